@@ -1,0 +1,87 @@
+import { underCeiling } from "./ceiling.js";
+import { isRefusal, messageOf, Refusal } from "./errors.js";
+import type { Progress, ToolProvider } from "./provider.js";
+import { errorResult, resultText, type ToolResult } from "./results.js";
+import { isObject, type JsonObject, type ToolDefinition } from "./tool.js";
+import { findSchemaFault } from "./validate.js";
+
+export const DEFAULT_CALL_TIMEOUT_MS = 120_000;
+
+export type Outcome = "answered" | "refused" | "error";
+
+export interface CatalogEntry {
+  tool: ToolDefinition;
+  provider: ToolProvider;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  meta?: JsonObject;
+  onProgress?(update: Progress): void;
+}
+
+/** How a call ended. `result` is always fit to send to the caller. */
+export interface CallReport {
+  outcome: Outcome;
+  result: ToolResult;
+  /** The reason; empty when answered. */
+  error: string;
+  /** What the provider threw, if it threw. */
+  cause?: unknown;
+  scope: string;
+  tokens?: number;
+}
+
+export function unknownToolReport(name: string, known: string[]): CallReport {
+  const listed = known.slice(0, 50).join(", ") + (known.length > 50 ? ", …" : "");
+  const error = `Unknown tool "${name}". Tools: ${listed || "none"}.`;
+  return { outcome: "error", result: errorResult(error), error, scope: "" };
+}
+
+async function checkedArguments(tool: ToolDefinition, args: JsonObject): Promise<JsonObject> {
+  // Validation fills in defaults, and the caller's own object is recorded as it was sent.
+  const nested = Object.values(args).some((value) => typeof value === "object");
+  const checked = nested ? structuredClone(args) : { ...args };
+  const fault = await findSchemaFault(tool.inputSchema, checked);
+  if (fault) throw new Refusal(`Invalid arguments: ${fault}.`);
+  return checked;
+}
+
+/** Validates, runs and judges one call. It rejects only when the caller cancels. */
+export async function dispatch(
+  { tool, provider }: CatalogEntry,
+  args: JsonObject,
+  options: CallOptions,
+  timeoutMs: number | undefined,
+): Promise<CallReport> {
+  const scope = provider.scope ?? "";
+  const limitMs = timeoutMs ?? (provider.wrapped ? undefined : DEFAULT_CALL_TIMEOUT_MS);
+  let tokens: number | undefined;
+  try {
+    const result = await underCeiling(limitMs, options.signal, async (ceiling) =>
+      provider.callTool(tool.name, provider.wrapped ? args : await checkedArguments(tool, args), {
+        get signal() {
+          return ceiling.signal;
+        },
+        meta: options.meta,
+        progress(update) {
+          ceiling.renew();
+          options.onProgress?.(update);
+        },
+        spendTokens(count) {
+          tokens = (tokens ?? 0) + count;
+        },
+      }),
+    );
+    if (!isObject(result) || !(provider.wrapped || Array.isArray(result.content))) {
+      throw new Error(`The provider "${provider.name}" returned no { content: [...] } result for "${tool.name}".`);
+    }
+    return result.isError
+      ? { outcome: "error", result, error: resultText(result), scope, tokens }
+      : { outcome: "answered", result, error: "", scope, tokens };
+  } catch (cause) {
+    options.signal?.throwIfAborted();
+    const error = messageOf(cause);
+    return { outcome: isRefusal(cause) ? "refused" : "error", result: errorResult(error), error, cause, scope, tokens };
+  }
+}

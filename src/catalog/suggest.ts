@@ -1,0 +1,32 @@
+function editDistance(a: string, b: string): number {
+  let previous = Array.from({ length: b.length + 1 }, (_, index) => index);
+  for (let i = 1; i <= a.length; i++) {
+    const row = [i];
+    for (let j = 1; j <= b.length; j++) {
+      const swap = (previous[j - 1] as number) + (a[i - 1] === b[j - 1] ? 0 : 1);
+      row[j] = Math.min(swap, (previous[j] as number) + 1, (row[j - 1] as number) + 1);
+    }
+    previous = row;
+  }
+  return previous[b.length] as number;
+}
+
+/** The known name that `name` is most likely a misspelling of. */
+export function nearestName(name: string, known: readonly string[]): string | undefined {
+  let nearest: string | undefined;
+  let limit = Math.min(3, Math.ceil(name.length / 3));
+  for (const candidate of known) {
+    if (Math.abs(candidate.length - name.length) > limit) continue;
+    const distance = editDistance(name.toLowerCase(), candidate.toLowerCase());
+    if (distance <= limit) [nearest, limit] = [candidate, distance - 1];
+  }
+  return nearest;
+}
+
+/** The remedy for an unknown name: the likely spelling, or else the choices. */
+export function suggestName(name: string, known: readonly string[]): string {
+  const nearest = nearestName(name, known);
+  if (nearest) return `Did you mean "${nearest}"?`;
+  if (known.length === 0) return "There are none to choose from.";
+  return `Choose from: ${known.slice(0, 40).join(", ")}${known.length > 40 ? `, and ${known.length - 40} more` : ""}.`;
+}

@@ -1,0 +1,36 @@
+import { createRequire } from "node:module";
+import type GrayMatter from "gray-matter";
+import { UserError } from "../catalog/errors.js";
+import { isObject, type JsonObject } from "../catalog/tool.js";
+import { parseYaml, type YamlSource } from "./yaml.js";
+
+export interface MarkdownFile extends Pick<YamlSource, "placeOf"> {
+  data: JsonObject;
+  body: string;
+}
+
+/** Splits Markdown into its body and its front matter, which is only ever read as YAML data. */
+export function parseMarkdown(text: string, file: string): MarkdownFile {
+  const opening = /^\s*?---(?!-)(.*)\n/.exec(text);
+  if (!opening) return { data: {}, body: text, placeOf: () => ({ file, line: 1 }) };
+
+  const line = opening[0].split("\n").length - 1;
+  const refuse = (message: string): UserError => new UserError(message, { place: { file, line } });
+  // gray-matter would run `---js` through eval.
+  if (!/^(ya?ml)?$/i.test(opening[1]?.trim() ?? "")) {
+    throw refuse('front matter is only ever YAML. Open it with a line that holds "---" alone.');
+  }
+  const rest = text.slice(opening[0].length);
+  if (!/^---[ \t]*$/m.test(rest)) throw refuse('the front matter is never closed. End it with a "---" line.');
+
+  let source: YamlSource = { value: null, placeOf: () => ({ file, line }) };
+  const readYaml = (yaml: string): object => {
+    source = parseYaml(yaml, file, line);
+    return {};
+  };
+  const matter: typeof GrayMatter = createRequire(import.meta.url)("gray-matter");
+  const { content } = matter(`---\n${rest}`, { language: "yaml", engines: { yaml: readYaml } });
+  const data = source.value ?? {};
+  if (!isObject(data)) throw refuse('front matter must be "key: value" lines. Put the text below the closing "---".');
+  return { data, body: content, placeOf: source.placeOf };
+}

@@ -1,0 +1,55 @@
+import { createRequire } from "node:module";
+import type * as Yaml from "yaml";
+import { messageOf, type Place, UserError } from "../catalog/errors.js";
+
+export type KeyPath = readonly (string | number)[];
+
+export interface YamlSource {
+  value: unknown;
+  /** The line of the key at `path`, or of its nearest parent that is in the file. */
+  placeOf(path: KeyPath): Place;
+}
+
+/** The `yaml` package, loaded on first use: a server with no front matter starts without it. */
+export function loadYaml(): typeof Yaml {
+  return createRequire(import.meta.url)("yaml");
+}
+
+/** Parses YAML that begins on `firstLine` of `file`, or throws a `UserError` that names the line. */
+export function parseYaml(text: string, file: string, firstLine = 1): YamlSource {
+  const { LineCounter, parseDocument, isMap, isNode, isScalar, isSeq } = loadYaml();
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
+  const placeAt = (offset: number): Place => ({ file, line: firstLine + lineCounter.linePos(offset).line - 1 });
+
+  const [fault] = document.errors;
+  if (fault) {
+    const remedy = 'Check the indentation, and put quotes around text that holds ": " or begins with a symbol.';
+    throw new UserError(`not valid YAML (${fault.message}). ${remedy}`, { place: placeAt(fault.pos[0]) });
+  }
+  let value: unknown;
+  try {
+    value = document.toJS();
+  } catch (cause) {
+    const message = `not valid YAML (${messageOf(cause)}). Put quotes around text that begins with "*".`;
+    throw new UserError(message, { place: placeAt(0), cause });
+  }
+
+  const placeOf = (path: KeyPath): Place => {
+    let node: unknown = document.contents;
+    let offset = 0;
+    for (const key of path) {
+      let marker: unknown;
+      if (isMap(node)) {
+        const pair = node.items.find((item) => isScalar(item.key) && String(item.key.value) === String(key));
+        [marker, node] = [pair?.key, pair?.value];
+      } else if (isSeq(node)) {
+        marker = node = node.items[Number(key)];
+      }
+      if (!isNode(marker)) break;
+      offset = marker.range?.[0] ?? offset;
+    }
+    return placeAt(offset);
+  };
+  return { value, placeOf };
+}

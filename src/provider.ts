@@ -1,0 +1,30 @@
+// `tooltrial/provider`: all that a provider may import. Keep it light: models and the MCP client stay behind loaders.
+
+export { defineProvider, defineTool, type Tool } from "./catalog/define.js";
+export { codeOf, isRefusal, messageOf, type Place, Refusal, UserError } from "./catalog/errors.js";
+export type {
+  CallContext,
+  ComponentHealth,
+  Logger,
+  Progress,
+  ProviderHost,
+  ProviderOption,
+  ProviderOptionValues,
+  ProviderPlugin,
+  ToolProvider,
+} from "./catalog/provider.js";
+export { type ContentBlock, errorResult, structuredResult, type ToolResult, textResult } from "./catalog/results.js";
+export { suggestName } from "./catalog/suggest.js";
+export {
+  compareText,
+  isObject,
+  type JsonObject,
+  type JsonSchema,
+  type ToolAnnotations,
+  type ToolDefinition,
+} from "./catalog/tool.js";
+export { writeAtomic } from "./files/atomic.js";
+export { confine, isInside, realFolder, relativePosix } from "./files/confine.js";
+export { parseJson, sha256 } from "./files/json.js";
+export { cacheFolder } from "./files/locations.js";
+export { decodeText, detectEncoding, readText } from "./files/text.js";
