@@ -1,0 +1,18 @@
+// The public API. Whatever is exported here keeps working in every later release.
+
+export { type Bridge, createBridge } from "./bridge/bridge.js";
+export { type Catalog, type CatalogOptions, openCatalog } from "./catalog/catalog.js";
+export { defineProvider, defineTool, type Tool } from "./catalog/define.js";
+export type { CallOptions, CallReport, Outcome } from "./catalog/dispatch.js";
+export { Refusal, UserError } from "./catalog/errors.js";
+export type { CallContext, Logger, ProviderPlugin, ToolProvider } from "./catalog/provider.js";
+export { errorResult, structuredResult, type ToolResult, textResult } from "./catalog/results.js";
+export type { JsonSchema, ToolDefinition } from "./catalog/tool.js";
+export { openSurface, type SurfaceChoice } from "./sources/open.js";
+export type { CallEvent, Caller, Correlation } from "./surface/call-event.js";
+export { loadSet, type SetChoice } from "./surface/load-set.js";
+export { applySet, type SurfaceTool } from "./surface/reword.js";
+export { readSavedSurface, type SavedSurface, savedSurfaceProvider } from "./surface/saved.js";
+export type { DescriptionSet, SetProblem } from "./surface/set.js";
+export { formatSnapshot, type Snapshot, takeSnapshot } from "./surface/snapshot.js";
+export { createSurface, type Surface, type SurfaceOptions } from "./surface/surface.js";

@@ -1,0 +1,59 @@
+import { resolve } from "node:path";
+import { type Catalog, type CatalogOptions, closeProviders, openCatalog } from "../catalog/catalog.js";
+import { type ProviderHost, silentLogger, type ToolProvider } from "../catalog/provider.js";
+import type { JsonObject } from "../catalog/tool.js";
+import { loadSet, type SetChoice } from "../surface/load-set.js";
+import { readSavedSurface, savedSurfaceProvider } from "../surface/saved.js";
+import { createSurface, type Surface } from "../surface/surface.js";
+import { loadPlugin, readPluginOptions } from "./plugins.js";
+import { openUpstreams, type UpstreamChoice } from "./upstream.js";
+
+/** Where tools come from. The workspace is served when nothing else is named, or when `root` is given. */
+export interface SourceChoice extends UpstreamChoice {
+  /** The folder that relative paths start at. By default the current one. */
+  baseDir?: string;
+  root?: string;
+  /** A saved `tools/list` result or snapshot: a file, or `<git ref>:<path>`. */
+  surface?: string;
+  /** Each provider's options, by built-in name or module path. */
+  providers?: Record<string, JsonObject>;
+}
+
+export interface SurfaceChoice extends SourceChoice, SetChoice {
+  tools?: string[];
+}
+
+export async function openSources(choice: SourceChoice, options: CatalogOptions = {}): Promise<Catalog> {
+  const cwd = resolve(choice.baseDir ?? ".");
+  const root = resolve(cwd, choice.root ?? ".");
+  const host: ProviderHost = { root, cwd, env: process.env, log: options.log ?? silentLogger };
+  const providers: ToolProvider[] = [];
+  try {
+    if (choice.surface !== undefined) providers.push(savedSurfaceProvider(readSavedSurface(choice.surface, cwd)));
+    providers.push(...(await openUpstreams(choice, host)));
+    const plugins = { ...choice.providers };
+    if (choice.root !== undefined || providers.length + Object.keys(plugins).length === 0) plugins.workspace ??= {};
+    for (const [reference, given] of Object.entries(plugins)) {
+      const plugin = await loadPlugin(reference, cwd);
+      providers.push(await plugin.create(readPluginOptions(plugin, given, cwd), host));
+    }
+  } catch (error) {
+    await closeProviders(providers);
+    throw error;
+  }
+  return openCatalog(providers, options);
+}
+
+/** What the command line's surface flags choose. Close `surface.catalog` when done. */
+export async function openSurface(choice: SurfaceChoice = {}, options: CatalogOptions = {}): Promise<Surface> {
+  const { baseDir, descriptionSet } = choice;
+  const folder = choice.descriptions ?? (descriptionSet === undefined ? undefined : "descriptions");
+  const set = loadSet({ descriptions: folder && baseDir ? resolve(baseDir, folder) : folder, descriptionSet });
+  const catalog = await openSources(choice, options);
+  try {
+    return createSurface(catalog, { set, tools: choice.tools });
+  } catch (error) {
+    await catalog.close();
+    throw error;
+  }
+}

@@ -1,0 +1,95 @@
+import { readdirSync, statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { type Place, UserError } from "../catalog/errors.js";
+import { suggestName } from "../catalog/suggest.js";
+import { type DescriptionSet, ORIGINAL, originalSet, type SetProblem, type ToolWording } from "./set.js";
+import { readSetHeader, readToolFile, type SetHeader } from "./set-file.js";
+
+export interface SetChoice {
+  /** The folder that holds the sets or, without `descriptionSet`, the files of one. By default `./descriptions`. */
+  descriptions?: string;
+  descriptionSet?: string;
+}
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+/** The file name, without `.md`, that holds a tool's wording. Characters that a file name cannot hold are %-escaped. */
+export function toolFileStem(toolName: string): string {
+  const hex = (char: string): string => `%${char.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;
+  return toolName.replace(/[%/\\:*?"<>|\p{Cc}]|^\.|^_(?=set$)|^r(?=eadme$)/giu, hex);
+}
+
+function toolNameOf(stem: string): string {
+  return stem.replace(/%([0-9A-F]{2})/g, (_match, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+}
+
+function inherit(base: ToolWording | undefined, own: ToolWording): ToolWording {
+  if (!base) return own;
+  const parameters = new Map(base.parameters);
+  for (const [name, parameter] of own.parameters) {
+    const earlier = parameters.get(name);
+    parameters.set(name, {
+      place: parameter.place,
+      description: parameter.description ?? earlier?.description,
+      default: parameter.default === undefined ? earlier?.default : parameter.default,
+    });
+  }
+  const textSource = own.description === undefined && base.description !== undefined ? base : own;
+  return { ...textSource, name: own.name ?? base.name, title: own.title ?? base.title, parameters };
+}
+
+function readFolder(folder: string, name: string, setsFolder: string, chain: string[]): DescriptionSet {
+  const problems: SetProblem[] = [];
+  const files = readdirSync(folder)
+    .filter((file) => /^[^.].*\.md$/i.test(file) && file.toLowerCase() !== "readme.md")
+    .sort();
+  const headerFile = files.find((file) => file.toLowerCase() === "_set.md");
+  const header: SetHeader = headerFile ? readSetHeader(join(folder, headerFile), problems) : {};
+  const base = header.parent
+    ? readNamedSet(setsFolder, header.parent.name, [...chain, name], header.parent.place)
+    : originalSet();
+
+  const tools = new Map(base.tools);
+  for (const file of files.filter((each) => each !== headerFile)) {
+    const tool = toolNameOf(file.slice(0, -".md".length));
+    tools.set(tool, inherit(tools.get(tool), readToolFile(join(folder, file), `${name}/${file}`, problems)));
+  }
+  return {
+    name,
+    tools,
+    instructions: header.instructions ?? base.instructions,
+    filter: header.filter ?? base.filter,
+    problems: [...base.problems, ...problems],
+  };
+}
+
+function readNamedSet(setsFolder: string, name: string, chain: string[], place?: Place): DescriptionSet {
+  if (name === ORIGINAL) return originalSet();
+  if (chain.includes(name)) {
+    throw new UserError(`sets extend each other in a circle (${[...chain, name].join(" > ")}). Remove one "extends".`, {
+      place,
+    });
+  }
+  const known = isFolder(setsFolder) ? readdirSync(setsFolder).filter((each) => isFolder(join(setsFolder, each))) : [];
+  if (!known.includes(name)) {
+    const remedy = known.length
+      ? suggestName(name, [ORIGINAL, ...known.sort()])
+      : 'Create it, or name the folder that holds your sets with "--descriptions" ("descriptions" in a suite).';
+    throw new UserError(`There is no set "${name}" in ${setsFolder}. ${remedy}`, { place });
+  }
+  return readFolder(join(setsFolder, name), name, setsFolder, chain);
+}
+
+/** Reads a set's files, once. With neither choice made, it is the original wording. */
+export function loadSet({ descriptions, descriptionSet }: SetChoice, place?: Place): DescriptionSet {
+  if (descriptionSet !== undefined) return readNamedSet(descriptions ?? "descriptions", descriptionSet, [], place);
+  if (descriptions === undefined) return originalSet();
+  if (!isFolder(descriptions)) {
+    throw new UserError('no such folder. Give "--descriptions" a folder of Markdown files, or of sets.', {
+      place: { file: descriptions },
+    });
+  }
+  return readFolder(descriptions, basename(resolve(descriptions)), join(descriptions, ".."), []);
+}

@@ -1,0 +1,106 @@
+import { UserError } from "../catalog/errors.js";
+import { suggestName } from "../catalog/suggest.js";
+import { compareText, type JsonObject, type ToolDefinition } from "../catalog/tool.js";
+import { nameMatcher } from "./filter.js";
+import { rewordParameters } from "./parameters.js";
+import { type DescriptionSet, ORIGINAL, type SetProblem, type ToolWording } from "./set.js";
+
+/** Which file or fallback gave a tool's description, and why. */
+export interface TextSource {
+  kind: "file" | "fallback";
+  /** The set's file for this tool, if it has one. */
+  file?: string;
+  reason: string;
+  /** Present when the set renames the tool. */
+  originalName?: string;
+}
+
+export interface SurfaceTool {
+  /** The `tools/list` entry that a model is shown. */
+  definition: ToolDefinition;
+  /** The name that cases, filters and the spool use. */
+  originalName: string;
+  source: TextSource;
+  /** The set's defaults, applied when the caller leaves the argument out. */
+  defaults: JsonObject;
+}
+
+export interface Reworded {
+  /** Sorted by the name shown. */
+  tools: SurfaceTool[];
+  problems: SetProblem[];
+}
+
+function sourceOf(wording: ToolWording): TextSource {
+  return wording.description === undefined
+    ? { kind: "fallback", file: wording.label, reason: "the file's body is blank" }
+    : { kind: "file", file: wording.label, reason: "the set has a file for this tool" };
+}
+
+function isStale({ description, original }: ToolWording, tool: ToolDefinition): boolean {
+  const words = (text: string): string => text.replace(/\s+/g, " ").trim();
+  return description !== undefined && original !== undefined && words(original) !== words(tool.description ?? "");
+}
+
+function rewordTool(tool: ToolDefinition, set: DescriptionSet, problems: SetProblem[]): SurfaceTool {
+  const wording = set.tools.get(tool.name);
+  if (!wording) {
+    const reason = set.name === ORIGINAL ? "no set is applied" : "the set has no file for this tool";
+    return { definition: tool, originalName: tool.name, source: { kind: "fallback", reason }, defaults: {} };
+  }
+  const parameters = rewordParameters(tool.inputSchema, wording.parameters);
+  problems.push(...parameters.problems);
+  if (isStale(wording, tool)) {
+    problems.push({
+      rule: "stale-original",
+      place: { file: wording.file, line: 1 },
+      message: `the text that this file replaces has changed since it was written.`,
+      fix: `Check that the body still holds, then set "original" to the new text: ${JSON.stringify(tool.description ?? "")}`,
+    });
+  }
+
+  const definition: ToolDefinition = { ...tool, name: wording.name ?? tool.name, inputSchema: parameters.inputSchema };
+  if (wording.title !== undefined) definition.title = wording.title;
+  if (wording.description !== undefined) definition.description = wording.description;
+  const source = sourceOf(wording);
+  if (definition.name !== tool.name) source.originalName = tool.name;
+  return { definition, originalName: tool.name, source, defaults: parameters.defaults };
+}
+
+function assertNamesDiffer(sorted: SurfaceTool[], set: DescriptionSet): void {
+  for (const [index, tool] of sorted.entries()) {
+    const before = sorted[index - 1];
+    if (before?.definition.name !== tool.definition.name) continue;
+    const renamed = set.tools.get((tool.source.originalName ? tool : before).originalName);
+    throw new UserError(
+      `"${before.originalName}" and "${tool.originalName}" would both be named "${tool.definition.name}". Change "name".`,
+      { place: renamed && { file: renamed.file, line: 1 } },
+    );
+  }
+}
+
+/** The files of `set` that belong to none of `toolNames`. */
+export function strayFiles(set: DescriptionSet, toolNames: readonly string[]): SetProblem[] {
+  const known = new Set(toolNames);
+  return [...set.tools]
+    .filter(([name]) => !known.has(name))
+    .map(([name, { file }]) => ({
+      rule: "unknown-tool",
+      place: { file, line: 1 },
+      message: `no tool is named "${name}", so this file has no effect.`,
+      fix: `Rename or remove it. ${suggestName(name, toolNames)}`,
+    }));
+}
+
+/** `tools` after the filter and one set. Only what the set changes is changed. */
+export function applySet(tools: readonly ToolDefinition[], set: DescriptionSet, filter?: readonly string[]): Reworded {
+  const names = tools.map((tool) => tool.name);
+  const problems = [...set.problems, ...strayFiles(set, names)];
+  const filters = [filter, set.filter?.patterns].flatMap((patterns) => (patterns ? [nameMatcher(patterns)] : []));
+  const offered = tools
+    .filter((tool) => filters.every((matches) => matches(tool.name)))
+    .map((tool) => rewordTool(tool, set, problems))
+    .sort((a, b) => compareText(a.definition.name, b.definition.name));
+  assertNamesDiffer(offered, set);
+  return { tools: offered, problems };
+}

@@ -1,0 +1,98 @@
+import { UserError } from "../catalog/errors.js";
+import { suggestName } from "../catalog/suggest.js";
+import { isObject, type JsonObject } from "../catalog/tool.js";
+import { type MarkdownFile, parseMarkdown } from "../files/front-matter.js";
+import { readText } from "../files/text.js";
+import type { KeyPath } from "../files/yaml.js";
+import type { DescriptionSet, ParameterWording, SetProblem, ToolWording } from "./set.js";
+
+const MAX_SET_FILE_BYTES = 1024 * 1024;
+const TOOL_KEYS = ["name", "title", "parameters", "notes", "original"];
+const PARAMETER_KEYS = ["description", "default", "notes", "original"];
+const SET_KEYS = ["extends", "tools", "notes", "original"];
+const TOOL_NAME = /^[A-Za-z0-9_.-]{1,128}$/;
+
+function open(file: string): MarkdownFile {
+  return parseMarkdown(readText(file, MAX_SET_FILE_BYTES), file);
+}
+
+function unknownKeys(source: MarkdownFile, data: JsonObject, at: KeyPath, known: string[]): SetProblem[] {
+  return Object.keys(data)
+    .filter((key) => !known.includes(key))
+    .map((key) => ({
+      rule: "unknown-key",
+      place: source.placeOf([...at, key]),
+      message: `the key "${key}" has no effect.`,
+      fix: key === "description" ? 'Write the description below the closing "---".' : suggestName(key, known),
+    }));
+}
+
+function optionalText(source: MarkdownFile, value: unknown, path: KeyPath): string | undefined {
+  if (value === undefined || value === null) return undefined;
+  if (typeof value === "string") return value.trim() || undefined;
+  throw new UserError(`"${path.join(".")}" must be text. Put it in quotes.`, { place: source.placeOf(path) });
+}
+
+function optionalMapping(source: MarkdownFile, value: unknown, path: KeyPath, example: string): JsonObject {
+  if (value === undefined || value === null) return {};
+  if (isObject(value)) return value;
+  throw new UserError(`"${path.join(".")}" must be a mapping, as in "${example}".`, { place: source.placeOf(path) });
+}
+
+function readParameters(source: MarkdownFile, problems: SetProblem[]): Map<string, ParameterWording> {
+  const parameters = new Map<string, ParameterWording>();
+  const all = optionalMapping(source, source.data.parameters, ["parameters"], "limit: { description: ... }");
+  for (const [name, value] of Object.entries(all)) {
+    const at = ["parameters", name];
+    const entry = optionalMapping(source, value, at, "description: ...");
+    problems.push(...unknownKeys(source, entry, at, PARAMETER_KEYS));
+    const description = optionalText(source, entry.description, [...at, "description"]);
+    parameters.set(name, { description, default: entry.default, place: source.placeOf(at) });
+  }
+  return parameters;
+}
+
+/** Reads one `<tool>.md`, adding to `problems` what has no effect in it. */
+export function readToolFile(file: string, label: string, problems: SetProblem[]): ToolWording {
+  const source = open(file);
+  const { data } = source;
+  problems.push(...unknownKeys(source, data, [], TOOL_KEYS));
+  const name = optionalText(source, data.name, ["name"]);
+  if (name !== undefined && !TOOL_NAME.test(name)) {
+    throw new UserError(`"${name}" cannot name a tool. Use 1 to 128 letters, digits, "_", "-" or ".".`, {
+      place: source.placeOf(["name"]),
+    });
+  }
+  return {
+    file,
+    label,
+    name,
+    description: source.body.trim() || undefined,
+    title: optionalText(source, data.title, ["title"]),
+    original: typeof data.original === "string" ? data.original : undefined,
+    parameters: readParameters(source, problems),
+  };
+}
+
+export interface SetHeader extends Pick<DescriptionSet, "instructions" | "filter"> {
+  parent?: { name: string; place: SetProblem["place"] };
+}
+
+/** Reads `_set.md`, adding to `problems` what has no effect in it. */
+export function readSetHeader(file: string, problems: SetProblem[]): SetHeader {
+  const source = open(file);
+  const { data } = source;
+  problems.push(...unknownKeys(source, data, [], SET_KEYS));
+  const header: SetHeader = { instructions: source.body.trim() || undefined };
+  const parent = optionalText(source, typeof data.extends === "number" ? `${data.extends}` : data.extends, ["extends"]);
+  if (parent) header.parent = { name: parent, place: source.placeOf(["extends"]) };
+  if (data.tools !== undefined && data.tools !== null) {
+    const place = source.placeOf(["tools"]);
+    const patterns: unknown[] = [data.tools].flat();
+    if (patterns.length === 0 || !patterns.every((pattern) => typeof pattern === "string")) {
+      throw new UserError('"tools" must list names or globs, as in "tools: [a, b_*]".', { place });
+    }
+    header.filter = { patterns, place };
+  }
+  return header;
+}

@@ -1,0 +1,49 @@
+import type { ToolDefinition } from "../catalog/tool.js";
+import { canonicalJson, sha256 } from "../files/json.js";
+import { APP_NAME, APP_VERSION } from "../files/locations.js";
+import type { TextSource } from "./reword.js";
+import type { Surface } from "./surface.js";
+
+export const SURFACE_SCHEMA = "tooltrial/surface/v1";
+
+export type SnapshotTool = ToolDefinition & { schemaHash: string; source: TextSource };
+
+export interface Snapshot {
+  schema: typeof SURFACE_SCHEMA;
+  app: string;
+  version: string;
+  descriptionSet: string;
+  /** Over names and input schemas. */
+  toolsHash: string;
+  /** Over names, titles, descriptions and the instructions. */
+  descriptionsHash: string;
+  instructions: string | null;
+  tools: SnapshotTool[];
+}
+
+function hashOf(value: unknown): string {
+  return sha256(canonicalJson(value ?? null));
+}
+
+/** Holds no time, path or process id, so that it is the same on every run and machine. */
+export function takeSnapshot(surface: Surface): Snapshot {
+  const instructions = surface.instructions() ?? null;
+  const tools: SnapshotTool[] = surface
+    .tools()
+    .map(({ definition, source }) => ({ ...definition, schemaHash: hashOf(definition.inputSchema), source }));
+  return {
+    schema: SURFACE_SCHEMA,
+    app: APP_NAME,
+    version: APP_VERSION,
+    descriptionSet: surface.set.name,
+    toolsHash: hashOf(tools.map((tool) => [tool.name, tool.schemaHash])),
+    descriptionsHash: hashOf([instructions, tools.map((tool) => [tool.name, tool.title, tool.description])]),
+    instructions,
+    tools,
+  };
+}
+
+/** The text that `--print-surface` prints. */
+export function formatSnapshot(snapshot: Snapshot): string {
+  return `${JSON.stringify(snapshot, null, 2)}\n`;
+}

@@ -1,0 +1,90 @@
+import type { Catalog } from "../catalog/catalog.js";
+import { type CallOptions, unknownToolReport } from "../catalog/dispatch.js";
+import { formatPlace } from "../catalog/errors.js";
+import type { JsonObject, ToolDefinition } from "../catalog/tool.js";
+import type { CallEvent, Caller, Correlation } from "./call-event.js";
+import { assertPatternsMatch } from "./filter.js";
+import { applySet, type SurfaceTool } from "./reword.js";
+import { type DescriptionSet, originalSet, type SetProblem } from "./set.js";
+
+export interface SurfaceOptions {
+  set?: DescriptionSet;
+  /** Only these original names or globs. */
+  tools?: readonly string[];
+}
+
+export interface SurfaceCallOptions extends CallOptions {
+  caller: Caller;
+  correlation?: Correlation;
+}
+
+/** What a model is shown, and the one path that every transport's calls take. */
+export interface Surface {
+  readonly catalog: Catalog;
+  readonly set: DescriptionSet;
+  tools(): SurfaceTool[];
+  /** The `tools/list` entries, sorted by name. */
+  definitions(): ToolDefinition[];
+  instructions(): string | undefined;
+  problems(): SetProblem[];
+  /** Calls a tool by the name shown. Rejects only when the caller cancels. */
+  call(name: string, args: JsonObject, options: SurfaceCallOptions): Promise<CallEvent>;
+  /** Each returns a function that removes the listener. */
+  onCall(listener: (event: CallEvent) => void): () => void;
+  onToolsChanged(listener: () => void): () => void;
+}
+
+export function formatProblem({ place, message, fix }: SetProblem): string {
+  return `${formatPlace(place)}: ${message} ${fix}`;
+}
+
+function subscribe<Listener>(listeners: Set<Listener>, listener: Listener): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+export function createSurface(catalog: Catalog, { set = originalSet(), tools: filter }: SurfaceOptions = {}): Surface {
+  const names = catalog.tools().map((tool) => tool.name);
+  if (filter) assertPatternsMatch(filter, names);
+  if (set.filter) assertPatternsMatch(set.filter.patterns, names, set.filter.place);
+
+  const callListeners = new Set<(event: CallEvent) => void>();
+  const changeListeners = new Set<() => void>();
+  let current = applySet(catalog.tools(), set, filter);
+  const index = (): Map<string, SurfaceTool> => new Map(current.tools.map((tool) => [tool.definition.name, tool]));
+  let byName = index();
+  catalog.onToolsChanged(() => {
+    current = applySet(catalog.tools(), set, filter);
+    byName = index();
+    for (const listener of changeListeners) listener();
+  });
+
+  return {
+    catalog,
+    set,
+    tools: () => current.tools,
+    definitions: () => current.tools.map((tool) => tool.definition),
+    instructions: () => set.instructions ?? catalog.instructions(),
+    problems: () => current.problems,
+    async call(name, args, options) {
+      const at = Date.now();
+      const started = performance.now();
+      const tool = byName.get(name);
+      const report = tool
+        ? await catalog.call(tool.originalName, { ...tool.defaults, ...args }, options)
+        : unknownToolReport(name, [...byName.keys()]);
+      const event: CallEvent = Object.assign(report, {
+        at,
+        serverMs: performance.now() - started,
+        tool: tool?.originalName ?? name,
+        arguments: args,
+        caller: options.caller,
+        correlation: options.correlation,
+      });
+      for (const listener of callListeners) listener(event);
+      return event;
+    },
+    onCall: (listener) => subscribe(callListeners, listener),
+    onToolsChanged: (listener) => subscribe(changeListeners, listener),
+  };
+}
