@@ -1,0 +1,64 @@
+import type { Argv } from "yargs";
+import { UserError } from "../catalog/errors.js";
+import { APP_VERSION } from "../files/locations.js";
+
+export const EXIT = { done: 0, gateFailed: 1, couldNotRun: 2, interrupted: 130 } as const;
+
+export interface Io {
+  stdin: NodeJS.ReadStream;
+  /** Results only. */
+  stdout: NodeJS.WriteStream;
+  stderr: NodeJS.WriteStream;
+  /** Aborted on SIGINT or SIGTERM. */
+  signal: AbortSignal;
+}
+
+/** What each file in this folder exports as `run`: parse, call the library, print, and return the exit code. */
+export type Command = (args: string[], io: Io) => Promise<number>;
+
+/** Parses a command's flags strictly. It gives nothing when it has printed the help or the version instead. */
+export async function parseFlags<Flags>(
+  args: string[],
+  io: Io,
+  usage: string,
+  declare: (parser: Argv) => Argv<Flags>,
+): Promise<(Flags & { positionals: string[]; afterDashes: string[] }) | undefined> {
+  const { default: yargs } = await import("yargs");
+  const parser = yargs()
+    .scriptName("tooltrial")
+    .usage(usage)
+    .version(APP_VERSION)
+    .alias("help", "h")
+    .locale("en")
+    .wrap(Math.min(110, io.stdout.columns ?? 110))
+    .parserConfiguration({
+      "camel-case-expansion": false,
+      "dot-notation": false,
+      "greedy-arrays": false,
+      "parse-positional-numbers": false,
+      "populate--": true,
+    })
+    .strictOptions()
+    .middleware((flags, instance?: unknown) => keepLastOfRepeated(flags, instance), true);
+
+  let printed = "";
+  let fault: Error | undefined;
+  const flags = await declare(parser).parse(args, {}, (error, _flags, output) => {
+    [fault, printed] = [error, output];
+  });
+  if (fault) throw new UserError(`${fault.message}\nRun with --help to see the flags.`);
+  if (printed) {
+    io.stdout.write(`${printed}\n`);
+    return undefined;
+  }
+  const afterDashes = (flags["--"] ?? []) as unknown[];
+  return { ...(flags as Flags), positionals: flags._.map(String), afterDashes: afterDashes.map(String) };
+}
+
+/** yargs turns a repeated flag into a list even when it is declared to take one value. */
+function keepLastOfRepeated(flags: Record<string, unknown>, instance: unknown): void {
+  const lists = (instance as { getOptions(): { array: string[] } }).getOptions().array;
+  for (const [key, value] of Object.entries(flags)) {
+    if (Array.isArray(value) && !["_", "--", ...lists].includes(key)) flags[key] = value.at(-1);
+  }
+}

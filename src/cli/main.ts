@@ -1,0 +1,50 @@
+import { codeOf, isUserError, UserError } from "../catalog/errors.js";
+import { suggestName } from "../catalog/suggest.js";
+import { plainText } from "../files/terminal.js";
+import { type Command, EXIT, type Io } from "./command.js";
+
+/** Each is `cli/<name>.ts`, loaded only when it is run. */
+const COMMANDS: Record<string, string> = {
+  serve: "Serve the surface over MCP (the default)",
+  bench: "Compare sets on a suite's cases",
+  report: "Score stored trials again, merging shards",
+  diff: "Compare two surfaces",
+  lint: "Check a surface and its set, or a suite",
+  init: "Write a first set and suite from a live server",
+  spool: "Report on recorded calls, by set",
+  smoke: "Shake hands with a server and say what is wrong",
+};
+
+function overview(): string {
+  const rows = Object.entries(COMMANDS).map(([name, job]) => `  ${name.padEnd(8)}${job}\n`);
+  return `Usage: tooltrial [command] [flags]\n\nCommands (each takes --help):\n${rows.join("")}\n`;
+}
+
+async function route(args: string[], io: Io): Promise<number> {
+  const [first = "-"] = args;
+  if (first === "help") return route([...args.slice(1, 2), "--help"], io);
+  if (first === "--help" || first === "-h") io.stdout.write(overview());
+  const [name, rest] = first.startsWith("-") ? ["serve", args] : [first, args.slice(1)];
+  if (!Object.hasOwn(COMMANDS, name)) {
+    throw new UserError(`There is no command "${name}". ${suggestName(name, Object.keys(COMMANDS))}`);
+  }
+  const { run }: { run: Command } = await import(`./${name}.js`);
+  return run(rest, io);
+}
+
+function describeFailure(error: unknown): string {
+  if (isUserError(error)) return error.message;
+  // A full disk or a folder that cannot be written is no bug of ours, and the system's message names the path.
+  if (error instanceof Error && "syscall" in error && codeOf(error)) return error.message;
+  return `This is a bug in tooltrial. Please report it.\n${error instanceof Error ? error.stack : String(error)}`;
+}
+
+export async function main(args: string[], io: Io): Promise<number> {
+  try {
+    return await route(args, io);
+  } catch (error) {
+    if (io.signal.aborted) return EXIT.interrupted;
+    io.stderr.write(`tooltrial: ${plainText(describeFailure(error))}\n`);
+    return EXIT.couldNotRun;
+  }
+}

@@ -1,0 +1,82 @@
+import { parseArgs } from "node:util";
+import type { Argv, Options } from "yargs";
+import { UserError } from "../catalog/errors.js";
+import type { ProviderPlugin } from "../catalog/provider.js";
+import type { SurfaceChoice } from "../sources/open.js";
+import { loadPlugin } from "../sources/plugins.js";
+
+const text = (description: string): Options => ({ type: "string", requiresArg: true, description });
+const list = (description: string): Options => ({ ...text(description), array: true });
+
+const SURFACE_FLAGS: Record<string, Options> = {
+  root: text("The workspace that the rt_ tools may read"),
+  "upstream-url": text("Wrap the MCP server at this URL (a command goes after --)"),
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: the syntax that users type
+  "upstream-header": list("'Name: ${VAR}', sent to --upstream-url with VAR read from the environment"),
+  "mcp-config": text("Wrap a server from a host's .mcp.json"),
+  server: text("Which server of --mcp-config"),
+  surface: text("A saved tools/list result or snapshot; nothing can be called"),
+  provider: list("okf, finding-models, local-ai, or the path of a module; repeatable"),
+  tools: list("Only these names or globs, as in a,b_*"),
+  descriptions: text("The folder that holds the sets (default ./descriptions), or the files of one"),
+  "description-set": text("The set to apply"),
+};
+
+/** The flags that choose a surface, with those of each `--provider` among them. */
+export interface SurfaceFlags {
+  declare<Flags>(parser: Argv<Flags>): Argv<Flags>;
+  read(flags: { afterDashes: string[] }): SurfaceChoice;
+}
+
+function parseHeaders(lines: string[]): Record<string, string> {
+  return Object.fromEntries(
+    lines.map((line) => {
+      const [, name, value] = /^([\w-]+)\s*[:=]\s*(.*)$/.exec(line) ?? [];
+      if (!name || value === undefined) throw new UserError(`--upstream-header takes 'Name: value'.`);
+      return [name, value];
+    }),
+  );
+}
+
+function readChoice(flags: { afterDashes: string[] }, plugins: Map<string, ProviderPlugin>): SurfaceChoice {
+  const value = <T = string>(name: string): T | undefined => (flags as Record<string, unknown>)[name] as T | undefined;
+  const command = flags.afterDashes.length ? flags.afterDashes : undefined;
+  if (command && value("upstream-url")) throw new UserError("Give a command after -- or --upstream-url, not both.");
+  const optionsOf = (plugin: ProviderPlugin): Record<string, unknown> =>
+    Object.fromEntries(Object.keys(plugin.options ?? {}).map((name) => [name, value(name)]));
+  const headers = value<string[]>("upstream-header");
+  return {
+    root: value("root"),
+    server: command ?? value("upstream-url"),
+    headers: headers && parseHeaders(headers),
+    mcpConfig: value("mcp-config"),
+    serverName: value("server"),
+    surface: value("surface"),
+    providers: Object.fromEntries([...plugins].map(([reference, plugin]) => [reference, optionsOf(plugin)])),
+    tools: value<string[]>("tools"),
+    descriptions: value("descriptions"),
+    descriptionSet: value("description-set"),
+  };
+}
+
+/** Loads the providers that `args` name, since their options must be known before the flags are parsed. */
+export async function loadSurfaceFlags(args: string[]): Promise<SurfaceFlags> {
+  const { values } = parseArgs({ args, strict: false, options: { provider: { type: "string", multiple: true } } });
+  const plugins = new Map<string, ProviderPlugin>();
+  for (const reference of [values.provider ?? []].flat()) {
+    if (typeof reference === "string") plugins.set(reference, await loadPlugin(reference, process.cwd()));
+  }
+  return {
+    declare(parser) {
+      parser.options(SURFACE_FLAGS).group(Object.keys(SURFACE_FLAGS), "Surface:");
+      for (const plugin of plugins.values()) {
+        for (const [name, { type, description }] of Object.entries(plugin.options ?? {})) {
+          const flag: Options = type === "number" || type === "boolean" ? { type, description } : text(description);
+          parser.option(name, { ...flag, group: `Provider ${plugin.name}:` });
+        }
+      }
+      return parser;
+    },
+    read: (flags) => readChoice(flags, plugins),
+  };
+}
