@@ -26,5 +26,7 @@ export {
 export { writeAtomic } from "./files/atomic.js";
 export { confine, isInside, realFolder, relativePosix } from "./files/confine.js";
 export { parseJson, sha256 } from "./files/json.js";
-export { cacheFolder } from "./files/locations.js";
+export { APP_VERSION, cacheFolder } from "./files/locations.js";
+export { importOptional, type OptionalPackage } from "./files/optional.js";
 export { decodeText, detectEncoding, readText } from "./files/text.js";
+export { loadYaml } from "./files/yaml.js";
