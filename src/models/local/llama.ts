@@ -1,0 +1,82 @@
+import type { Llama, LlamaModel, LlamaModelOptions } from "node-llama-cpp";
+import { codeOf, messageOf, UserError } from "../../catalog/errors.js";
+import { threadCount } from "./threads.js";
+
+export type LlamaLibrary = typeof import("node-llama-cpp");
+
+const PACKAGE = "node-llama-cpp@3.21.1";
+
+export interface Runtime {
+  library: LlamaLibrary;
+  llama: Llama;
+}
+
+let runtime: Promise<Runtime> | undefined;
+let lastError = "";
+
+/** The package alone, for what needs no native code, such as reading a GGUF file's header. */
+export async function importLlama(): Promise<LlamaLibrary> {
+  try {
+    return await import("node-llama-cpp");
+  } catch (cause) {
+    if (codeOf(cause) !== "ERR_MODULE_NOT_FOUND") throw cause;
+    throw new UserError(
+      `Local models need a package that is not installed. Run "npm install ${PACKAGE}" where tooltrial is installed ` +
+        "(with -g for a global install), or use --model bm25 or openai:<model>.",
+      { cause },
+    );
+  }
+}
+
+async function start(): Promise<Runtime> {
+  const library = await importLlama();
+  try {
+    const llama = await library.getLlama({
+      build: "never",
+      gpu: process.env.TOOLTRIAL_GPU === "off" ? false : "auto",
+      progressLogs: false,
+      logLevel: library.LlamaLogLevel.error,
+      logger: (_level, message) => {
+        lastError ||= message.trim();
+      },
+    });
+    llama.maxThreads = threadCount(undefined, llama.cpuMathCores);
+    return { library, llama };
+  } catch (cause) {
+    if (!(cause instanceof library.NoBinaryFoundError)) throw cause;
+    throw new UserError(
+      `${PACKAGE} has no working binary for this machine. Install again without --omit=optional, or compile one with ` +
+        '"npx --no node-llama-cpp source download" where tooltrial is installed.',
+      { cause },
+    );
+  }
+}
+
+/**
+ * The process's one llama.cpp, on a GPU where there is one. It never compiles and prints nothing.
+ * Contexts take their number of threads from it, so they need no `threads` option.
+ */
+export async function loadLlama(options: { threads?: number } = {}): Promise<Runtime> {
+  runtime ??= start();
+  const loaded = await runtime;
+  if (options.threads !== undefined) loaded.llama.maxThreads = threadCount(options.threads);
+  return loaded;
+}
+
+/** Loads a GGUF file, or throws a `UserError` with llama.cpp's own reason. The caller disposes of the model. */
+export async function loadModel(
+  path: string,
+  { threads, ...options }: { threads?: number } & Omit<LlamaModelOptions, "modelPath"> = {},
+): Promise<LlamaModel> {
+  const { llama } = await loadLlama({ threads });
+  lastError = "";
+  try {
+    return await llama.loadModel({ modelPath: path, ...options });
+  } catch (cause) {
+    options.loadSignal?.throwIfAborted();
+    throw new UserError(
+      `cannot be loaded as a model (${lastError || messageOf(cause)}). Check that it is a whole GGUF file that fits in memory.`,
+      { place: { file: path }, cause },
+    );
+  }
+}
