@@ -18,6 +18,8 @@ export interface Catalog {
   call(name: string, args: JsonObject, options?: CallOptions): Promise<CallReport>;
   /** Lists every provider's tools again. */
   refresh(): Promise<void>;
+  /** A catalog of `providers` under this one's options. */
+  withProviders(providers: ToolProvider[]): Promise<Catalog>;
   /** Returns a function that removes the listener. */
   onToolsChanged(listener: () => void): () => void;
   health(): Record<string, ComponentHealth>;
@@ -40,6 +42,16 @@ async function listEntries(providers: readonly ToolProvider[]): Promise<Map<stri
     }
   }
   return entries;
+}
+
+/** A wrapped server may answer to a name that it does not list, and has its own words for one that it does not know. */
+function unlistedEntry(name: string, providers: readonly ToolProvider[]): CatalogEntry | undefined {
+  const provider = providers.find((each) => each.relay);
+  return provider && { provider, tool: { name, inputSchema: {} } };
+}
+
+export function instructionsOf(providers: readonly ToolProvider[]): string | undefined {
+  return providers.flatMap((provider) => provider.instructions || []).join("\n\n") || undefined;
 }
 
 export async function closeProviders(providers: readonly ToolProvider[]): Promise<void> {
@@ -78,12 +90,13 @@ export async function openCatalog(providers: ToolProvider[], options: CatalogOpt
   return {
     providers,
     tools: () => [...entries.values()].map((entry) => entry.tool),
-    instructions: () => providers.flatMap((provider) => provider.instructions || []).join("\n\n") || undefined,
+    instructions: () => instructionsOf(providers),
     async call(name, args, callOptions = {}) {
-      const entry = entries.get(name);
+      const entry = entries.get(name) ?? unlistedEntry(name, providers);
       return entry ? dispatch(entry, args, callOptions, callTimeoutMs) : unknownToolReport(name, [...entries.keys()]);
     },
     refresh,
+    withProviders: (others) => openCatalog(others, options),
     onToolsChanged(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);

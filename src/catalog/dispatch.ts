@@ -17,6 +17,7 @@ export interface CatalogEntry {
 export interface CallOptions {
   signal?: AbortSignal;
   meta?: JsonObject;
+  params?: JsonObject;
   onProgress?(update: Progress): void;
 }
 
@@ -64,6 +65,7 @@ export async function dispatch(
           return ceiling.signal;
         },
         meta: options.meta,
+        params: options.params,
         progress(update) {
           ceiling.renew();
           options.onProgress?.(update);

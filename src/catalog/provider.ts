@@ -1,3 +1,4 @@
+import type { HostLink, Relay } from "./relay.js";
 import type { ToolResult } from "./results.js";
 import type { JsonObject, ToolDefinition } from "./tool.js";
 
@@ -13,6 +14,8 @@ export interface CallContext {
   signal: AbortSignal;
   /** The request's `_meta`. */
   meta?: JsonObject;
+  /** The request's `params` as a host sent them, for a provider that passes the call on. */
+  params?: JsonObject;
   /** Tells the caller that work goes on, and renews the ceiling. */
   progress(update: Progress): void;
   /** Adds model tokens that this call spent to its spool record. */
@@ -32,6 +35,12 @@ export interface ToolProvider {
   readonly instructions?: string;
   /** True for a wrapped server: it validates its own arguments and has no ceiling unless one is asked for. */
   readonly wrapped?: boolean;
+  /** True while the tools cannot be listed until a host connects. Filters are then judged on that host's list. */
+  readonly awaitsHost?: boolean;
+  /** Where a host's other requests and notifications go. */
+  readonly relay?: Relay;
+  /** Gives a provider that serves this host alone, and is closed when the host leaves. */
+  forHost?(host: HostLink): Promise<ToolProvider>;
   listTools(): ToolDefinition[] | Promise<ToolDefinition[]>;
   /** Throw a `Refusal` when a guard says no; any other throw is an `error`. */
   callTool(name: string, args: JsonObject, context: CallContext): ToolResult | Promise<ToolResult>;

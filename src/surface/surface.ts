@@ -22,6 +22,8 @@ export interface SurfaceCallOptions extends CallOptions {
 export interface Surface {
   readonly catalog: Catalog;
   readonly set: DescriptionSet;
+  /** The same filter and set over another catalog. Its calls reach this surface's listeners too. */
+  over(catalog: Catalog): Surface;
   tools(): SurfaceTool[];
   /** The `tools/list` entries, sorted by name. */
   definitions(): ToolDefinition[];
@@ -45,8 +47,10 @@ function subscribe<Listener>(listeners: Set<Listener>, listener: Listener): () =
 
 export function createSurface(catalog: Catalog, { set = originalSet(), tools: filter }: SurfaceOptions = {}): Surface {
   const names = catalog.tools().map((tool) => tool.name);
-  if (filter) assertPatternsMatch(filter, names);
-  if (set.filter) assertPatternsMatch(set.filter.patterns, names, set.filter.place);
+  if (!catalog.providers.some((provider) => provider.awaitsHost)) {
+    if (filter) assertPatternsMatch(filter, names);
+    if (set.filter) assertPatternsMatch(set.filter.patterns, names, set.filter.place);
+  }
 
   const callListeners = new Set<(event: CallEvent) => void>();
   const changeListeners = new Set<() => void>();
@@ -58,10 +62,21 @@ export function createSurface(catalog: Catalog, { set = originalSet(), tools: fi
     byName = index();
     for (const listener of changeListeners) listener();
   });
+  const announce = (event: CallEvent): void => {
+    for (const listener of callListeners) listener(event);
+  };
+  // Only with nothing hidden or renamed may a name that we do not list go on to a wrapped server.
+  const mayPassOn = (): boolean =>
+    !filter && !set.filter && current.tools.every((tool) => tool.originalName === tool.definition.name);
 
   return {
     catalog,
     set,
+    over(other) {
+      const surface = createSurface(other, { set, tools: filter });
+      surface.onCall(announce);
+      return surface;
+    },
     tools: () => current.tools,
     definitions: () => current.tools.map((tool) => tool.definition),
     instructions: () => set.instructions ?? catalog.instructions(),
@@ -72,7 +87,9 @@ export function createSurface(catalog: Catalog, { set = originalSet(), tools: fi
       const tool = byName.get(name);
       const report = tool
         ? await catalog.call(tool.originalName, { ...tool.defaults, ...args }, options)
-        : unknownToolReport(name, [...byName.keys()]);
+        : mayPassOn()
+          ? await catalog.call(name, args, options)
+          : unknownToolReport(name, [...byName.keys()]);
       const event: CallEvent = Object.assign(report, {
         at,
         serverMs: performance.now() - started,
@@ -81,7 +98,7 @@ export function createSurface(catalog: Catalog, { set = originalSet(), tools: fi
         caller: options.caller,
         correlation: options.correlation,
       });
-      for (const listener of callListeners) listener(event);
+      announce(event);
       return event;
     },
     onCall: (listener) => subscribe(callListeners, listener),

@@ -1,0 +1,45 @@
+import type { JsonObject } from "./tool.js";
+
+/** One side of an MCP connection, as the other side uses it. */
+export interface Channel {
+  /** Rejects with an `RpcError` when the answer is a JSON-RPC error. */
+  request(method: string, params?: JsonObject, options?: { signal?: AbortSignal }): Promise<JsonObject>;
+  notify(method: string, params?: JsonObject): void;
+}
+
+/** A connected host. What is sent to it waits until its handshake is over. */
+export interface HostLink extends Channel {
+  /** The `params` of its `initialize` request. */
+  readonly greeting: JsonObject;
+}
+
+/** A wrapped server, for everything but its tools. */
+export interface Relay extends Channel {
+  /** The `result` of its `initialize` response. */
+  readonly greeting: JsonObject;
+}
+
+/** A JSON-RPC error. Thrown by a tool, it reaches the host as that error and not as an `isError` result. */
+export class RpcError extends Error {
+  override name = "RpcError";
+  readonly code: number;
+  readonly data?: unknown;
+
+  constructor(code: number, message: string, data?: unknown) {
+    super(message);
+    this.code = code;
+    this.data = data;
+  }
+}
+
+export const RPC_CODE = {
+  parseError: -32700,
+  invalidRequest: -32600,
+  methodNotFound: -32601,
+  invalidParams: -32602,
+  internalError: -32603,
+} as const;
+
+export function methodNotFound(): RpcError {
+  return new RpcError(RPC_CODE.methodNotFound, "Method not found");
+}
