@@ -16,3 +16,5 @@ export { readSavedSurface, type SavedSurface, savedSurfaceProvider } from "./sur
 export type { DescriptionSet, SetProblem } from "./surface/set.js";
 export { formatSnapshot, type Snapshot, takeSnapshot } from "./surface/snapshot.js";
 export { createSurface, type Surface, type SurfaceOptions } from "./surface/surface.js";
+export type { SpoolRecord } from "./telemetry/record.js";
+export { openSpool, type Spool, type SpoolOptions } from "./telemetry/spool.js";

@@ -1,0 +1,54 @@
+import { UserError } from "../catalog/errors.js";
+import { type ComponentHealth, type Logger, silentLogger } from "../catalog/provider.js";
+import { writeAtomic } from "../files/atomic.js";
+import { type LineCounts, openRunFiles } from "../files/run-files.js";
+import type { Correlation } from "../surface/call-event.js";
+import { formatSnapshot, takeSnapshot } from "../surface/snapshot.js";
+import type { Surface } from "../surface/surface.js";
+import { type RecordOptions, SURFACE_SUFFIX, toRecord } from "./record.js";
+
+export interface SpoolOptions extends RecordOptions {
+  folder: string;
+  log?: Logger;
+}
+
+export interface Spool {
+  counts(): LineCounts;
+  health(): ComponentHealth;
+  /** Resolves when every call so far is written or counted as dropped. */
+  flush(): Promise<void>;
+  /** Stops listening, then flushes. */
+  close(): Promise<void>;
+}
+
+/** Reads `--correlation <leg[/phase]>`. */
+export function parseCorrelation(text: string): Correlation {
+  const [leg = "", ...phase] = text.split("/");
+  if (!leg.trim()) throw new UserError(`--correlation takes a leg or leg/phase, as in "nightly/warm-up".`);
+  return { leg: leg.trim(), phase: phase.join("/").trim() || undefined };
+}
+
+/**
+ * Records each of the surface's calls as `telemetry/v0`. The file is made at once, so a run with no call counts too.
+ * A folder that cannot be written is logged and shows in health; it fails nothing.
+ */
+export function openSpool(surface: Surface, options: SpoolOptions): Spool {
+  const { folder, log = silentLogger } = options;
+  const files = openRunFiles({
+    folder,
+    extension: ".jsonl",
+    onCreate: (stem) => writeAtomic(stem + SURFACE_SUFFIX, formatSnapshot(takeSnapshot(surface))),
+    onFailure: (reason) => log.error(`The spool has stopped: ${reason}. Calls go on unrecorded until a restart.`),
+  });
+  const stopListening = surface.onCall((event) =>
+    files.append(event.at, () => JSON.stringify(toRecord(event, options))),
+  );
+  let closing: Promise<void> | undefined;
+  const close = async (): Promise<void> => {
+    stopListening();
+    await files.flush();
+    const { written, dropped } = files.counts();
+    if (dropped > 0) log.warn(`The spool dropped ${dropped} of ${written + dropped} calls.`);
+  };
+  return { counts: files.counts, health: files.health, flush: files.flush, close: () => (closing ??= close()) };
+}
