@@ -1,0 +1,59 @@
+import type { ComponentHealth, Logger } from "../catalog/provider.js";
+import { openRunFiles } from "../files/run-files.js";
+import { plainText } from "../files/terminal.js";
+
+const LEVEL_COLOURS = { debug: 2, info: 36, warn: 33, error: 31 } as const;
+const DIM = 2;
+
+type Level = keyof typeof LEVEL_COLOURS;
+
+export interface LogOptions {
+  /** By default standard error. */
+  stream?: { write(text: string): unknown; isTTY?: boolean };
+  /** `--log-dir`. */
+  folder?: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface Log extends Logger {
+  /** Goes to the file alone. Absent without one, so that `log.debug?.(…)` does not even build its message. */
+  debug?(message: string): void;
+  /** The file's state; nothing when there is no file. */
+  health(): ComponentHealth | undefined;
+  close(): Promise<void>;
+}
+
+function wantsColour(isTerminal: boolean, env: NodeJS.ProcessEnv): boolean {
+  if (env.NO_COLOR) return false;
+  if (env.FORCE_COLOR) return !["0", "false"].includes(env.FORCE_COLOR);
+  return isTerminal && env.TERM !== "dumb";
+}
+
+/** Later lines are indented, so that text from a client or a wrapped server cannot pass for an entry. */
+function entryText(message: string): string {
+  return plainText(message.replaceAll("\r\n", "\n").trimEnd()).replaceAll("\n", "\n    ");
+}
+
+export function openLog({ stream = process.stderr, folder, env = process.env }: LogOptions = {}): Log {
+  const coloured = wantsColour(stream.isTTY === true, env);
+  const paint = (colour: number, text: string): string => (coloured ? `\x1b[${colour}m${text}\x1b[0m` : text);
+  const onFailure = (reason: string): void => write("error", `The log file has stopped: ${reason}.`);
+  const files = folder === undefined ? undefined : openRunFiles({ folder, extension: ".log", onFailure });
+
+  function write(level: Level, message: string): void {
+    const at = new Date();
+    const [time, label, text] = [at.toISOString(), level.padEnd(5), entryText(message)];
+    files?.append(at.getTime(), () => `${time} ${label} ${text}`);
+    if (level === "debug") return;
+    stream.write(`${paint(DIM, `${time.slice(11, 19)}Z`)} ${paint(LEVEL_COLOURS[level], label)} ${text}\n`);
+  }
+
+  return {
+    debug: files && ((message) => write("debug", message)),
+    info: (message) => write("info", message),
+    warn: (message) => write("warn", message),
+    error: (message) => write("error", message),
+    health: () => files?.health(),
+    close: async () => files?.flush(),
+  };
+}
