@@ -30,3 +30,6 @@ export { APP_VERSION, cacheFolder } from "./files/locations.js";
 export { importOptional, type OptionalPackage } from "./files/optional.js";
 export { decodeText, detectEncoding, readText } from "./files/text.js";
 export { loadYaml } from "./files/yaml.js";
+export { Bm25Index, type SearchHit, type SearchOptions } from "./retrieval/bm25-index.js";
+export { type FusionOptions, fuseRankings } from "./retrieval/fusion.js";
+export { type WordOptions, words } from "./retrieval/words.js";

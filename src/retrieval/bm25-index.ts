@@ -1,0 +1,149 @@
+import { compareText } from "../catalog/tool.js";
+import { MAX_PASSAGES, Postings } from "./postings.js";
+import { type WordOptions, words } from "./words.js";
+
+const K1 = 1.2;
+const B = 0.75;
+
+export interface SearchHit {
+  id: string;
+  /** Above zero. */
+  score: number;
+  /** Which of the document's passages matched best, from 0. */
+  passage: number;
+}
+
+export interface SearchOptions {
+  limit?: number;
+  /** Applied before the limit, so that it loses no match. */
+  filter?(id: string): boolean;
+}
+
+interface Document {
+  id: string;
+  /** Its passages have the numbers from `first` on. */
+  first: number;
+  passages: number;
+}
+
+/** This form stays positive for a word that most documents hold, so it works for as few as two. */
+function rarity(holders: number, total: number): number {
+  return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
+}
+
+function saturation(count: number, relativeLength: number): number {
+  return (count * (K1 + 1)) / (count + K1 * (1 - B + B * relativeLength));
+}
+
+function tally(found: readonly string[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const word of found) counts.set(word, (counts.get(word) ?? 0) + 1);
+  return counts;
+}
+
+/**
+ * A BM25 index that keeps no text. Results depend only on what it holds now, never on the order of changes.
+ *
+ * ```ts
+ * const index = new Bm25Index();
+ * index.set("a.md", "How redirects are followed");
+ * index.search("follow a redirect", { limit: 10 }); // [{ id: "a.md", score, passage: 0 }]
+ * ```
+ */
+export class Bm25Index {
+  readonly #documents = new Map<string, Document>();
+  readonly #wordOptions: WordOptions;
+  #postings = new Postings();
+  /** By passage number. A removed passage has no owner, and its postings stay until the next compaction. */
+  #owners: (Document | undefined)[] = [];
+  #lengths: number[] = [];
+  #livePassages = 0;
+  #liveWords = 0;
+
+  constructor(wordOptions: WordOptions = {}) {
+    this.#wordOptions = wordOptions;
+  }
+
+  get size(): number {
+    return this.#documents.size;
+  }
+
+  /** Adds or replaces a document. One given as several passages is ranked by its best passage. */
+  set(id: string, text: string | readonly string[]): void {
+    this.delete(id);
+    const passages = typeof text === "string" ? [text] : text;
+    if (this.#owners.length + passages.length > MAX_PASSAGES) {
+      throw new Error(`The search index is full at ${MAX_PASSAGES} passages. Index a smaller folder.`);
+    }
+    const document: Document = { id, first: this.#owners.length, passages: passages.length };
+    this.#documents.set(id, document);
+    for (const passage of passages) {
+      const found = words(passage, this.#wordOptions);
+      for (const [word, count] of tally(found)) this.#postings.add(word, this.#owners.length, count);
+      this.#owners.push(document);
+      this.#lengths.push(found.length);
+      this.#liveWords += found.length;
+    }
+    this.#livePassages += passages.length;
+  }
+
+  delete(id: string): void {
+    const document = this.#documents.get(id);
+    if (!document) return;
+    this.#documents.delete(id);
+    for (let passage = document.first; passage < document.first + document.passages; passage++) {
+      this.#owners[passage] = undefined;
+      this.#liveWords -= this.#lengths[passage] as number;
+    }
+    this.#livePassages -= document.passages;
+    if (this.#owners.length > 2 * this.#livePassages) this.#compact();
+  }
+
+  /** The documents that share a word with `query`, best first; equal scores are in order of id. */
+  search(query: string, { limit, filter }: SearchOptions = {}): SearchHit[] {
+    const scores = this.#scorePassages(new Set(words(query, this.#wordOptions)));
+    const hits: SearchHit[] = [];
+    for (const { id, first, passages } of this.#documents.values()) {
+      let best = first;
+      for (let passage = first + 1; passage < first + passages; passage++) {
+        if ((scores[passage] as number) > (scores[best] as number)) best = passage;
+      }
+      const score = passages ? (scores[best] as number) : 0;
+      if (score > 0 && (!filter || filter(id))) hits.push({ id, score, passage: best - first });
+    }
+    return hits.sort((a, b) => b.score - a.score || compareText(a.id, b.id)).slice(0, limit);
+  }
+
+  #scorePassages(query: Set<string>): Float64Array {
+    const scores = new Float64Array(this.#owners.length);
+    const meanLength = this.#liveWords / this.#livePassages;
+    for (const word of query) {
+      let holders = 0;
+      this.#postings.forEach(word, (passage) => {
+        if (this.#owners[passage]) holders++;
+      });
+      const weight = rarity(holders, this.#livePassages);
+      this.#postings.forEach(word, (passage, count) => {
+        const gain = weight * saturation(count, (this.#lengths[passage] as number) / meanLength);
+        scores[passage] = (scores[passage] as number) + gain;
+      });
+    }
+    return scores;
+  }
+
+  #compact(): void {
+    const renumbered = new Int32Array(this.#owners.length).fill(-1);
+    let next = 0;
+    for (const [passage, owner] of this.#owners.entries()) if (owner) renumbered[passage] = next++;
+    const postings = new Postings();
+    for (const word of this.#postings.words()) {
+      this.#postings.forEach(word, (passage, count) => {
+        if (this.#owners[passage]) postings.add(word, renumbered[passage] as number, count);
+      });
+    }
+    for (const document of this.#documents.values()) document.first = renumbered[document.first] ?? -1;
+    this.#postings = postings;
+    this.#lengths = this.#lengths.filter((_length, passage) => this.#owners[passage]);
+    this.#owners = this.#owners.filter(Boolean);
+  }
+}
