@@ -26,7 +26,7 @@ export interface SurfaceChoice extends SourceChoice, SetChoice {
 export async function openSources(choice: SourceChoice, options: CatalogOptions = {}): Promise<Catalog> {
   const cwd = resolve(choice.baseDir ?? ".");
   const root = resolve(cwd, choice.root ?? ".");
-  const host: ProviderHost = { root, cwd, env: process.env, log: options.log ?? silentLogger };
+  const host: ProviderHost = { root, cwd, env: { ...process.env, ...choice.env }, log: options.log ?? silentLogger };
   const providers: ToolProvider[] = [];
   try {
     if (choice.surface !== undefined) providers.push(savedSurfaceProvider(readSavedSurface(choice.surface, cwd)));
