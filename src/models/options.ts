@@ -24,3 +24,6 @@ export interface ModelFile {
   path: string;
   sha256: string;
 }
+
+/** What fetching a file takes. `requestTimeoutMs` is how long a connection may stay silent. */
+export type TransferOptions = Pick<ModelOptions, "signal" | "onDownload" | "requestTimeoutMs">;

@@ -1,0 +1,40 @@
+import { UserError } from "../../catalog/errors.js";
+import type { Output } from "./output.js";
+import type { Tensor } from "./safetensors.js";
+
+/** The small files of a Hugging Face repository. */
+export interface Checkpoint {
+  name: string;
+  /** Nothing when the repository has no such file. */
+  text(file: string): Promise<string | undefined>;
+}
+
+/**
+ * Converts in two steps, so that a model which cannot be converted is refused before its weights are fetched.
+ * Its errors say what is wrong; the model store adds the remedy.
+ */
+export type Converter = (checkpoint: Checkpoint) => Promise<(tensors: Tensor[]) => Output>;
+
+export async function optionalJson<T>(checkpoint: Checkpoint, file: string): Promise<T | undefined> {
+  const text = await checkpoint.text(file);
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch (cause) {
+    throw new UserError(`its ${file} is not valid JSON.`, { cause });
+  }
+}
+
+export async function requiredJson<T>(checkpoint: Checkpoint, file: string): Promise<T> {
+  const value = await optionalJson<T>(checkpoint, file);
+  if (!value) throw new UserError(`it has no ${file}.`);
+  return value;
+}
+
+/** Renames by a table of names without `.weight` or `.bias`, in which `#` stands for the layer's number. */
+export function renameTensor(name: string, table: Record<string, string>): string {
+  const [, stem = name, suffix = ""] = /^(.*)(\.weight|\.bias)$/.exec(name) ?? [];
+  const layer = /\.(\d+)\./.exec(stem)?.[1] ?? "";
+  const renamed = table[stem.replace(/\.\d+\./, ".#.")];
+  if (!renamed) throw new UserError(`it has a tensor that is not known here, ${name}.`);
+  return renamed.replace("#", layer) + suffix;
+}

@@ -1,0 +1,105 @@
+import { createHash } from "node:crypto";
+import { UserError } from "../../catalog/errors.js";
+import { writeAtomic } from "../../files/atomic.js";
+import { sha256 } from "../../files/json.js";
+import { isHttpUrl, PassingFault, publicUrl, retrying } from "../http.js";
+import type { TransferOptions } from "../options.js";
+import { downloadFile } from "./download.js";
+import { RefusedRequest, readBody, TRIES, transfer } from "./transfer.js";
+
+export interface HubFile {
+  path: string;
+  size: number;
+  /** Git's hash of a small file. */
+  oid: string;
+  /** A large file's SHA-256. */
+  lfs?: { oid: string };
+}
+
+/** The main branch of a model repository. Whatever it gives has been checked against the hub's hash. */
+export interface Repository {
+  name: string;
+  files: HubFile[];
+  read(file: HubFile): Promise<Buffer>;
+  save(file: HubFile, path: string): Promise<void>;
+}
+
+function hubAddress(): string {
+  const address = process.env.HF_ENDPOINT?.trim().replace(/\/+$/, "") || "https://huggingface.co";
+  if (!isHttpUrl(address) || new URL(address).username) {
+    throw new UserError("HF_ENDPOINT must be an http(s) URL with no password in it. A token goes in HF_TOKEN.");
+  }
+  return address;
+}
+
+function hubHeaders(): Record<string, string> {
+  const token = process.env.HF_TOKEN?.trim();
+  if (token && /[^!-~]/.test(token)) throw new UserError("HF_TOKEN holds characters that no token has. Set it again.");
+  return token ? { authorization: `Bearer ${token}` } : {};
+}
+
+function matches(bytes: Buffer, file: HubFile): boolean {
+  if (file.lfs) return sha256(bytes) === file.lfs.oid;
+  return createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex") === file.oid;
+}
+
+function parseListing(bytes: Buffer): HubFile[] {
+  try {
+    return JSON.parse(bytes.toString()).filter((entry: { type: string }) => entry.type === "file");
+  } catch {
+    throw new PassingFault("its answer is not a list of files");
+  }
+}
+
+export async function openRepository(name: string, options: TransferOptions): Promise<Repository> {
+  const hub = hubAddress();
+  const headers = hubHeaders();
+  const urlOf = (file: HubFile): string =>
+    `${hub}/${name}/resolve/main/${file.path.split("/").map(encodeURIComponent).join("/")}`;
+
+  function explain(cause: unknown): never {
+    if (cause instanceof RefusedRequest) {
+      const access = headers.authorization ? "that HF_TOKEN may read it" : "set HF_TOKEN if it is private or gated";
+      const message = `${publicUrl(hub)} does not give ${name} (HTTP ${cause.status}). Check the name, and ${access}.`;
+      throw new UserError(message, { cause });
+    }
+    if (!(cause instanceof PassingFault)) throw cause;
+    const remedy = "Check the connection, or set HF_ENDPOINT to a mirror.";
+    throw new UserError(`Cannot fetch ${name} from ${publicUrl(hub)} (${cause.message}). ${remedy}`, { cause });
+  }
+
+  function get<T>(url: string, parse: (bytes: Buffer, headers: Headers) => T): Promise<T> {
+    return retrying({ tries: TRIES, signal: options.signal }, () =>
+      transfer(url, headers, options, async (response) => parse(await readBody(response.body), response.headers)),
+    ).catch(explain);
+  }
+
+  function read(file: HubFile): Promise<Buffer> {
+    return get(urlOf(file), (bytes) => {
+      if (!matches(bytes, file)) throw new PassingFault(`${file.path} does not match its hash`);
+      return bytes;
+    });
+  }
+
+  const files: HubFile[] = [];
+  const listing = `${hub}/api/models/${name}/tree/main`;
+  for (let query: string | undefined = "?recursive=true"; query !== undefined; ) {
+    query = await get<string | undefined>(listing + query, (bytes, answered) => {
+      files.push(...parseListing(bytes));
+      // Only the query is followed: a mirror's links name the hub behind it, which must not get the mirror's token.
+      return /<[^>?]*(\?[^>]*)>;\s*rel="next"/.exec(answered.get("link") ?? "")?.[1];
+    });
+  }
+
+  return {
+    name,
+    files,
+    read,
+    async save(file, path) {
+      if (!file.lfs) return writeAtomic(path, await read(file));
+      await downloadFile({ url: urlOf(file), path, sha256: file.lfs.oid, size: file.size, headers }, options).catch(
+        explain,
+      );
+    },
+  };
+}

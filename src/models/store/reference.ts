@@ -1,0 +1,43 @@
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { UserError } from "../../catalog/errors.js";
+
+export const NAMED_MODELS: ReadonlyMap<string, string> = new Map([
+  ["standard", "hf:Qwen/Qwen3-1.7B-GGUF:Q8_0"],
+  ["medium", "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"],
+  ["small", "hf:HuggingFaceTB/SmolLM2-360M-Instruct"],
+  ["tiny", "hf:HuggingFaceTB/SmolLM2-135M-Instruct"],
+]);
+
+export interface HubReference {
+  repository: string;
+  /** A quantisation, such as `Q4_K_M`, or a file's path in the repository. */
+  choice?: string;
+}
+
+const HUB_REFERENCE =
+  /^(?:hf:|(?:https:\/\/)?(?:hf|huggingface)\.co\/)(\w[\w.-]*\/\w[\w.-]*)(?:[:/](?:(?:blob|resolve)\/main\/)?(\w[\w./-]*)?)?$/;
+
+/** The model that an `openai:<model>` reference names; nothing for any other reference. */
+export function endpointModel(reference: string): string | undefined {
+  if (!reference.startsWith("openai:")) return undefined;
+  const model = reference.slice("openai:".length).trim();
+  if (!model)
+    throw new UserError('"openai:" names no model. Write openai:<model>, with the name that the server uses.');
+  return model;
+}
+
+/** A repository on the hub, or else an absolute path. */
+export function parseReference(reference: string, baseDir = "."): HubReference | string {
+  const [, repository, choice] = HUB_REFERENCE.exec(NAMED_MODELS.get(reference) ?? reference) ?? [];
+  if (repository) return { repository, choice };
+  if (reference.startsWith("hf:")) {
+    throw new UserError(`"${reference}" names no repository. Write hf:owner/repo, or hf:owner/repo:Q4_K_M.`);
+  }
+  const path = resolve(baseDir, reference.replace(/^~(?=[/\\])/, homedir));
+  if (/\.(gguf|bin)$/i.test(path) || (reference && statSync(path, { throwIfNoEntry: false }))) return path;
+  const forms = `${[...NAMED_MODELS.keys()].join(", ")}, a .gguf file, hf:owner/repo[:quant] or openai:<model>`;
+  const guess = /^[\w.-]+\/[\w.-]+$/.test(reference) ? ` Did you mean "hf:${reference}"?` : "";
+  throw new UserError(`There is no model "${reference}".${guess} Name ${forms}.`);
+}
