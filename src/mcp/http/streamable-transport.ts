@@ -1,0 +1,97 @@
+// The SDK's transport keeps the stream of a cancelled request open for ever and buffers without limit for a client that
+// does not read, so it cannot hold our bounds. It also parses what it carries, which a proxy must not.
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { RPC_CODE } from "../../catalog/relay.js";
+import { isObject, type JsonObject } from "../../catalog/tool.js";
+import type { RequestId, Transport } from "../peer.js";
+import { EventStream } from "./event-stream.js";
+import type { HttpLimits } from "./limits.js";
+import { Reply } from "./reply.js";
+import { assertRoomFor, HttpError, isRequest, type Posted } from "./wire.js";
+
+const HELD_LIMIT = 100;
+
+/** One Streamable HTTP session. */
+export class StreamableTransport implements Transport {
+  onmessage?: Transport["onmessage"];
+  onclose?: () => void;
+  readonly #limits: HttpLimits;
+  readonly #replies = new Map<unknown, Reply>();
+  readonly #listening = new Set<EventStream>();
+  /** What we sent while the client had no stream open, as it has not just after the handshake. */
+  #held: JsonObject[] = [];
+  #greeted = false;
+  #closed = false;
+
+  constructor(limits: HttpLimits) {
+    this.#limits = limits;
+  }
+
+  async start(): Promise<void> {}
+
+  /** A POST. A client that hangs up has not cancelled: its requests run on. */
+  receive(request: IncomingMessage, response: ServerResponse, posted: Posted): void {
+    const ids = posted.messages.filter(isRequest).map(({ id }) => id);
+    assertRoomFor(ids.length, this.#replies.size, this.#limits.openRequests);
+    if (ids.some((id, index) => this.#replies.has(id) || ids.indexOf(id) < index)) {
+      throw new HttpError(400, "A request with this id is still open.");
+    }
+    if (ids.length > 0) {
+      const reply = new Reply(request, response, posted, this.#limits);
+      for (const id of ids) this.#replies.set(id, reply);
+      // A client need never open a stream of its own, and a server may be waiting for its answer.
+      if (reply.stream && this.#held.length > 0) this.#release(reply.stream, isRequest);
+    } else {
+      response.writeHead(202).end();
+    }
+    for (const message of posted.messages) {
+      this.onmessage?.(message as JSONRPCMessage);
+      if (message.method === "notifications/cancelled" && isObject(message.params))
+        this.#settle(message.params.requestId);
+    }
+  }
+
+  /** A GET: a stream for what belongs to no request. */
+  listen(response: ServerResponse): void {
+    const stream = new EventStream(response, this.#limits);
+    this.#listening.add(stream);
+    response.on("close", () => this.#listening.delete(stream));
+    stream.begin();
+    this.#release(stream, () => true);
+  }
+
+  async send(message: JsonObject, { relatedRequestId }: { relatedRequestId?: RequestId } = {}): Promise<void> {
+    if (message.method === undefined) {
+      this.#settle(message.id, JSON.stringify(message));
+      // The first answer is to `initialize`. If that failed, the client will not come back.
+      if (!this.#greeted && message.error) await this.close();
+      this.#greeted = true;
+      return;
+    }
+    const related = this.#replies.get(relatedRequestId)?.stream;
+    const stream = related?.isOpen ? related : [...this.#listening].at(-1);
+    if (stream) stream.send(JSON.stringify(message));
+    else if (this.#held.length < HELD_LIMIT && message.method !== "notifications/progress") this.#held.push(message);
+    else if (isRequest(message)) throw new Error("The host has no stream open on which to ask it.");
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    this.#closed = true;
+    const error = { code: RPC_CODE.internalError, message: "The session ended before this request was answered." };
+    for (const id of this.#replies.keys()) this.#settle(id, JSON.stringify({ jsonrpc: "2.0", id, error }));
+    for (const stream of this.#listening) stream.end();
+    this.onclose?.();
+  }
+
+  #settle(id: unknown, answer?: string): void {
+    this.#replies.get(id)?.settle(answer);
+    this.#replies.delete(id);
+  }
+
+  #release(stream: EventStream, wanted: (message: JsonObject) => boolean): void {
+    for (const message of this.#held.filter(wanted)) stream.send(JSON.stringify(message));
+    this.#held = this.#held.filter((message) => !wanted(message));
+  }
+}
