@@ -1,0 +1,51 @@
+import { messageOf } from "../../../provider.js";
+import type { Bundle } from "../bundle/bundle.js";
+import { type OkfDocument, parseDocument, textOf } from "../bundle/document.js";
+import { linkedId } from "../bundle/ids.js";
+import { parseLog } from "../bundle/log.js";
+import { linkTargets, proseLines, textAfterLink } from "../bundle/markdown.js";
+import { isDay } from "../bundle/timestamps.js";
+import { type Finding, findings, OKF_VERSION, quoted } from "./finding.js";
+
+function* indexErrors(path: string, { yaml, data }: OkfDocument): Generator<string> {
+  if (path !== "index.md") {
+    if (yaml !== undefined) yield "only the root index may have frontmatter. Remove it.";
+    return;
+  }
+  for (const key of Object.keys(data)) {
+    if (key !== "okf_version") yield `the root index may have no key but "okf_version". Remove ${quoted(key)}.`;
+  }
+}
+
+function* indexWarnings(bundle: Bundle, path: string, { data, body }: OkfDocument): Generator<string> {
+  if (path === "index.md" && data.okf_version !== undefined && textOf(data.okf_version) !== OKF_VERSION) {
+    yield `"okf_version" is ${quoted(data.okf_version)}. The bundle is read as ${OKF_VERSION}.`;
+  }
+  for (const bullet of proseLines(body).filter((line) => /^[*-] /.test(line))) {
+    const tail = textAfterLink(bullet);
+    const concept = bundle.concepts.get(linkedId(path, linkTargets(bullet)[0] ?? "") ?? "");
+    if (tail === undefined) yield `the entry ${quoted(bullet)} has no link.`;
+    else if (concept?.description && !/[^\s:–—-]/.test(tail))
+      yield `the entry for ${concept.id} omits its description.`;
+  }
+}
+
+export function checkIndex(bundle: Bundle, path: string, text: string): Finding[] {
+  let document: OkfDocument;
+  try {
+    document = parseDocument(text);
+  } catch (error) {
+    return findings("error", path, [messageOf(error)]);
+  }
+  return [
+    ...findings("error", path, indexErrors(path, document)),
+    ...findings("warning", path, indexWarnings(bundle, path, document)),
+  ];
+}
+
+export function checkLog(path: string, text: string): Finding[] {
+  const errors = parseLog(text)
+    .filter(({ heading }) => !isDay(heading))
+    .map(({ heading, line }) => `the heading ${quoted(heading)} on line ${line + 1} is not a date. Use YYYY-MM-DD.`);
+  return findings("error", path, errors);
+}
