@@ -1,10 +1,11 @@
 import type { Llama, LlamaModel, LlamaModelOptions } from "node-llama-cpp";
-import { codeOf, messageOf, UserError } from "../../catalog/errors.js";
+import { messageOf, UserError } from "../../catalog/errors.js";
+import { importOptional } from "../../files/optional.js";
 import { threadCount } from "./threads.js";
 
 export type LlamaLibrary = typeof import("node-llama-cpp");
 
-const PACKAGE = "node-llama-cpp@3.21.1";
+const PACKAGE = { name: "node-llama-cpp", version: "3.21.1", neededFor: "A local model" };
 
 export interface Runtime {
   library: LlamaLibrary;
@@ -15,17 +16,8 @@ let runtime: Promise<Runtime> | undefined;
 let lastError = "";
 
 /** The package alone, for what needs no native code, such as reading a GGUF file's header. */
-export async function importLlama(): Promise<LlamaLibrary> {
-  try {
-    return await import("node-llama-cpp");
-  } catch (cause) {
-    if (codeOf(cause) !== "ERR_MODULE_NOT_FOUND") throw cause;
-    throw new UserError(
-      `Local models need a package that is not installed. Run "npm install ${PACKAGE}" where tooltrial is installed ` +
-        "(with -g for a global install), or use --model bm25 or openai:<model>.",
-      { cause },
-    );
-  }
+export function importLlama(): Promise<LlamaLibrary> {
+  return importOptional(PACKAGE, () => import("node-llama-cpp"));
 }
 
 async function start(): Promise<Runtime> {
@@ -45,7 +37,7 @@ async function start(): Promise<Runtime> {
   } catch (cause) {
     if (!(cause instanceof library.NoBinaryFoundError)) throw cause;
     throw new UserError(
-      `${PACKAGE} has no working binary for this machine. Install again without --omit=optional, or compile one with ` +
+      `${PACKAGE.name} has no working binary for this machine. Install again without --omit=optional, or compile one with ` +
         '"npx --no node-llama-cpp source download" where tooltrial is installed.',
       { cause },
     );

@@ -1,0 +1,73 @@
+import type { LlamaModel, Token } from "node-llama-cpp";
+
+/** A Unicode noncharacter. No token spans one, and it never reaches the model. */
+const BREAK = "\ufdd0";
+/** In a GGUF file's `token_type`: unknown, control and user-defined. */
+const SPECIAL_TYPES = new Set([2, 3, 4]);
+const BRACKETED = /^[<[].+[>\]]$/su;
+
+/** The texts that llama.cpp would read as one special token, grouped by first character. */
+function findSpecialTexts(model: LlamaModel): Map<string, string[]> {
+  const { tokens = [], token_type: types = [] } = model.fileInfo.metadata.tokenizer?.ggml ?? {};
+  const found = new Map<string, string[]>();
+  for (const [id, text] of tokens.entries()) {
+    const bracketed = BRACKETED.test(text);
+    if (text.length < 2 || !(bracketed || SPECIAL_TYPES.has(types[id] ?? 0))) continue;
+    const { control, userDefined, unknown } = model.getTokenAttributes(id as Token);
+    // Some vocabularies list plain runs of spaces as user-defined.
+    if (!(control || unknown || (userDefined && bracketed))) continue;
+    const group = found.get(text.charAt(0)) ?? [];
+    group.push(text);
+    found.set(text.charAt(0), group);
+  }
+  return found;
+}
+
+/** Turns prompts into tokens. Only the template's own text can become a special token, once the rest is shielded. */
+export class Vocabulary {
+  readonly #specialTexts: Map<string, string[]>;
+
+  /** The model may be replaced by another load of the same file. */
+  constructor(public model: LlamaModel) {
+    this.#specialTexts = findSpecialTexts(model);
+  }
+
+  /** Marks text so that `encode` spells out anything in it that looks like a special token. */
+  shield(text: string): string {
+    let shielded = "";
+    let done = 0;
+    for (let at = 0; at < text.length; at++) {
+      if (!this.#specialTexts.get(text.charAt(at))?.some((special) => text.startsWith(special, at))) continue;
+      const end = at + String.fromCodePoint(text.codePointAt(at) ?? 0).length;
+      shielded += text.slice(done, end) + BREAK;
+      done = end;
+    }
+    return shielded + text.slice(done);
+  }
+
+  /** Shields every string and key of a JSON value. */
+  shieldAll<Value>(value: Value): Value {
+    if (typeof value === "string") return this.shield(value) as Value;
+    if (Array.isArray(value)) return value.map((each) => this.shieldAll(each)) as Value;
+    if (typeof value !== "object" || value === null) return value;
+    const entries = Object.entries(value).filter(([, each]) => each !== undefined);
+    return Object.fromEntries(entries.map(([key, each]) => [this.shield(key), this.shieldAll(each)])) as Value;
+  }
+
+  /** The tokens of text from the middle of a prompt. */
+  encodePart(text: string): Token[] {
+    return text.split(BREAK).flatMap((piece) => this.model.tokenize(piece, true, "trimLeadingSpace"));
+  }
+
+  /** The tokens of a whole prompt, with one opening token if the model wants it. */
+  encode(text: string): Token[] {
+    const [first = ""] = text.split(BREAK, 1);
+    const tokens = this.model.tokenize(first, true).concat(this.encodePart(text.slice(first.length)));
+    const { bos, shouldPrependBosToken } = this.model.tokens;
+    return shouldPrependBosToken && bos !== null && tokens[0] !== bos ? [bos, ...tokens] : tokens;
+  }
+
+  count(text: string): number {
+    return this.encodePart(this.shield(text)).length;
+  }
+}
