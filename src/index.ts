@@ -8,6 +8,7 @@ export { Refusal, UserError } from "./catalog/errors.js";
 export type { CallContext, Logger, ProviderPlugin, ToolProvider } from "./catalog/provider.js";
 export { errorResult, structuredResult, type ToolResult, textResult } from "./catalog/results.js";
 export type { JsonSchema, ToolDefinition } from "./catalog/tool.js";
+export { type WorkspaceOptions, workspaceProvider } from "./providers/workspace/plugin.js";
 export { openSurface, type SurfaceChoice } from "./sources/open.js";
 export type { CallEvent, Caller, Correlation } from "./surface/call-event.js";
 export { loadSet, type SetChoice } from "./surface/load-set.js";

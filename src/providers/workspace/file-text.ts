@@ -1,0 +1,53 @@
+import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { decodeText, detectEncoding } from "../../provider.js";
+
+/** Should a file become a pipe or a link after it was checked, opening it neither hangs nor leaves the root. */
+const OPEN_FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0) | (constants.O_NOFOLLOW ?? 0);
+
+/** How much of a file is held in memory at once, and how much of it is indexed. */
+export const HEAD_BYTES = 2 * 1024 * 1024;
+
+function readHead(file: string): { bytes: Buffer; whole: boolean } {
+  const descriptor = openSync(file, OPEN_FLAGS);
+  try {
+    const stats = fstatSync(descriptor);
+    if (!stats.isFile()) throw new Error("This is no longer a regular file.");
+    const bytes = Buffer.allocUnsafe(Math.min(stats.size, HEAD_BYTES));
+    return { bytes: bytes.subarray(0, readSync(descriptor, bytes)), whole: stats.size <= HEAD_BYTES };
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function isBinary(bytes: Buffer): boolean {
+  const start = bytes.subarray(0, 8192);
+  if (detectEncoding(start) === "utf-8") return start.includes(0);
+  // Tables of 16-bit numbers look like UTF-16, but text has no control characters besides its white space.
+  return /[^\P{Cc}\s]/u.test(decodeText(start));
+}
+
+/** The text of a file's first `HEAD_BYTES`; nothing for a binary file. */
+export function headText(file: string): string | undefined {
+  const { bytes } = readHead(file);
+  return isBinary(bytes) ? undefined : decodeText(bytes);
+}
+
+async function* streamText(file: string, head: Buffer): AsyncGenerator<string> {
+  const decoder = new TextDecoder(detectEncoding(head));
+  let carried = "";
+  for await (const bytes of (await open(file, OPEN_FLAGS)).createReadStream({ highWaterMark: 1024 * 1024 })) {
+    const text = carried + decoder.decode(bytes, { stream: true });
+    // A chunk may end between the two characters of a Windows line end.
+    carried = text.endsWith("\r") ? "\r" : "";
+    yield text.slice(0, text.length - carried.length).replace(/\r\n?/g, "\n");
+  }
+  yield carried ? "\n" : decoder.decode();
+}
+
+/** A file of any size as pieces of text with `\n` line ends; nothing for a binary file. */
+export function textPieces(file: string): Iterable<string> | AsyncIterable<string> | undefined {
+  const { bytes, whole } = readHead(file);
+  if (isBinary(bytes)) return undefined;
+  return whole ? [decodeText(bytes)] : streamText(file, bytes);
+}

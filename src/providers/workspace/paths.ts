@@ -1,0 +1,42 @@
+import type { Stats } from "node:fs";
+import { stat } from "node:fs/promises";
+import { isAbsolute } from "node:path";
+import { codeOf, confine, Refusal, relativePosix } from "../../provider.js";
+
+export interface Located {
+  real: string;
+  /** From the root, with forward slashes; empty for the root itself. */
+  path: string;
+  stats: Stats;
+}
+
+/** Git's own folder holds no source, and its settings may hold a token. */
+export function isInGitFolder(path: string): boolean {
+  return /(^|\/)\.git(\/|$)/i.test(path);
+}
+
+/** The regular file or folder that a caller named, once it is known to lie inside the root. */
+export async function locate(root: string, given: string): Promise<Located> {
+  const real = await confine(root, given);
+  const path = relativePosix(root, real);
+  if (isInGitFolder(path)) throw new Refusal(`"${given}" is git's own data, which is not served.`);
+  const stats = await stat(real).catch((cause: unknown) => {
+    const reason = codeOf(cause) === "EACCES" ? "Permission is denied for" : "There is no file or folder";
+    throw new Error(`${reason} "${given}". Paths start at the workspace root.`, { cause });
+  });
+  if (!stats.isFile() && !stats.isDirectory()) {
+    throw new Refusal(`"${given}" is a pipe, socket or device. Only regular files and folders are read.`);
+  }
+  return { real, path, stats };
+}
+
+/** A caller's glob as ripgrep takes it, where a leading slash means the root. */
+export function globFromRoot(root: string, glob: string): string {
+  const given = glob.trim();
+  const fromRoot = isAbsolute(given) ? `/${relativePosix(root, given)}` : given.replace(/^(\.\/)+/, "/");
+  if (fromRoot.split("/").includes("..") || fromRoot.includes("\0")) {
+    throw new Refusal(`"${glob}" does not lead to a place inside the root. Give a glob such as "src/**/*.ts".`);
+  }
+  // As in .gitignore, a line that begins with "#" would be a comment, and would then match everything.
+  return fromRoot.replace(/^#/, "[#]").replace(/\/$/, "/**");
+}

@@ -1,0 +1,21 @@
+import { defineProvider, type ProviderPlugin, realFolder, type ToolProvider } from "../../provider.js";
+import { globTool } from "./glob.js";
+import { grepTool } from "./grep.js";
+import { listDirectoryTool } from "./list-directory.js";
+import { readFileTool } from "./read-file.js";
+import { searchTool } from "./search.js";
+
+export interface WorkspaceOptions {
+  /** The one folder that the tools may read. */
+  root: string;
+}
+
+/** The five read-only `rt_` tools over one folder. */
+export function workspaceProvider(options: WorkspaceOptions): ToolProvider {
+  const root = realFolder(options.root, "--root");
+  const tools = [globTool, grepTool, listDirectoryTool, readFileTool, searchTool].map((create) => create(root));
+  return defineProvider({ name: "workspace", scope: root, tools });
+}
+
+const plugin: ProviderPlugin = { name: "workspace", create: (_options, { root }) => workspaceProvider({ root }) };
+export default plugin;
