@@ -1,0 +1,39 @@
+import { UserError } from "../catalog/errors.js";
+import { diffSurfaces } from "../review/diff/diff.js";
+import { readMeasuredEffect } from "../review/diff/effect.js";
+import { formatDiffMarkdown } from "../review/diff/markdown.js";
+import { formatDiffText } from "../review/diff/text.js";
+import { readSavedSurface } from "../surface/saved.js";
+import { type Command, EXIT, parseFlags } from "./command.js";
+
+const USAGE = `Usage: tooltrial diff <old.json> <new.json> [flags]
+
+Compare two surfaces. Each is a snapshot or a saved tools/list result: a file, or <git ref>:<path>.`;
+
+export const run: Command = async (args, io) => {
+  const flags = await parseFlags(args, io, USAGE, (parser) =>
+    parser.options({
+      format: { choices: ["text", "md", "json"] as const, default: "text", description: "md fits a GitHub comment" },
+      "fail-on": {
+        choices: ["breaking", "any"] as const,
+        requiresArg: true,
+        description: "Exit with 1 on such a change",
+      },
+      summary: { type: "string", requiresArg: true, description: "A benchmark's summary.json, to show the effect" },
+    }),
+  );
+  if (!flags) return EXIT.done;
+  const [before, after, ...extra] = [...flags.positionals, ...flags.afterDashes];
+  if (before === undefined || after === undefined || extra.length > 0) {
+    throw new UserError("Give two surfaces, the old one first: tooltrial diff main:surface.json surface.json");
+  }
+  const effect = flags.summary === undefined ? undefined : readMeasuredEffect(flags.summary);
+  const diff = await diffSurfaces(readSavedSurface(before), readSavedSurface(after));
+
+  if (flags.format === "json") io.stdout.write(`${JSON.stringify({ ...diff, effect }, null, 2)}\n`);
+  else if (flags.format === "md") io.stdout.write(formatDiffMarkdown(diff, { effect }));
+  else io.stdout.write(formatDiffText(diff, { effect, color: io.stdout.isTTY && io.stdout.hasColors() }));
+
+  const failures = { breaking: diff.counts.breaking, any: diff.changes.length };
+  return flags["fail-on"] && failures[flags["fail-on"]] > 0 ? EXIT.gateFailed : EXIT.done;
+};

@@ -1,0 +1,34 @@
+export const DIFF_SCHEMA = "tooltrial/diff/v1";
+
+/** Gravest first. */
+export const CHANGE_CLASSES = ["breaking", "wording", "compatible"] as const;
+
+export type ChangeClass = (typeof CHANGE_CLASSES)[number];
+
+export interface TokenChange {
+  before: number;
+  after: number;
+}
+
+export interface SurfaceChange {
+  /** Null for the server's instructions. */
+  tool: string | null;
+  /** `added`, `removed`, `instructions`, or the field of the tool that changed, such as `inputSchema`. */
+  kind: string;
+  class: ChangeClass;
+  /** The parameter, field or hint, as in `labels[].name`. Empty for the whole. */
+  path: string;
+  message: string;
+  /** For wording, and the description of a tool that was added. */
+  text?: { before: string; after: string };
+  tokens?: TokenChange;
+}
+
+export interface SurfaceDiff {
+  schema: typeof DIFF_SCHEMA;
+  /** By class, gravest first, and then by tool. */
+  changes: SurfaceChange[];
+  counts: Record<ChangeClass, number>;
+  /** Of the instructions and every tool's name, description and input schema. */
+  tokens: TokenChange;
+}

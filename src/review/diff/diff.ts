@@ -1,0 +1,72 @@
+import { compareText, type ToolDefinition } from "../../catalog/tool.js";
+import { countTokens } from "../../models/tokens.js";
+import { sum } from "../../stats/sample.js";
+import type { SavedSurface } from "../../surface/saved.js";
+import { assertWalkable, toolTokens } from "../cost.js";
+import { namesInEither } from "../schema/difference.js";
+import { CHANGE_CLASSES, type ChangeClass, DIFF_SCHEMA, type SurfaceChange, type SurfaceDiff } from "./change.js";
+import { compareTool, compareWording } from "./tool.js";
+
+/** A saved surface, a snapshot or a `tools/list` result. */
+export interface ComparedSurface extends Pick<SavedSurface, "tools"> {
+  instructions?: string | null;
+}
+
+/** A snapshot's own notes on each tool are no part of what a model is shown. */
+function toolsByName(surface: ComparedSurface): Map<string, ToolDefinition> {
+  for (const tool of surface.tools) assertWalkable(tool);
+  return new Map(surface.tools.map(({ schemaHash: _hash, source: _source, ...tool }) => [tool.name, tool]));
+}
+
+async function surfaceTokens({ tools, instructions }: ComparedSurface): Promise<number> {
+  return sum(await Promise.all([countTokens(instructions ?? ""), ...tools.map(toolTokens)]));
+}
+
+async function addition(tool: ToolDefinition): Promise<SurfaceChange> {
+  return {
+    ...{ tool: tool.name, kind: "added", class: "compatible", path: "", message: "tool added" },
+    text: { before: "", after: tool.description ?? "" },
+    tokens: { before: 0, after: await toolTokens(tool) },
+  };
+}
+
+async function removal(tool: ToolDefinition, added: ToolDefinition[]): Promise<SurfaceChange> {
+  const twin = added.find((each) => each.description && each.description === tool.description);
+  const message = twin ? `tool removed, or renamed to ${twin.name}` : "tool removed";
+  const tokens = { before: await toolTokens(tool), after: 0 };
+  return { tool: tool.name, kind: "removed", class: "breaking", path: "", message, tokens };
+}
+
+async function withTokens(change: SurfaceChange): Promise<SurfaceChange> {
+  const { text, tokens } = change;
+  if (!text || tokens) return change;
+  return { ...change, tokens: { before: await countTokens(text.before), after: await countTokens(text.after) } };
+}
+
+/** What changed between two surfaces, and whether each change breaks a caller, rewords something, or does neither. */
+export async function diffSurfaces(before: ComparedSurface, after: ComparedSurface): Promise<SurfaceDiff> {
+  const [old, now] = [toolsByName(before), toolsByName(after)];
+  const added = [...now.values()].filter(({ name }) => !old.has(name)).sort((a, b) => compareText(a.name, b.name));
+  const found: SurfaceChange[] = compareWording(
+    "instructions",
+    before.instructions ?? "",
+    after.instructions ?? "",
+  ).map((each) => ({ tool: null, kind: "instructions", ...each }));
+  for (const name of namesInEither(old.keys(), now.keys())) {
+    const [was, is] = [old.get(name), now.get(name)];
+    if (was) found.push(...(is ? compareTool(was, is) : [await removal(was, added)]));
+    else if (is) found.push(await addition(is));
+  }
+  const changes = await Promise.all(found.map(withTokens));
+  const ofClass = (wanted: ChangeClass): SurfaceChange[] => changes.filter((each) => each.class === wanted);
+  return {
+    schema: DIFF_SCHEMA,
+    changes: CHANGE_CLASSES.flatMap(ofClass),
+    counts: {
+      breaking: ofClass("breaking").length,
+      wording: ofClass("wording").length,
+      compatible: ofClass("compatible").length,
+    },
+    tokens: { before: await surfaceTokens(before), after: await surfaceTokens(after) },
+  };
+}

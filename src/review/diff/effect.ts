@@ -1,0 +1,67 @@
+import { UserError } from "../../catalog/errors.js";
+import { isObject } from "../../catalog/tool.js";
+import { parseJson } from "../../files/json.js";
+import { readText } from "../../files/text.js";
+
+const SUMMARY_SCHEMA = "tooltrial/summary/v1";
+
+/** The part of a benchmark's summary that a review shows. */
+export interface MeasuredEffect {
+  comparisons: {
+    model: string;
+    baseline: string;
+    set: string;
+    metric: string;
+    delta: number | null;
+    low: number | null;
+    high: number | null;
+    verdict: string;
+  }[];
+  warnings: string[];
+}
+
+export function readMeasuredEffect(file: string): MeasuredEffect {
+  const summary = parseJson(readText(file), file);
+  const refuse = (message: string): UserError => new UserError(message, { place: { file, line: 1 } });
+  const { schema, comparisons, warnings } = isObject(summary) ? summary : ({} as Record<string, unknown>);
+  if (schema !== SUMMARY_SCHEMA && String(schema).startsWith("tooltrial/summary/")) {
+    throw refuse(`the format "${schema}" is newer than this program. Upgrade tooltrial.`);
+  }
+  if (schema !== SUMMARY_SCHEMA || !Array.isArray(comparisons) || !comparisons.every(isObject)) {
+    throw refuse('this is not a summary. Give the summary.json that "tooltrial bench" wrote.');
+  }
+  const share = (value: unknown): number | null => (typeof value === "number" ? value : null);
+  return {
+    comparisons: comparisons.map((each) => ({
+      model: String(each.model),
+      baseline: String(each.baseline),
+      set: String(each.set),
+      metric: String(each.metric),
+      delta: share(each.delta),
+      low: share(each.low),
+      high: share(each.high),
+      verdict: String(each.verdict),
+    })),
+    warnings: [warnings ?? []].flat().map((each) => String(isObject(each) ? each.message : each)),
+  };
+}
+
+function points(share: number | null): string {
+  if (share === null) return "?";
+  const size = Math.abs(share * 100).toFixed(1);
+  return size === "0.0" ? size : `${share < 0 ? "-" : "+"}${size}`;
+}
+
+export const NOTHING_COMPARED = "The summary holds one set, so nothing was compared.";
+
+export const EFFECT_LAYOUT = { left: [0, 1, 2, 5] };
+
+export function effectRows({ comparisons }: MeasuredEffect): string[][] {
+  return [
+    ["model", "comparison", "metric", "points", "95% interval", "verdict"],
+    ...comparisons.map(({ model, baseline, set, metric, delta, low, high, verdict }) => [
+      ...[model, `${set} against ${baseline}`, metric],
+      ...[points(delta), `${points(low)} to ${points(high)}`, verdict],
+    ]),
+  ];
+}

@@ -1,0 +1,78 @@
+import { escapeMarkdown, markdownCode, shorten } from "../../report/escape.js";
+import { markdownTable } from "../../report/tables.js";
+import { CHANGE_CLASSES, type SurfaceChange, type SurfaceDiff } from "./change.js";
+import { EFFECT_LAYOUT, effectRows, type MeasuredEffect, NOTHING_COMPARED } from "./effect.js";
+import { HEADINGS, headline, messageWithCost, placeOf, WHITE_SPACE_ONLY } from "./phrases.js";
+import { diffWords } from "./words.js";
+
+/** GitHub refuses a comment of over 65,536 characters. The rest is left for whoever posts it. */
+export const COMMENT_BYTES = 60_000;
+
+const MAX_WORDS_CHARS = 5000;
+const MAX_EFFECT_ROWS = 30;
+const MAX_WARNINGS = 8;
+const CLOSING_BYTES = 400;
+const TAGS = { same: "", removed: "del", added: "ins" };
+
+export interface DiffMarkdownOptions {
+  effect?: MeasuredEffect;
+  maxBytes?: number;
+}
+
+/** Each side has its own allowance, so that a long old text cannot crowd out the new one. */
+function formatWords(before: string, after: string): string {
+  const room = { same: MAX_WORDS_CHARS, removed: MAX_WORDS_CHARS, added: MAX_WORDS_CHARS };
+  const runs = diffWords(before, after).flatMap(({ kind, text }) => {
+    if (room[kind] <= 0) return [];
+    const shown = escapeMarkdown(shorten(text, room[kind]));
+    room[kind] -= text.length + "<del></del> ".length;
+    const marked = TAGS[kind] ? `<${TAGS[kind]}>${shown}</${TAGS[kind]}>` : shown;
+    return room[kind] > 0 || shown.endsWith("…") ? marked : `${marked} …`;
+  });
+  return runs.join(" ") || WHITE_SPACE_ONLY;
+}
+
+function formatLine(change: SurfaceChange): string {
+  return `- ${markdownCode(shorten(placeOf(change), 300))}: ${escapeMarkdown(shorten(messageWithCost(change), 800))}\n`;
+}
+
+function formatQuote({ text }: SurfaceChange): string {
+  if (!text || text.before === text.after) return "";
+  return `  > ${formatWords(text.before, text.after)}\n`;
+}
+
+function formatEffect(effect: MeasuredEffect): string {
+  const { comparisons, warnings } = effect;
+  const rows = effectRows(effect).map((row) => row.map((cell) => shorten(cell, 60)));
+  const hidden = Math.max(0, comparisons.length - MAX_EFFECT_ROWS) + Math.max(0, warnings.length - MAX_WARNINGS);
+  return [
+    "\n### Measured effect\n",
+    comparisons.length ? markdownTable(rows.slice(0, MAX_EFFECT_ROWS + 1), EFFECT_LAYOUT) : `${NOTHING_COMPARED}\n`,
+    ...warnings.slice(0, MAX_WARNINGS).map((warning) => `Warning: ${escapeMarkdown(shorten(warning, 400))}\n`),
+    ...(hidden ? [`The benchmark's report has ${hidden} more rows and warnings.\n`] : []),
+  ].join("\n");
+}
+
+/** Markdown that fits a GitHub comment. When it would not, quoted wording goes first, and breaking changes last. */
+export function formatDiffMarkdown(diff: SurfaceDiff, options: DiffMarkdownOptions = {}): string {
+  const { effect, maxBytes = COMMENT_BYTES } = options;
+  const opening = `## Tool surface\n\n${headline(diff)}\n${effect ? formatEffect(effect) : ""}`;
+  let room = maxBytes - Buffer.byteLength(opening) - CLOSING_BYTES;
+  const fits = (text: string): boolean => {
+    room -= Buffer.byteLength(text);
+    return room >= 0;
+  };
+  const listed = diff.changes.filter((change) => fits(formatLine(change)));
+  const quotes = new Map(listed.map((change) => [change, room > 0 ? formatQuote(change) : ""]));
+  for (const [change, quote] of quotes) if (!fits(quote)) quotes.delete(change);
+
+  const sections = CHANGE_CLASSES.map((each) => {
+    const items = listed.filter((change) => change.class === each).map((c) => formatLine(c) + (quotes.get(c) ?? ""));
+    return items.length ? `\n### ${HEADINGS[each]}\n\n${items.join("")}` : "";
+  });
+  const unlisted = diff.changes.length - listed.length;
+  const unquoted = listed.filter((change) => change.text && !quotes.has(change)).length;
+  const left = [unlisted && `${unlisted} changes`, unquoted && `the wording of ${unquoted} changes`].filter(Boolean);
+  const closing = left.length ? `\nLeft out for length: ${left.join(" and ")}. \`tooltrial diff\` prints all.\n` : "";
+  return opening + sections.join("") + closing;
+}

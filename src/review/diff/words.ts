@@ -1,0 +1,52 @@
+import { createRequire } from "node:module";
+import type * as Diff from "diff";
+
+export interface WordRun {
+  kind: "same" | "removed" | "added";
+  text: string;
+}
+
+/** Past this many edits the search takes seconds, and the result would be unreadable anyway. */
+const MAX_EDITS = 1500;
+const CONTEXT_WORDS = 12;
+
+const wordsOf = (text: string): string[] => text.split(/\s+/).filter(Boolean);
+
+function withContextOnly(words: string[], isFirst: boolean, isLast: boolean): string[] {
+  const [head, tail] = [isFirst ? 0 : CONTEXT_WORDS, isLast ? 0 : CONTEXT_WORDS];
+  if (words.length <= head + tail + CONTEXT_WORDS) return words;
+  return [...words.slice(0, head), "…", ...words.slice(words.length - tail)];
+}
+
+/** A change of text, word by word, with long unchanged stretches cut. It is empty when only white space changed. */
+export function diffWords(before: string, after: string): WordRun[] {
+  const { diffArrays }: typeof Diff = createRequire(import.meta.url)("diff");
+  const [old, now] = [wordsOf(before), wordsOf(after)];
+  const parts = diffArrays(old, now, { maxEditLength: MAX_EDITS }) ?? [
+    { value: old, removed: true, added: false },
+    { value: now, removed: false, added: true },
+  ];
+  if (!parts.some((part) => part.added || part.removed)) return [];
+
+  const runs: WordRun[] = [];
+  const pending = { removed: [] as string[], added: [] as string[] };
+  const flush = (): void => {
+    for (const kind of ["removed", "added"] as const) {
+      const text = pending[kind].splice(0).filter(Boolean).join(" ");
+      if (text) runs.push({ kind, text });
+    }
+  };
+  for (const [index, { value, added, removed }] of parts.entries()) {
+    const [isFirst, isLast] = [index === 0, index === parts.length - 1];
+    const text = value.join(" ");
+    // A lone "the" or "of" that two sentences happen to share would cut both to confetti.
+    const isChance = !added && !removed && !isFirst && !isLast && text.length <= 3;
+    if (removed || isChance) pending.removed.push(text);
+    if (added || isChance) pending.added.push(text);
+    if (added || removed || isChance) continue;
+    flush();
+    runs.push({ kind: "same", text: withContextOnly(value, isFirst, isLast).join(" ") });
+  }
+  flush();
+  return runs;
+}

@@ -1,0 +1,128 @@
+// The keywords that hold other schemas.
+
+import { isObject, type JsonObject } from "../../catalog/tool.js";
+import { below, cannotJudge, type Difference, difference, namesInEither } from "./difference.js";
+import { entriesOf, JSON_TYPES, requiredOf, type Shape, valuesOf } from "./shape.js";
+import { pairClosest } from "./unions.js";
+
+export interface Descent {
+  /** What a property is called in messages. */
+  noun: "parameter" | "field";
+  /** Compares what all of `before` allow with what all of `after` do. */
+  compare(before: unknown[], after: unknown[], tentative?: boolean): Difference[];
+}
+
+const UNIONS = ["anyOf", "oneOf"];
+const SINGLE = [
+  "not",
+  "if",
+  "then",
+  "else",
+  "contains",
+  "additionalItems",
+  "unevaluatedItems",
+  "unevaluatedProperties",
+];
+const KEYED = ["patternProperties", "dependentSchemas"];
+/** Where both sides have one of these, a narrower schema in it makes a narrower whole. */
+const KEEPS_DIRECTION = /^(then|else|prefixItems|patternProperties|dependentSchemas|additionalItems|unevaluated)/;
+
+export const CHILD_KEYWORDS: readonly string[] = [
+  ...["properties", "required", "additionalProperties", "propertyNames", "items", "prefixItems"],
+  ...[...UNIONS, ...SINGLE, ...KEYED],
+];
+
+function compareProperties(before: JsonObject[], after: JsonObject[], { noun, compare }: Descent): Difference[] {
+  const [old, now] = [entriesOf(before, "properties"), entriesOf(after, "properties")];
+  const [wasRequired, isRequired] = [requiredOf(before), requiredOf(after)];
+  const [oldOthers, newOthers] = [valuesOf(before, "additionalProperties"), valuesOf(after, "additionalProperties")];
+
+  const compareProperty = (name: string): Difference[] => {
+    const [was, is] = [old.get(name), now.get(name)];
+    const newlyRequired = isRequired.has(name) && !wasRequired.has(name);
+    if (was && !is) return [difference("changed", `${noun} removed`)];
+    if (is && !was) {
+      const added = newlyRequired
+        ? difference("narrowed", `required ${noun} added`)
+        : difference("neutral", `${isRequired.has(name) ? "" : "optional "}${noun} added`);
+      // In a map, the name could already be used, with the values of any other entry.
+      const asEntry = oldOthers.some((each) => isObject(each) && Object.keys(each).length)
+        ? compare(oldOthers, is)
+        : [];
+      return [added, ...asEntry.filter((each) => each.effect !== "wording")];
+    }
+    const found = compare(was ?? [], is ?? []);
+    if (newlyRequired) return [difference("narrowed", "now required"), ...found];
+    return wasRequired.has(name) && !isRequired.has(name)
+      ? [difference("widened", "no longer required"), ...found]
+      : found;
+  };
+
+  const compareOthers = (): Difference[] => {
+    const [wasClosed, isClosed] = [oldOthers.includes(false), newOthers.includes(false)];
+    if (wasClosed === isClosed) return below(".*", compare(oldOthers, newOthers));
+    if (isClosed) return [difference("narrowed", `unlisted ${noun}s are no longer allowed`)];
+    // Like an added field, an unlisted one troubles no reader.
+    return [difference("neutral", `unlisted ${noun}s are now allowed`)];
+  };
+
+  return [
+    ...namesInEither([...old.keys(), ...wasRequired], [...now.keys(), ...isRequired]).flatMap((name) =>
+      below(`.${name}`, compareProperty(name)),
+    ),
+    ...compareOthers(),
+    ...below("(names)", compare(valuesOf(before, "propertyNames"), valuesOf(after, "propertyNames"))),
+  ];
+}
+
+// Kept, so that a recursive schema meets the same object again.
+const wrappedUnions = new WeakMap<unknown[], JsonObject>();
+
+function asSchema(branches: unknown[]): JsonObject {
+  const schema = wrappedUnions.get(branches) ?? { anyOf: branches, branches: branches.length };
+  wrappedUnions.set(branches, schema);
+  return schema;
+}
+
+/** The schemas under the rarer keywords, by their place. */
+function slotsOf(nodes: JsonObject[]): Map<string, unknown[]> {
+  const slots = new Map<string, unknown[]>();
+  const add = (slot: string, schemas: unknown[]): void => {
+    if (schemas.length) slots.set(slot, [...(slots.get(slot) ?? []), ...schemas]);
+  };
+  for (const keyword of SINGLE) add(keyword, valuesOf(nodes, keyword));
+  for (const keyword of UNIONS) add(keyword, valuesOf(nodes, keyword).filter(Array.isArray).map(asSchema));
+  for (const keyword of KEYED)
+    for (const [key, schemas] of entriesOf(nodes, keyword)) add(`${keyword} ${key}`, schemas);
+  for (const tuple of [...valuesOf(nodes, "prefixItems"), ...valuesOf(nodes, "items")].filter(Array.isArray)) {
+    for (const [index, schema] of tuple.entries()) add(`prefixItems ${index}`, [schema]);
+  }
+  return slots;
+}
+
+function compareSlot(slot: string, before: unknown[], after: unknown[], { compare }: Descent): Difference[] {
+  const { differences, removed, added } = pairClosest(before, after, (a, b, tentative) => compare([a], [b], tentative));
+  const inside = below(`(${slot})`, differences);
+  const judged = KEEPS_DIRECTION.test(slot) ? inside : inside.filter((each) => each.effect === "wording");
+  if (judged.length < inside.length) judged.push(cannotJudge(`${slot} changed`));
+  const isDemand = slot === "not" || slot === "contains" || UNIONS.includes(slot);
+  if (added.length) judged.push(isDemand ? difference("narrowed", `${slot} added`) : cannotJudge(`${slot} added`));
+  if (removed.length) judged.push(isDemand ? difference("widened", `${slot} removed`) : cannotJudge(`${slot} removed`));
+  return judged;
+}
+
+export function compareChildren(before: Shape, after: Shape, descent: Descent): Difference[] {
+  // "dict" and the like are no JSON types, but their schemas have properties all the same.
+  const isForeign = (type: string): boolean => !JSON_TYPES.includes(type);
+  const bothAllow = (type: string): boolean =>
+    [before, after].every(({ types }) => types.has(type) || [...types].some(isForeign));
+  const itemsOf = ({ nodes }: Shape): unknown[] => valuesOf(nodes, "items").filter((each) => !Array.isArray(each));
+  const [old, now] = [slotsOf(before.nodes), slotsOf(after.nodes)];
+  return [
+    ...(bothAllow("object") ? compareProperties(before.nodes, after.nodes, descent) : []),
+    ...(bothAllow("array") ? below("[]", descent.compare(itemsOf(before), itemsOf(after))) : []),
+    ...namesInEither(old.keys(), now.keys()).flatMap((slot) =>
+      compareSlot(slot, old.get(slot) ?? [], now.get(slot) ?? [], descent),
+    ),
+  ];
+}

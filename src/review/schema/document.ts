@@ -1,0 +1,75 @@
+import { isObject, type JsonObject } from "../../catalog/tool.js";
+
+const REFERENCES = ["$ref", "$dynamicRef", "$recursiveRef"];
+const NOTHING: JsonObject = { type: [] };
+
+/** Keywords that only arrange a schema. Once they are followed, they say nothing more. */
+const ARRANGING = new Set([...REFERENCES, "allOf", "$defs", "definitions", "$id", "$anchor", "$dynamicAnchor"]);
+
+/** One whole schema, in which references are looked up. */
+export interface SchemaDocument {
+  /** The nodes that all apply where `schemas` do, with `$ref` and `allOf` followed and taken out. */
+  expand(schemas: readonly unknown[]): JsonObject[];
+}
+
+function namedNodes(value: unknown, named = new Map<string, unknown>()): Map<string, unknown> {
+  if (typeof value !== "object" || value === null) return named;
+  for (const [key, child] of Object.entries(value)) {
+    if (typeof child !== "string") namedNodes(child, named);
+    else if (key === "$id") named.set(child, value);
+    else if (key === "$anchor" || key === "$dynamicAnchor") named.set(`#${child}`, value);
+  }
+  return named;
+}
+
+function followPointer(start: unknown, pointer: string): unknown {
+  let node = start;
+  for (const step of pointer.split("/").slice(1)) {
+    const key = unescapeUri(step).replaceAll("~1", "/").replaceAll("~0", "~");
+    if (typeof node !== "object" || node === null || !Object.hasOwn(node, key)) return undefined;
+    node = (node as JsonObject)[key];
+  }
+  return node;
+}
+
+function unescapeUri(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+export function openDocument(root: unknown): SchemaDocument {
+  const named = namedNodes(root);
+  const resolve = (reference: unknown): unknown => {
+    if (typeof reference !== "string") return undefined;
+    const [, base, pointer = ""] = /^([^#]*)(?:#(\/.*)?)?$/s.exec(reference) ?? [];
+    if (base === undefined) return named.get(reference);
+    return followPointer(base ? named.get(base) : root, pointer);
+  };
+
+  // The same node always gives the same object, which is how a comparison notices that it has come full circle.
+  const contents = new Map<JsonObject, JsonObject>();
+  const contentOf = (node: JsonObject): JsonObject => {
+    const saysSomething = ([key, value]: [string, unknown]): boolean =>
+      !ARRANGING.has(key) || (REFERENCES.includes(key) && resolve(value) === undefined);
+    const content = contents.get(node) ?? Object.fromEntries(Object.entries(node).filter(saysSomething));
+    contents.set(node, content);
+    return content;
+  };
+
+  return {
+    expand(schemas) {
+      const reached = new Set(schemas);
+      for (const node of reached) {
+        if (!isObject(node)) continue;
+        for (const key of REFERENCES) reached.add(resolve(node[key]));
+        if (Array.isArray(node.allOf)) for (const part of node.allOf) reached.add(part);
+      }
+      return [...reached]
+        .map((node) => (isObject(node) ? contentOf(node) : node === false ? NOTHING : {}))
+        .filter((content) => Object.keys(content).length > 0);
+    },
+  };
+}
