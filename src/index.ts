@@ -19,3 +19,5 @@ export { formatSnapshot, type Snapshot, takeSnapshot } from "./surface/snapshot.
 export { createSurface, type Surface, type SurfaceOptions } from "./surface/surface.js";
 export type { SpoolRecord } from "./telemetry/record.js";
 export { openSpool, type Spool, type SpoolOptions } from "./telemetry/spool.js";
+export { createSurfacePage, type SurfacePageOptions } from "./mcp/http/page.js";
+export { type HttpOptions, type HttpServer, serveHttp } from "./mcp/http/server.js";

@@ -11,6 +11,8 @@ export interface HttpLimits {
   unreadBytes: number;
   /** How long a session lasts with no request or stream open, and a socket on which nothing moves. */
   idleMs: number;
+  /** How long a session lasts after its client dropped its stream, unless the client comes back. */
+  abandonedMs: number;
   /** How long a client may take to send a request. */
   requestMs: number;
   /** How often a quiet stream gets a comment, which keeps proxies from closing it and finds clients that are gone. */
@@ -18,6 +20,7 @@ export interface HttpLimits {
 }
 
 const MIB = 1024 * 1024;
+const MINUTE_MS = 60_000;
 
 export function defaultLimits({ wrapping }: { wrapping: boolean }): HttpLimits {
   return {
@@ -27,7 +30,8 @@ export function defaultLimits({ wrapping }: { wrapping: boolean }): HttpLimits {
     sessions: wrapping ? 64 : 256,
     openRequests: 256,
     unreadBytes: 32 * MIB,
-    idleMs: 30 * 60_000,
+    idleMs: 30 * MINUTE_MS,
+    abandonedMs: (wrapping ? 1 : 30) * MINUTE_MS,
     requestMs: 30_000,
     heartbeatMs: 15_000,
   };

@@ -12,7 +12,7 @@ export interface Session<Kind extends Transport = Transport> {
   readonly id: string;
   readonly transport: Kind;
   readonly connection: Promise<Connection>;
-  readonly expiry: NodeJS.Timeout;
+  expiry?: NodeJS.Timeout;
   openResponses: number;
   lastUsed: number;
 }
@@ -37,14 +37,12 @@ export class Sessions {
     if (this.#closing) throw new HttpError(503, "The server is shutting down.");
     if (this.#live.size >= this.#limits.sessions) this.#makeRoom();
     const id = randomUUID();
-    const expire = (): void => void (session.openResponses === 0 && transport.close());
-    const expiry = setTimeout(expire, this.#limits.idleMs).unref();
     transport.onclose = () => {
-      clearTimeout(expiry);
+      clearTimeout(this.#live.get(id)?.expiry);
       this.#live.delete(id);
     };
     const connection = this.#connect(transport);
-    const session: Session<Kind> = { id, transport, connection, expiry, openResponses: 0, lastUsed: 0 };
+    const session: Session<Kind> = { id, transport, connection, openResponses: 0, lastUsed: 0 };
     this.#live.set(id, session);
     this.#hold(session, response);
     this.#unclosed.add(connection);
@@ -92,13 +90,18 @@ export class Sessions {
   }
 
   #hold(session: Session, response: ServerResponse): void {
-    if (response.destroyed) return;
-    session.openResponses++;
-    response.on("close", () => {
-      session.openResponses--;
+    const release = (): void => {
+      if (--session.openResponses > 0 || !this.#live.has(session.id)) return;
       session.lastUsed = performance.now();
-      if (this.#live.has(session.id)) session.expiry.refresh();
-    });
+      // A client that keeps a stream and lets it drop has most likely quit.
+      const { idleMs, abandonedMs } = this.#limits;
+      const lifeMs = response.req.method === "GET" ? Math.min(idleMs, abandonedMs) : idleMs;
+      session.expiry = setTimeout(() => session.transport.close(), lifeMs).unref();
+    };
+    clearTimeout(session.expiry);
+    session.openResponses++;
+    if (response.destroyed) release();
+    else response.on("close", release);
   }
 
   // Most clients leave without ending their session, and those must not lock new ones out.
