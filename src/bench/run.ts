@@ -118,6 +118,7 @@ export interface RunRecord {
   /** A share: 0.02 is 2 points. */
   margin: number;
   steps?: number;
+  temperature?: number;
   /** The first is the baseline. The control arm, if any, is last. */
   sets: RunSet[];
   models: RunModel[];
