@@ -1,0 +1,56 @@
+import { sha256 } from "../files/json.js";
+import type { CallRequestOptions, JudgeFacts, Offer, Question, RankOptions, View } from "../models/judge.js";
+import type { CachedJudge } from "./cached-judge.js";
+import { type Block, offerOf } from "./plan.js";
+import type { Case, Suite } from "./suite/suite.js";
+
+/** One trial that is yet to run. */
+export interface Job {
+  block: Block;
+  testCase: Case;
+  question: Question;
+}
+
+export interface Shard {
+  /** From 1. */
+  index: number;
+  count: number;
+}
+
+/** What every trial of one model needs. */
+export interface Bench {
+  suite: Suite;
+  model: CachedJudge;
+  facts: JudgeFacts;
+  view: View;
+  /** What the tools can read: absolute item ids are shortened to paths from there. */
+  folders: string[];
+  signal?: AbortSignal;
+}
+
+/** A shard is one unbroken stretch of the jobs, so that few tool lists are evaluated on two machines. */
+export function listJobs(blocks: Block[], view: View, shard: Shard = { index: 1, count: 1 }): Job[] {
+  const jobs = blocks.flatMap((block) => {
+    const offer: Offer = offerOf(block, view);
+    return block.cases.map((testCase): Job => {
+      const messages = [...testCase.messages, { role: "user" as const, content: testCase.prompt }];
+      return { block, testCase, question: { offer, messages } };
+    });
+  });
+  const edge = (index: number): number => Math.ceil((jobs.length * index) / shard.count);
+  return jobs.slice(edge(shard.index - 1), edge(shard.index));
+}
+
+export function rankOptions({ suite, signal }: Bench): RankOptions {
+  return { depth: Math.max(...suite.k), signal };
+}
+
+/** `step` counts from 0. The seed is the same in every set, so that sampling noise is paired too. */
+export function moveOptions({ suite, signal }: Bench, { block, testCase }: Job, step: number): CallRequestOptions {
+  const { temperature } = suite;
+  const seed = Number.parseInt(
+    sha256(JSON.stringify([suite.seed, testCase.prompt, block.order, step])).slice(0, 7),
+    16,
+  );
+  return { mayStop: step > 0, sampling: temperature > 0 ? { temperature, seed } : undefined, signal };
+}

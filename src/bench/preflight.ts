@@ -1,0 +1,60 @@
+import { formatPlace, UserError } from "../catalog/errors.js";
+import { MAX_ARGUMENT_TOKENS } from "../models/judge.js";
+import { type Bench, type Job, moveOptions, rankOptions } from "./job.js";
+import { writesCalls } from "./suite/suite.js";
+
+const CHARS_PER_TOKEN = 4;
+/** About what the opening of a reply and the names' branches cost, in prompt tokens. */
+const RANKING_COST = 25;
+/** About what writing one call costs, in prompt tokens. */
+const CALL_COST = 150;
+
+function isCached(bench: Bench, job: Job): boolean {
+  const { question, testCase } = job;
+  return (
+    (!testCase.expected || bench.model.hasRanking(question, rankOptions(bench))) &&
+    (!writesCalls(testCase) || bench.model.hasMove(question, moveOptions(bench, job, 0)))
+  );
+}
+
+function tooLong({ model, facts }: Bench, { block, testCase, question }: Job, needed: number): UserError {
+  const remedies = [
+    ...(testCase.expected && !testCase.tools ? ['add "shortlist: 10" (or fewer) to the suite'] : []),
+    'offer fewer tools with "tools"',
+    ...(question.offer.view === "full" && !writesCalls(testCase) ? ['use "view: compact"'] : []),
+    "choose a model with a longer context",
+  ];
+  return new UserError(
+    `The set "${block.set}" (${block.tools.length} tools, ${question.offer.view} view) with the case at ` +
+      `${formatPlace(testCase.place)} needs ${needed} tokens, and the context of ${model.judge.name} holds ` +
+      `${facts.contextTokens}. Nothing is cut: ${remedies.join(", or ")}.`,
+  );
+}
+
+/** Refuses a prompt that the model cannot hold. Gives each job's rough cost, from which time left is reckoned. */
+export async function preflight(bench: Bench, jobs: Job[]): Promise<number[]> {
+  const { contextTokens } = bench.facts;
+  const costs: number[] = [];
+  let lastPaid: Job | undefined;
+  for (const job of jobs) {
+    bench.signal?.throwIfAborted();
+    if (isCached(bench, job)) {
+      costs.push(0);
+      continue;
+    }
+    if (contextTokens === undefined) {
+      costs.push(1);
+      continue;
+    }
+    const { testCase, question } = job;
+    const promptTokens = await bench.model.judge.promptTokens(question);
+    const needed = promptTokens + (writesCalls(testCase) ? MAX_ARGUMENT_TOKENS : 0);
+    if (needed > contextTokens) throw tooLong(bench, job, needed);
+
+    const reading = lastPaid?.block === job.block ? testCase.prompt.length / CHARS_PER_TOKEN : promptTokens;
+    const calls = testCase.relevant ? bench.suite.steps : Number(writesCalls(testCase));
+    costs.push(reading + RANKING_COST + calls * CALL_COST);
+    lastPaid = job;
+  }
+  return costs;
+}

@@ -1,0 +1,100 @@
+import { isObject } from "../catalog/tool.js";
+import { sha256 } from "../files/json.js";
+import { APP_VERSION } from "../files/locations.js";
+import type { OpenArms } from "./arms.js";
+import type { Bench } from "./job.js";
+import { armTools, type OfferedTool, type Plan, viewFor } from "./plan.js";
+import { RUN_SCHEMA, type RunModel, type RunRecord, type RunSet } from "./run.js";
+import { type Suite, writesCalls } from "./suite/suite.js";
+
+function describeSets({ arms, blocks, cases }: Plan): RunSet[] {
+  const usesSurface = cases.some(({ tools }) => !tools);
+  return arms.map((arm) => {
+    const asked = new Set(blocks.flatMap((block) => (block.set === arm.name ? block.cases : [])));
+    const tools = usesSurface ? armTools(arm) : [];
+    return {
+      name: arm.name,
+      instructions: usesSurface ? arm.surface.instructions() : arm.surface.set.instructions,
+      tools: Object.fromEntries(tools.map((tool) => [tool.originalName, tool.definition])),
+      leftOut: cases.flatMap((each) => (asked.has(each) ? [] : each.id)),
+    };
+  });
+}
+
+function descriptionsIn(value: unknown): string[] {
+  if (!isObject(value) && !Array.isArray(value)) return [];
+  return Object.entries(value).flatMap(([key, each]) =>
+    key === "description" && typeof each === "string" ? [each] : descriptionsIn(each),
+  );
+}
+
+function wordingOf(tools: OfferedTool[], instructions: string | undefined): string {
+  const texts = tools.flatMap(({ definition: { description, inputSchema } }) =>
+    descriptionsIn({ description, inputSchema }),
+  );
+  return [instructions ?? "", ...texts].filter(Boolean).join("\n");
+}
+
+function chanceOf({ blocks, arms }: Plan): number | undefined {
+  const shares = blocks
+    .filter((block) => block.set === arms[0]?.name && block.order === 0)
+    .flatMap(({ tools, cases }) =>
+      cases.flatMap(({ expected }) =>
+        expected ? tools.filter((tool) => expected.includes(tool.originalName)).length / tools.length : [],
+      ),
+    );
+  return shares.length ? shares.reduce((sum, share) => sum + share) / shares.length : undefined;
+}
+
+export async function describeModel({ model, view }: Bench, plan: Plan): Promise<RunModel> {
+  const descriptionTokens: [string, number][] = [];
+  for (const arm of plan.arms) {
+    const pools = new Map(plan.cases.map(({ tools }) => [JSON.stringify(tools), { ownTools: tools }]));
+    const tools = [...pools.values()].flatMap((pool) => armTools(arm, pool));
+    const instructions = plan.blocks.find((block) => block.set === arm.name)?.instructions;
+    descriptionTokens.push([arm.name, await model.countTokens(wordingOf(tools, instructions))]);
+  }
+  const views = new Set(plan.blocks.map((block) => viewFor(block, view)));
+  const { name, fileHash, method } = model.judge;
+  return {
+    name,
+    fileHash,
+    view: views.has(view) ? view : "full",
+    method: views.size > 1 ? `${method} Cases in which it writes calls use the full view.` : method,
+    descriptionTokens: Object.fromEntries(descriptionTokens),
+    chance: chanceOf(plan),
+  };
+}
+
+export type RunSettings = Omit<RunRecord, "startedAt" | "shard" | "warnings" | "cost">;
+
+/** The part of `run.json` that every shard of one run shares. */
+export function describeRun(suite: Suite, open: OpenArms, plan: Plan, models: RunModel[]): RunSettings {
+  const { name, k, orders, seed, metric, margin } = suite;
+  const writes = plan.cases.some(writesCalls);
+  const settings: Omit<RunSettings, "planHash"> = {
+    schema: RUN_SCHEMA,
+    version: APP_VERSION,
+    suite: name,
+    k,
+    orders,
+    seed,
+    metric,
+    margin,
+    steps: plan.cases.some(({ relevant }) => relevant) ? suite.steps : undefined,
+    temperature: writes ? suite.temperature : undefined,
+    sets: describeSets(plan),
+    models,
+    cases: plan.cases.map(({ messages: _messages, tools: _tools, place: _place, ...stored }) => stored),
+    rivals: open.rivals.map((tool) => tool.name),
+    shortlist: plan.shortlist && { size: suite.shortlist ?? 0, groups: plan.shortlist },
+  };
+  const unstored = [
+    open.rivals,
+    plan.cases.map(({ messages, tools }) => [messages, tools]),
+    suite.items.map((rule) => ({ ...rule, pattern: rule.pattern?.source })),
+    suite.allow,
+    suite.resultChars,
+  ];
+  return { ...settings, planHash: sha256(JSON.stringify([settings, unstored])) };
+}

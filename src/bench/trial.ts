@@ -1,0 +1,59 @@
+import { isUserError, messageOf } from "../catalog/errors.js";
+import type { Tally } from "./cached-judge.js";
+import { normaliseItem } from "./episode/items.js";
+import { playEpisode, type Transcript, writeOneCall } from "./episode/play.js";
+import { type Bench, type Job, rankOptions } from "./job.js";
+import type { Episode, Trial } from "./run.js";
+import { containsArguments, scoreEvidence, scoreRanking } from "./scoring.js";
+
+export interface FinishedTrial {
+  trial: Trial;
+  episode?: Episode;
+  /** True when the model was not asked anything. */
+  cached: boolean;
+}
+
+type Score = Omit<Trial, "model" | "set" | "case" | "group" | "order"> & { transcript?: Transcript };
+
+async function pickTool(bench: Bench, job: Job, expected: string[], tally: Tally): Promise<Score> {
+  const ranking = await bench.model.rank(job.question, rankOptions(bench), tally);
+  const names = job.block.tools.map((tool) => tool.originalName);
+  const score = scoreRanking(names, ranking, expected);
+  const wanted = job.testCase.arguments;
+  if (!wanted) return score;
+
+  const transcript = await writeOneCall(bench, job, tally);
+  const [call] = transcript.calls;
+  const argumentsMatch =
+    call !== undefined && expected.includes(call.tool) && containsArguments(call.arguments, wanted);
+  return { ...score, argumentsMatch, transcript };
+}
+
+async function findEvidence(bench: Bench, job: Job, tally: Tally): Promise<Score> {
+  const transcript = await playEpisode(bench, job, tally);
+  const found = transcript.calls.flatMap((call) => call.items);
+  const relevant = (job.testCase.relevant ?? []).map((item) => normaliseItem(item, bench.folders));
+  return { ...scoreEvidence(found, relevant), chosen: transcript.calls[0]?.tool ?? "", transcript };
+}
+
+/** A failure of the model becomes a failed trial. Only an interruption or a mistake in the set-up ends the run. */
+export async function runTrial(bench: Bench, job: Job): Promise<FinishedTrial> {
+  const { block, testCase } = job;
+  const { expected, group } = testCase;
+  const identity = { model: bench.model.judge.name, set: block.set, case: testCase.id, order: block.order };
+  const tally: Tally = { asked: 0 };
+  try {
+    const { transcript, ...score } = await (expected
+      ? pickTool(bench, job, expected, tally)
+      : findEvidence(bench, job, tally));
+    return {
+      trial: { ...identity, group, expected, ...score },
+      episode: transcript && { ...identity, ...transcript },
+      cached: tally.asked === 0,
+    };
+  } catch (error) {
+    bench.signal?.throwIfAborted();
+    if (isUserError(error)) throw error;
+    return { trial: { ...identity, group, expected, chosen: "", error: messageOf(error) || "failed" }, cached: false };
+  }
+}

@@ -1,0 +1,82 @@
+import { sha256 } from "../files/json.js";
+import { NONE_TOOL, VIEWS, type View } from "../models/judge.js";
+import { formatProblem } from "../surface/surface.js";
+import type { OpenArms } from "./arms.js";
+import { offerOf, type Plan } from "./plan.js";
+import { CONTROL_SET, type Warning } from "./run.js";
+import type { Case, Suite } from "./suite/suite.js";
+
+function someIds(cases: Case[]): string {
+  const ids = cases.slice(0, 5).map(({ id }) => id);
+  return ids.join(", ") + (cases.length > ids.length ? ", …" : "");
+}
+
+function countOf(cases: Case[]): string {
+  return cases.length === 1 ? "1 case" : `${cases.length} cases`;
+}
+
+/** A name that is one plain word, such as `search`, turns up in honest prompts: it counts only in quotes. */
+function quotesName(prompt: string, name: string): boolean {
+  const escaped = name.replace(/\W/g, "\\$&");
+  const isPlainWord = /^[A-Za-z][a-z]*$/.test(name);
+  return new RegExp(
+    isPlainWord ? `[\`"']${escaped}[\`"']|\\b${escaped} tool\\b` : `(?<!\\w)${escaped}(?!\\w)`,
+    "i",
+  ).test(prompt);
+}
+
+function quotedNames({ blocks }: Plan): Warning[] {
+  const quoting = new Set<Case>();
+  for (const { tools, cases } of blocks.filter(({ order }) => order === 0)) {
+    const shown = new Map(tools.map((tool) => [tool.originalName, tool.definition.name]));
+    for (const each of cases) {
+      const names = (each.expected ?? []).filter((name) => name !== NONE_TOOL.name);
+      if (names.some((name) => quotesName(each.prompt, shown.get(name) ?? name))) quoting.add(each);
+    }
+  }
+  if (quoting.size === 0) return [];
+  const cases = [...quoting];
+  const message =
+    `In ${countOf(cases)} the prompt quotes its tool's name (${someIds(cases)}), so the description hardly matters. ` +
+    "Put such prompts in users' words.";
+  return [{ code: "prompt-quotes-name", message }];
+}
+
+/** What is known to mislead before any model is chosen. */
+export function planWarnings(suite: Suite, open: OpenArms, plan: Plan): Warning[] {
+  const asked = new Set(plan.cases);
+  const unasked = suite.cases.filter((each) => !asked.has(each));
+  const filtered = `Left out, because no set offers the expected tool: ${countOf(unasked)} (${someIds(unasked)}).`;
+  return [
+    ...suite.warnings,
+    ...open.problems.map((problem) => ({ code: problem.rule, message: formatProblem(problem) })),
+    ...(unasked.length ? [{ code: "cases-filtered", message: filtered }] : []),
+    ...quotedNames(plan),
+  ];
+}
+
+/** Equal for two sets that a model cannot tell apart in this view. */
+function signature({ blocks }: Plan, set: string, view: View): string {
+  const offers = blocks.filter((block) => block.set === set && block.order === 0).map((block) => offerOf(block, view));
+  return sha256(offers.map((offer) => sha256(JSON.stringify(offer))).join());
+}
+
+/** Sets that this model's view shows alike: comparing them is an A/A test. */
+export function sameSurfaceWarnings(plan: Plan, model: string, view: View): Warning[] {
+  const sets = plan.arms
+    .filter(({ name }) => name !== CONTROL_SET)
+    .map(({ name }) => ({ name, shown: signature(plan, name, view) }));
+  return sets.flatMap(({ name: set, shown }, index): Warning[] => {
+    const twin = sets.slice(0, index).find((other) => other.shown === shown)?.name;
+    if (twin === undefined) return [];
+    const better = VIEWS.findLast((each) => signature(plan, set, each) !== signature(plan, twin, each));
+    if (better === undefined) {
+      const message = `The sets "${twin}" and "${set}" show a model identical surfaces, so comparing them tests nothing.`;
+      return [{ code: "identical-surfaces", message, set }];
+    }
+    const message =
+      `The sets "${twin}" and "${set}" differ only in what the ${view} view hides from ${model}. ` +
+      `Use "view: ${better}".`;
+    return [{ code: "hidden-by-view", message, model, set }];
+  });
+}
