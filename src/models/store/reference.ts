@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { UserError } from "../../catalog/errors.js";
@@ -28,16 +28,26 @@ export function endpointModel(reference: string): string | undefined {
   return model;
 }
 
+function hubReference(reference: string): HubReference | undefined {
+  const [, repository, choice] = HUB_REFERENCE.exec(reference) ?? [];
+  if (repository) return { repository, choice };
+  if (!reference.startsWith("hf:")) return undefined;
+  throw new UserError(`"${reference}" names no repository. Write hf:owner/repo, or hf:owner/repo:Q4_K_M.`);
+}
+
+function modelPath(reference: string, baseDir: string, forms: string): string {
+  const path = resolve(baseDir, reference.replace(/^~(?=[/\\])/, homedir));
+  if (/\.(gguf|bin)$/i.test(path) || (reference && existsSync(path))) return path;
+  const guess = /^\w[\w.-]*\/[\w.:-]+$/.test(reference) ? ` Did you mean "hf:${reference}"?` : "";
+  throw new UserError(`There is no local model "${reference}".${guess} Name ${forms}.`);
+}
+
 /** A repository on the hub, or else an absolute path. */
 export function parseReference(reference: string, baseDir = "."): HubReference | string {
-  const [, repository, choice] = HUB_REFERENCE.exec(NAMED_MODELS.get(reference) ?? reference) ?? [];
-  if (repository) return { repository, choice };
-  if (reference.startsWith("hf:")) {
-    throw new UserError(`"${reference}" names no repository. Write hf:owner/repo, or hf:owner/repo:Q4_K_M.`);
-  }
-  const path = resolve(baseDir, reference.replace(/^~(?=[/\\])/, homedir));
-  if (/\.(gguf|bin)$/i.test(path) || (reference && statSync(path, { throwIfNoEntry: false }))) return path;
-  const forms = `${[...NAMED_MODELS.keys()].join(", ")}, a .gguf file, hf:owner/repo[:quant] or openai:<model>`;
-  const guess = /^[\w.-]+\/[\w.-]+$/.test(reference) ? ` Did you mean "hf:${reference}"?` : "";
-  throw new UserError(`There is no model "${reference}".${guess} Name ${forms}.`);
+  const forms = `${[...NAMED_MODELS.keys()].join(", ")}, a .gguf file or hf:owner/repo[:quant]`;
+  return hubReference(NAMED_MODELS.get(reference) ?? reference) ?? modelPath(reference, baseDir, forms);
+}
+
+export function parseWhisperReference(reference: string, baseDir = "."): HubReference | string {
+  return hubReference(reference) ?? modelPath(reference, baseDir, "a ggml file or hf:openai/whisper-tiny");
 }

@@ -1,12 +1,12 @@
-import { open } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { codeOf, isUserError, messageOf, UserError } from "../../catalog/errors.js";
+import { isUserError, UserError } from "../../catalog/errors.js";
 import { convertBert } from "../convert/bert.js";
 import { convertLlama } from "../convert/llama.js";
 import type { ModelFile, ModelOptions, TransferOptions } from "../options.js";
 import { chooseGguf, ggufParts } from "./choose.js";
 import { type Conversion, fetchAndConvert } from "./convert.js";
 import { openRepository } from "./hub.js";
+import { checkModelFile } from "./model-file.js";
 import { type HubReference, parseReference } from "./reference.js";
 import { modelFileOf, storedModel } from "./shelf.js";
 
@@ -14,26 +14,6 @@ const TO_GGUF: Conversion = {
   converters: { llama: convertLlama, mistral: convertLlama, bert: convertBert },
   remedy: "Name a repository that has it as GGUF (their names often end in -GGUF), or a .gguf file.",
 };
-
-/** Checks that a user's file is there and begins with `magic`, before a runtime fails on it less clearly. */
-export async function checkModelFile(file: string, magic: string, format: string): Promise<void> {
-  const head = Buffer.alloc(64);
-  try {
-    const handle = await open(file);
-    await handle.read(head, 0, head.length, 0).finally(() => handle.close());
-  } catch (cause) {
-    const remedies: Record<string, string> = {
-      ENOENT: "no such model file. Check the path.",
-      EISDIR: `this is a folder. Name a ${format} file.`,
-    };
-    throw new UserError(remedies[codeOf(cause) ?? ""] ?? messageOf(cause), { place: { file }, cause });
-  }
-  if (head.toString("latin1").startsWith(magic)) return;
-  const message = head.includes("git-lfs")
-    ? "this is a Git LFS pointer, not the model. Run `git lfs pull` in its repository."
-    : `not a ${format} file. Download it again, or name a model as hf:owner/repo.`;
-  throw new UserError(message, { place: { file } });
-}
 
 async function fetchGguf(
   { repository: name, choice }: HubReference,
@@ -59,7 +39,7 @@ export async function resolveModel(reference: string, options: ModelOptions = {}
   const transfer = { signal: options.signal, onDownload: options.onDownload };
   if (typeof source === "string") {
     const parts = ggufParts(source);
-    for (const part of parts) await checkModelFile(part, "GGUF", "GGUF");
+    for (const part of parts) await checkModelFile(part, "gguf");
     return modelFileOf(parts, transfer);
   }
   try {
