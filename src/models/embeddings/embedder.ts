@@ -1,0 +1,38 @@
+import type { ModelOptions } from "../options.js";
+
+export const DEFAULT_EMBEDDING_MODEL = "hf:sentence-transformers/all-MiniLM-L6-v2";
+
+export interface EmbedderOptions extends ModelOptions {
+  /** The length of vector to ask an `openai:` model for. By default the model's own. */
+  dimensions?: number;
+}
+
+export interface EmbedOptions {
+  signal?: AbortSignal;
+  onProgress?(done: number, total: number): void;
+}
+
+/** Turns texts of any length into vectors of length 1. Blank text gives an empty vector, which is near nothing. */
+export interface Embedder {
+  /** The reference as the user wrote it. */
+  readonly name: string;
+  /** One vector for each text. Each is kept on disk as soon as it is made, and never made again. */
+  embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]>;
+  /** A vector that is not kept. It does not wait for a long `embed` to end. */
+  embedQuery(text: string, options?: { signal?: AbortSignal }): Promise<Float32Array>;
+  /** The tokens that the model reads for a text; an estimate for an endpoint. */
+  countTokens(text: string): Promise<number>;
+  close(): Promise<void>;
+}
+
+/** What a local model and an endpoint each supply. */
+export interface VectorSource {
+  /** Changes whenever a vector could. */
+  fingerprint: string;
+  /** How many texts to hand over together, and how many such batches at once. */
+  batchSize: number;
+  concurrency: number;
+  vectorsOf(texts: string[], signal?: AbortSignal): Promise<Float32Array[]>;
+  countTokens(text: string): Promise<number>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,38 @@
+export interface Neighbour {
+  /** The vector's place in the list that was searched. */
+  index: number;
+  /** The cosine, from -1 to 1. */
+  score: number;
+}
+
+export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  let sum = 0;
+  for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
+  return sum;
+}
+
+/** The same direction at length 1. A vector of zeros stays as it is. */
+export function unitVector(vector: ArrayLike<number>): Float32Array {
+  const length = Math.sqrt(dot(vector, vector)) || 1;
+  return Float32Array.from(vector, (value) => value / length);
+}
+
+/**
+ * The vectors nearest to `query`, best first, found exactly. All must be of length 1.
+ * Missing and empty ones are passed over, and `filter` is applied before the limit.
+ */
+export function nearest(
+  query: Float32Array,
+  vectors: readonly (Float32Array | undefined)[],
+  { limit, filter }: { limit?: number; filter?(index: number): boolean } = {},
+): Neighbour[] {
+  const found: Neighbour[] = [];
+  for (const [index, vector] of vectors.entries()) {
+    if (!vector?.length || !query.length || (filter && !filter(index))) continue;
+    if (vector.length !== query.length) {
+      throw new Error(`Vectors of ${vector.length} and ${query.length} numbers come from different models.`);
+    }
+    found.push({ index, score: dot(query, vector) });
+  }
+  return found.sort((a, b) => b.score - a.score).slice(0, limit);
+}
