@@ -8,6 +8,8 @@ export { Refusal, UserError } from "./catalog/errors.js";
 export type { CallContext, Logger, ProviderPlugin, ToolProvider } from "./catalog/provider.js";
 export { errorResult, structuredResult, type ToolResult, textResult } from "./catalog/results.js";
 export type { JsonSchema, ToolDefinition } from "./catalog/tool.js";
+export { createSurfacePage, type SurfacePageOptions } from "./mcp/http/page.js";
+export { type HttpOptions, type HttpServer, serveHttp } from "./mcp/http/server.js";
 export { type WorkspaceOptions, workspaceProvider } from "./providers/workspace/plugin.js";
 export { openSurface, type SurfaceChoice } from "./sources/open.js";
 export type { CallEvent, Caller, Correlation } from "./surface/call-event.js";
@@ -19,5 +21,3 @@ export { formatSnapshot, type Snapshot, takeSnapshot } from "./surface/snapshot.
 export { createSurface, type Surface, type SurfaceOptions } from "./surface/surface.js";
 export type { SpoolRecord } from "./telemetry/record.js";
 export { openSpool, type Spool, type SpoolOptions } from "./telemetry/spool.js";
-export { createSurfacePage, type SurfacePageOptions } from "./mcp/http/page.js";
-export { type HttpOptions, type HttpServer, serveHttp } from "./mcp/http/server.js";

@@ -75,7 +75,10 @@ test("bounds sockets, and closes one that never finishes a request", async () =>
 test("drops a client that does not read its stream", async () => {
   const { raw } = await servingHttp({ limits: { unreadBytes: 1000 } });
   const { response } = await raw({ path: "/sse" });
-  await once(response.on("error", () => {}), "readable");
+  await once(
+    response.on("error", () => {}),
+    "readable",
+  );
   const path = /data: (.*)/.exec(String(response.read()))[1];
   const body = callMessage(1, "echo", { text: "x".repeat(3e6) });
   await eventually(async () => expect((await raw({ path, body })).status).toBe(404));

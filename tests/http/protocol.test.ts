@@ -21,7 +21,9 @@ describe.each([
     for (const client of [two, one]) {
       expect(await client.callTool({ name: "echo", arguments: { text } })).toEqual(textResult(text));
     }
-    expect(callers).toEqual(["two", "one"].map((clientName) => ({ transport: "http", clientName, clientVersion: "1.0" })));
+    expect(callers).toEqual(
+      ["two", "one"].map((clientName) => ({ transport: "http", clientName, clientVersion: "1.0" })),
+    );
   });
 
   test("carries progress, and a cancellation that leaves no record", async () => {
@@ -39,7 +41,9 @@ describe.each([
 
   test("announces a changed list", async () => {
     const tools = [];
-    const { url, surface } = await servingHttp({ surface: await echoSurface({ provider: { listTools: () => tools } }) });
+    const { url, surface } = await servingHttp({
+      surface: await echoSurface({ provider: { listTools: () => tools } }),
+    });
     const client = await httpClient(url, { legacy });
     const changed = vi.fn();
     client.setNotificationHandler(ToolListChangedNotificationSchema, changed);
@@ -52,7 +56,9 @@ describe.each([
   test("lets a call under way finish when it closes", async () => {
     const { url, server } = await servingHttp();
     const client = await httpClient(url, { legacy });
-    const call = client.callTool({ name: "wait", arguments: { ms: 300 } }, undefined, { onprogress: () => server.close() });
+    const call = client.callTool({ name: "wait", arguments: { ms: 300 } }, undefined, {
+      onprogress: () => server.close(),
+    });
     expect(await call).toEqual(textResult("waited"));
   });
 });
@@ -70,7 +76,9 @@ test("keeps a slow call's response alive, and ends it when the call is cancelled
   const send = await (await servingHttp({ limits: { heartbeatMs: 20 } })).session();
   const slow = await send({ body: callMessage(1, "wait") });
   expect((await send({ body: callMessage(1, "echo") })).status).toBe(400);
-  const cancelled = await send({ body: { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } } });
+  const cancelled = await send({
+    body: { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } },
+  });
   expect(cancelled.status).toBe(202);
   expect(await slow.text()).toMatch(/^(: still here\n\n)+$/);
 });
@@ -137,7 +145,10 @@ test("no body makes it fail or hang", async () => {
   const send = await (await servingHttp()).session();
   const method = fc.constantFrom("tools/call", "tools/list", "ping", "notifications/cancelled", "other", 1);
   const field = fc.jsonValue({ maxDepth: 2 });
-  const message = fc.record({ jsonrpc: fc.constant("2.0"), method, id: field, params: field, result: field }, { requiredKeys: ["jsonrpc"] });
+  const message = fc.record(
+    { jsonrpc: fc.constant("2.0"), method, id: field, params: field, result: field },
+    { requiredKeys: ["jsonrpc"] },
+  );
   await fc.assert(
     fc.asyncProperty(fc.oneof(message, fc.array(message, { maxLength: 3 }), field), async (body) => {
       const answer = await send({ body: JSON.stringify(body) });

@@ -35,12 +35,16 @@ export async function httpClient(url, { legacy = false, name = "test", headers =
 function send(url, { path = "/mcp", body = undefined, method = body ? "POST" : "GET", headers = {} } = {}) {
   const usual = { "content-type": "application/json", accept: "application/json, text/event-stream" };
   return new Promise((resolve, reject) => {
-    const sent = request(new URL(path, url), { method, headers: { ...usual, ...headers }, agent: false }, (response) => {
-      onTestFinished(() => void sent.destroy());
-      const text = async () => (await response.setEncoding("utf8").toArray()).join("");
-      const json = async () => JSON.parse(await text());
-      resolve({ status: response.statusCode, headers: response.headers, response, text, json });
-    });
+    const sent = request(
+      new URL(path, url),
+      { method, headers: { ...usual, ...headers }, agent: false },
+      (response) => {
+        onTestFinished(() => void sent.destroy());
+        const text = async () => (await response.setEncoding("utf8").toArray()).join("");
+        const json = async () => JSON.parse(await text());
+        resolve({ status: response.statusCode, headers: response.headers, response, text, json });
+      },
+    );
     sent.on("error", reject).end(typeof body === "object" ? JSON.stringify(body) : body);
   });
 }
