@@ -110,6 +110,8 @@ export interface RunRecord {
   planHash: string;
   /** `index` counts from 1. */
   shard?: { index: number; count: number };
+  /** In place of `shard`, in a merge of some shards but not all: those that it holds. */
+  shards?: { index: number; count: number }[];
   k: number[];
   orders: number;
   seed: number;

@@ -1,0 +1,73 @@
+// What `bench` and `report` share: the flags for results, and printing and gating them.
+
+import type { Argv } from "yargs";
+import type { Run } from "../bench/run.js";
+import { UserError } from "../catalog/errors.js";
+import { oneLine } from "../report/escape.js";
+import { applyGates } from "../report/gate.js";
+import type { Summary } from "../report/summary.js";
+import { renderText } from "../report/text.js";
+import { formatJson, writeRun } from "../report/write-run.js";
+import { EXIT, type Io } from "./command.js";
+
+export interface ResultFlags {
+  out?: string;
+  json?: boolean;
+  "fail-on"?: string;
+  /** As a share. */
+  "max-loss"?: number;
+}
+
+/** Reads a flag's value, in points, as a share. */
+export function pointsFlag(flag: string): (given: string | string[]) => number {
+  return (given) => {
+    const text = [given].flat().at(-1) ?? "";
+    const value = /^\d*\.?\d+%?$/.test(text) ? Number.parseFloat(text) : Number.NaN;
+    if (value <= 100) return value / 100;
+    throw new UserError(`--${flag} takes points from 0 to 100, such as 3, not "${text}".`);
+  };
+}
+
+export function declareResultFlags<Flags>(parser: Argv<Flags>): Argv<Flags & ResultFlags> {
+  return parser
+    .options({
+      out: { type: "string", requiresArg: true, description: "The folder for the results" },
+      json: { type: "boolean", description: "Print the summary as JSON" },
+      "fail-on": {
+        type: "string",
+        choices: ["worse"],
+        requiresArg: true,
+        description: "Exit with 1 if a set is worse",
+      },
+      "max-loss": {
+        type: "string",
+        requiresArg: true,
+        coerce: pointsFlag("max-loss"),
+        description: "Exit with 1 unless every set is shown to lose at most this many points",
+      },
+    })
+    .group(["out", "json", "fail-on", "max-loss"], "Results:") as Argv<Flags & ResultFlags>;
+}
+
+/** Prints the summary, writes `flags.out` if it is set, applies the gates, and gives the exit code. */
+export async function deliverResults(
+  run: Run,
+  summary: Summary,
+  flags: ResultFlags,
+  io: Io,
+  write: typeof writeRun = writeRun,
+): Promise<number> {
+  const say = (line: string): boolean => io.stderr.write(`${oneLine(line)}\n`);
+  // Printed first, so that a folder that cannot be written does not cost the verdict.
+  io.stdout.write(flags.json ? formatJson(summary) : renderText(summary));
+  if (flags.out) {
+    await write(flags.out, run, summary);
+    say(`Results are in ${flags.out}`);
+  }
+  const { status, reasons } = applyGates(summary, {
+    failOnWorse: flags["fail-on"] === "worse",
+    maxLoss: flags["max-loss"],
+  });
+  for (const reason of reasons) say(`tooltrial: ${status === "failed" ? "the gate failed" : "no verdict"}: ${reason}`);
+  return { passed: EXIT.done, failed: EXIT.gateFailed, undecided: EXIT.couldNotRun }[status];
+}

@@ -1,0 +1,108 @@
+// A run of which only `trials.csv` is known.
+
+import { basename } from "node:path";
+import { CONTROL_SET, RUN_SCHEMA, type Run, type RunCase, type RunRecord, type Trial } from "../bench/run.js";
+import { formatPlace, type Place, UserError } from "../catalog/errors.js";
+import { compareText } from "../catalog/tool.js";
+import { APP_VERSION } from "../files/locations.js";
+import { counted } from "./format.js";
+import { trialKey } from "./shards.js";
+import type { TrialsFile } from "./trials-csv.js";
+
+const DEFAULT_K = [1, 3, 5];
+const DEFAULT_MARGIN = 0.02;
+
+export function isBare(record: RunRecord): boolean {
+  return record.planHash === "";
+}
+
+function placeOf(files: readonly TrialsFile[], trial: Trial): Place {
+  const { file, trials, lines } = files.find((each) => each.trials.includes(trial)) as TrialsFile;
+  return { file, line: lines[trials.indexOf(trial)] };
+}
+
+/** Keeps one of each trial that is listed twice alike. Two results for one trial are a `UserError`. */
+export function distinctTrials(files: readonly TrialsFile[]): Trial[] {
+  const seen = new Map<string, Trial>();
+  for (const trial of files.flatMap((each) => each.trials)) {
+    const key = trialKey(trial);
+    const earlier = seen.get(key);
+    if (!earlier) seen.set(key, trial);
+    else if (JSON.stringify(earlier) !== JSON.stringify(trial)) {
+      throw new UserError(
+        `this model, set, case and order have another result at ${formatPlace(placeOf(files, earlier))}. ` +
+          "Remove one, or give it an order number of its own.",
+        { place: placeOf(files, trial) },
+      );
+    }
+  }
+  return [...seen.values()];
+}
+
+function inferCases(files: readonly TrialsFile[], trials: readonly Trial[]): RunCase[] {
+  const cases = new Map<string, RunCase>();
+  for (const trial of trials) {
+    const each = cases.get(trial.case) ?? { id: trial.case, group: trial.group, prompt: "" };
+    cases.set(trial.case, each);
+    if (each.group !== trial.group) {
+      throw new UserError(
+        `the case "${each.id}" is in the group "${each.group}" on an earlier row. Give it one group.`,
+        {
+          place: placeOf(files, trial),
+        },
+      );
+    }
+    if (trial.evidence) each.relevant ??= [];
+    if (trial.argumentsMatch !== undefined) each.arguments ??= {};
+    // Without an `expected` column, a tool that came first at rank 1 must have been acceptable.
+    const acceptable = trial.expected ?? (trial.rank === 1 && trial.chosen && !trial.evidence ? [trial.chosen] : []);
+    for (const tool of acceptable) {
+      if (!each.expected?.includes(tool)) each.expected = [...(each.expected ?? []), tool].sort();
+    }
+  }
+  return [...cases.values()].sort((a, b) => compareText(a.id, b.id));
+}
+
+/** In order of appearance. A shard may lack some, so the file that has the most sets the order. */
+function namesIn(files: readonly TrialsFile[], column: "model" | "set"): string[] {
+  const lists = files.map(({ trials }) => [...new Set(trials.map((trial) => trial[column]))]);
+  return [...new Set(lists.sort((a, b) => b.length - a.length).flat())];
+}
+
+/** At least as many tools were offered as the deepest rank, so chance is at most this. */
+function inferChance(trials: readonly Trial[]): number | undefined {
+  const deepest = trials.reduce((most, { rank = 0, evidence }) => (evidence ? most : Math.max(most, rank)), 0);
+  const named = new Set(trials.map(({ chosen }) => chosen).filter(Boolean)).size;
+  return deepest > 1 ? 1 / Math.max(deepest, named) : undefined;
+}
+
+export function bareRun(files: readonly TrialsFile[]): Run {
+  const trials = distinctTrials(files);
+  const file = files[0]?.file ?? "";
+  if (trials.length === 0) throw new UserError("there are no trials below the header.", { place: { file } });
+  const repeats = files.reduce((count, each) => count + each.trials.length, -trials.length);
+  const sets = namesIn(files, "set").sort((a, b) => Number(a === CONTROL_SET) - Number(b === CONTROL_SET));
+  const chance = inferChance(trials);
+  const record: RunRecord = {
+    schema: RUN_SCHEMA,
+    version: APP_VERSION,
+    suite: files.length === 1 ? basename(file).replace(/\.\w+$/, "") : "trials",
+    startedAt: "",
+    planHash: "",
+    k: DEFAULT_K,
+    orders: new Set(trials.map(({ order }) => order)).size,
+    seed: 0,
+    metric: `recall@${DEFAULT_K[0]}`,
+    margin: DEFAULT_MARGIN,
+    sets: sets.map((name) => ({ name, tools: {}, leftOut: [] })),
+    // The view is a placeholder: a bare record is never stored, and no summary shows it.
+    models: namesIn(files, "model").map((name) => ({ name, view: "full", method: "", descriptionTokens: {}, chance })),
+    cases: inferCases(files, trials),
+    rivals: [],
+    warnings: repeats
+      ? [{ code: "repeated-trials", message: `${counted(repeats, "repeated row")} left out: each trial counts once.` }]
+      : [],
+    cost: { seconds: 0, tokensEvaluated: 0, cachedTrials: 0 },
+  };
+  return { record, trials, episodes: [] };
+}

@@ -1,0 +1,41 @@
+import { escapeMarkdown } from "./escape.js";
+import { counted } from "./format.js";
+import { armRows, behaviourRows, comparisonRows, confusionRows, hasBody, parameterRows, type Rows } from "./rows.js";
+import { findings, judgeSentence, methodNotes, sizeSentence } from "./sentences.js";
+import type { Summary } from "./summary.js";
+import { markdownTable } from "./tables.js";
+
+const MAX_ROWS = 100;
+
+function table(title: string, content: Rows, lead = ""): string[] {
+  if (!hasBody(content)) return [];
+  const cut = content.rows.length - 1 - MAX_ROWS;
+  const rest = cut > 0 ? `${counted(cut, "more row")} in summary.json.\n` : "";
+  return [`## ${title}\n`, lead, markdownTable(content.rows.slice(0, MAX_ROWS + 1), content), rest];
+}
+
+function list(title: string, items: string[]): string[] {
+  return items.length ? [`## ${title}\n`, items.map((item) => `- ${escapeMarkdown(item)}\n`).join("")] : [];
+}
+
+/** `report.md`, which also suits a pull request's comment or a CI job's summary. */
+export function renderMarkdown(summary: Summary): string {
+  const verdicts = findings(summary).map(
+    ({ headline, details }) => `${[`**${escapeMarkdown(headline)}**`, ...details.map(escapeMarkdown)].join(" ")}\n`,
+  );
+  const changes = escapeMarkdown(`In points, against "${summary.baseline}". Gained and lost count cases.`);
+  const warnings = summary.warnings.map(({ message }) => message);
+  const blocks = [
+    `# ${escapeMarkdown(summary.suite)}\n`,
+    ...verdicts,
+    ...summary.judgeChecks.map((check) => `${escapeMarkdown(judgeSentence(check))}\n`),
+    ...list("Warnings", warnings),
+    ...table("Scores", armRows(summary)),
+    ...table("Differences", comparisonRows(summary), `${changes}\n`),
+    ...table("Commonest mistakes", confusionRows(summary, 3)),
+    ...table("Calls", behaviourRows(summary)),
+    ...table("Arguments", parameterRows(summary, 3)),
+    ...list("Method", [`${sizeSentence(summary)}.`, ...methodNotes(summary)]),
+  ];
+  return blocks.filter(Boolean).join("\n");
+}

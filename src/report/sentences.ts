@@ -1,0 +1,112 @@
+// A summary in words, as plain text. Each format escapes it.
+
+import type { View } from "../models/judge.js";
+import { ALPHA } from "../stats/intervals.js";
+import { boundInPoints, counted, listed, percent, points, range, signedPoints, whole } from "./format.js";
+import { type Comparison, decidingComparisons, type JudgeCheck, type Summary } from "./summary.js";
+
+export interface Finding {
+  /** Absent when there is nothing to compare. */
+  verdict?: Comparison["verdict"];
+  headline: string;
+  details: string[];
+}
+
+function headline(comparison: Comparison, margin: number): string {
+  const { model, metric, verdict } = comparison;
+  const [set, baseline] = [`"${comparison.set}"`, `"${comparison.baseline}"`];
+  const change = `${metric} ${signedPoints(comparison.delta)} points (95% interval ${range(comparison)})`;
+  if (verdict === "unclear") return `With ${model}, it is unclear whether ${set} differs from ${baseline}: ${change}.`;
+  const relation =
+    verdict === "same" ? `the same as ${baseline}, within ${points(margin)} points` : `${verdict} than ${baseline}`;
+  return `With ${model}, ${set} is ${relation}: ${change}.`;
+}
+
+function settling({ settle, groups, cases, orders }: Comparison): string {
+  if (groups < 2) return "One group of cases cannot settle it. Add cases for other tasks.";
+  if (!settle) return "No run of a practical size would settle it. Widen the margin, or make the wordings differ more.";
+  const moreCases = `${whole(settle.cases)} cases (now ${whole(cases)})`;
+  const moreOrders = `${settle.orders} orders (now ${orders})`;
+  const need = { cases: moreCases, orders: moreOrders, both: `${moreCases} and ${moreOrders}` }[settle.more];
+  const kind = groups < cases && settle.more !== "orders" ? " New tasks count, not more paraphrases." : "";
+  return `If this difference is the true one, about ${need} would settle it as "${settle.verdict}".${kind}`;
+}
+
+function tradeOff({ tokenChange = 0, maxLoss, verdict }: Comparison): string | undefined {
+  const saving = percent(Math.abs(tokenChange), 0);
+  if (saving === "0%") return undefined;
+  if (tokenChange > 0) return `Its descriptions take ${saving} more tokens.`;
+  if (verdict === "better") return `It also takes ${saving} fewer tokens.`;
+  return `It is at most ${boundInPoints(maxLoss)} points worse, with ${saving} fewer tokens.`;
+}
+
+function findingOf(comparison: Comparison, summary: Summary): Finding {
+  const { verdict, p, pUnadjusted, model } = comparison;
+  const unread = summary.judgeChecks.some((check) => check.model === model && check.readsDescriptions !== "yes");
+  const details = [
+    pUnadjusted < ALPHA && p >= ALPHA && "The interval leaves out 0, but with several sets tried that may be luck.",
+    verdict === "unclear" && settling(comparison),
+    verdict === "same" && unread && `This means nothing: ${model} is not shown to read descriptions here.`,
+    tradeOff(comparison),
+  ];
+  return {
+    verdict,
+    headline: headline(comparison, summary.margin),
+    details: details.filter((each) => typeof each === "string"),
+  };
+}
+
+/** One for each comparison on the deciding metric or, where a model has none, for its baseline. */
+export function findings(summary: Summary): Finding[] {
+  const { baseline, metric } = summary;
+  return summary.models.flatMap(({ name }) => {
+    const own = decidingComparisons(summary).filter(({ model }) => model === name);
+    if (own.length) return own.map((comparison) => findingOf(comparison, summary));
+    const score = summary.arms.find((arm) => arm.model === name && arm.set === baseline)?.metrics[metric];
+    const result = score
+      ? `has ${metric} of ${percent(score.value)} (95% interval ${points(score.low)} to ${points(score.high)})`
+      : `has no trial scored for ${metric}`;
+    return [{ headline: `With ${name}, "${baseline}" ${result}.`, details: [] }];
+  });
+}
+
+export function judgeSentence(check: JudgeCheck): string {
+  const { model } = check;
+  const conclusion = {
+    yes: `${model} reads descriptions here`,
+    no: `${model} does not read descriptions here`,
+    unclear: `It is unclear whether ${model} reads descriptions here`,
+  }[check.readsDescriptions];
+  return `${conclusion}: swapping them between tools moves ${check.metric} by ${signedPoints(check.delta)} points (${range(check)}).`;
+}
+
+export function sizeSentence({ cases, groups, orders }: Summary): string {
+  return `${counted(cases, "case")}${groups < cases ? ` in ${counted(groups, "group")}` : ""}, ${counted(orders, "tool order")}`;
+}
+
+const SHOWN: Record<View, string> = {
+  full: "names, descriptions and schemas",
+  compact: "descriptions and names, no schemas",
+  names: "names and the server's instructions",
+};
+
+/** How the figures were obtained, and what they leave out. */
+export function methodNotes(summary: Summary): string[] {
+  const { shortlist, rivals, cost } = summary;
+  const notes = [
+    ...summary.models.map(({ name, view, method }) => view && `${name}: view ${view} (${SHOWN[view]}). ${method}`),
+    !summary.models[0]?.view && `Scored from trials alone: the view, the wording and the prompts are not known.`,
+    shortlist &&
+      `Shortlist of ${shortlist.size}: each case was offered only its tool's group of look-alikes, the same in every ` +
+        `arm (${counted(shortlist.groups.length, "group")}). Recall on the whole surface may be lower.`,
+    rivals.length > 0 && `Rival tools competed: ${listed(rivals)}.`,
+    ...summary.leftOut.map(
+      ({ set, cases }) =>
+        `Left out of comparisons with "${set}", which does not offer their tools: ${counted(cases.length, "case")} (${listed(cases)}).`,
+    ),
+    summary.orders === 1 && "With one tool order, the intervals say nothing of other orders.",
+    cost.seconds > 0 &&
+      `Took ${cost.seconds.toFixed(1)} s: ${counted(cost.tokensEvaluated, "token")} evaluated, ${counted(cost.cachedTrials, "trial")} from the cache.`,
+  ];
+  return notes.filter((note) => typeof note === "string");
+}

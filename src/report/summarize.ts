@@ -1,0 +1,61 @@
+import { CONTROL_SET, type Run } from "../bench/run.js";
+import { UserError } from "../catalog/errors.js";
+import { suggestName } from "../catalog/suggest.js";
+import { describeArm, type Scoring } from "./arms.js";
+import { isBare } from "./bare.js";
+import { checkJudge, compareSets } from "./comparisons.js";
+import { layOut } from "./grid.js";
+import { chooseMetrics } from "./metrics.js";
+import { missingShards } from "./shards.js";
+import { SUMMARY_SCHEMA, type Summary } from "./summary.js";
+import { findWarnings } from "./warnings.js";
+
+export interface SummaryOptions {
+  /** The set that the others are compared with. By default, the first. */
+  baseline?: string;
+}
+
+export function prepareScoring(run: Run, options: SummaryOptions): Scoring {
+  const { record } = run;
+  const sets = record.sets.map(({ name }) => name).filter((name) => name !== CONTROL_SET);
+  const baseline = options.baseline ?? sets[0] ?? "";
+  if (!sets.includes(baseline)) {
+    throw new UserError(`There is no set "${baseline}" to be the baseline. ${suggestName(baseline, sets)}`);
+  }
+  const { all, deciding } = chooseMetrics(record.cases, record.k, record.metric);
+  return { run, grid: layOut(run), metrics: all, deciding, baseline };
+}
+
+/** Scores a run. The result does not depend on the order of its trials or episodes. */
+export function summarize(run: Run, options: SummaryOptions = {}): Summary {
+  const scoring = prepareScoring(run, options);
+  const { grid, metrics, deciding, baseline } = scoring;
+  const { record } = run;
+  const arms = record.models.flatMap((model) => record.sets.map((set) => describeArm(scoring, model, set)));
+  const summary: Summary = {
+    schema: SUMMARY_SCHEMA,
+    suite: record.suite,
+    baseline,
+    metric: deciding.name,
+    metrics: metrics.map(({ name }) => name).filter((name) => arms.some((arm) => name in arm.metrics)),
+    margin: record.margin,
+    cases: grid.cases.length,
+    groups: grid.groups,
+    orders: grid.orders.length,
+    complete: missingShards(record).length === 0,
+    models: record.models.map(({ name, view, method, fileHash, chance }) =>
+      isBare(record) ? { name, chance } : { name, view, method, fileHash, chance },
+    ),
+    rivals: record.rivals,
+    shortlist: record.shortlist,
+    arms,
+    comparisons: record.models.flatMap((model) => metrics.flatMap((metric) => compareSets(scoring, model, metric))),
+    judgeChecks: record.models.flatMap(({ name }) => checkJudge(scoring, name) ?? []),
+    leftOut: record.sets.flatMap(({ name: set, leftOut: cases }) =>
+      cases.length && set !== CONTROL_SET ? [{ set, cases }] : [],
+    ),
+    warnings: [],
+    cost: record.cost,
+  };
+  return { ...summary, warnings: [...record.warnings, ...findWarnings(summary, scoring)] };
+}

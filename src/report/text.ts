@@ -1,0 +1,19 @@
+import { oneLine } from "./escape.js";
+import { armRows, behaviourRows, comparisonRows, hasBody } from "./rows.js";
+import { findings, judgeSentence, methodNotes, sizeSentence } from "./sentences.js";
+import type { Summary } from "./summary.js";
+import { terminalTable } from "./tables.js";
+
+/** For a terminal. The verdicts come last, where the eye lands. */
+export function renderText(summary: Summary): string {
+  const lines = (texts: string[], indent = ""): string => texts.map((text) => `${indent}${oneLine(text)}\n`).join("");
+  const tables = [armRows(summary), comparisonRows(summary), behaviourRows(summary)].filter(hasBody);
+  const verdicts = findings(summary).map(({ headline, details }) => lines([headline]) + lines(details, "  "));
+  const blocks = [
+    lines([`${summary.suite}: ${sizeSentence(summary)}`, ...methodNotes(summary)]),
+    ...tables.map((table) => terminalTable(table.rows, table)),
+    lines(summary.warnings.map(({ message }) => `Warning: ${message}`)),
+    lines(summary.judgeChecks.map(judgeSentence)) + verdicts.join(""),
+  ];
+  return blocks.filter(Boolean).join("\n");
+}

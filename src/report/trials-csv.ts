@@ -1,0 +1,93 @@
+import type { Trial } from "../bench/run.js";
+import { UserError } from "../catalog/errors.js";
+import { readTable, type TableRow } from "../files/table.js";
+import { formatCsv } from "./csv.js";
+import { shorten } from "./escape.js";
+
+const COLUMNS = ["model", "set", "case", "group", "order", "rank", "probability", "chosen"];
+const MORE_COLUMNS = ["expected", "error", "relevant", "hits", "arguments_match"];
+const REQUIRED = ["model", "set", "case", "order", "rank"];
+
+/** How spreadsheets, R and pandas write an empty cell. */
+const EMPTY = /^(|na|n\/a|#n\/a|nan|null|none|-)$/i;
+
+export function formatTrials(trials: readonly Trial[]): string {
+  const rows = trials.map((trial) => [
+    trial.model,
+    trial.set,
+    trial.case,
+    trial.group,
+    trial.order,
+    trial.rank,
+    trial.probability,
+    trial.chosen,
+    trial.expected?.join("|"),
+    trial.error === undefined ? undefined : trial.error.trim() || "failed",
+    trial.evidence?.relevant,
+    trial.evidence?.hits.join(" "),
+    trial.argumentsMatch,
+  ]);
+  return formatCsv([[...COLUMNS, ...MORE_COLUMNS], ...rows]);
+}
+
+export interface TrialsFile {
+  file: string;
+  trials: Trial[];
+  /** Each trial's line. */
+  lines: number[];
+}
+
+function parseShare(text: string): number {
+  const number = Number(text.replace(",", ".").replace(/\s*%$/, ""));
+  return text.endsWith("%") ? number / 100 : number;
+}
+
+/** Reads `trials.csv`, ours or one made by hand. A tool recall row with no rank is a trial that failed. */
+export function readTrials(file: string): TrialsFile {
+  const table = readTable(file, REQUIRED);
+  const readers = new Map([...COLUMNS, ...MORE_COLUMNS].map((name) => [name, table.column(name)]));
+
+  function readTrial(row: TableRow): Trial {
+    const text = (name: string): string => readers.get(name)?.(row) ?? "";
+    const refuse = (name: string, wanted: string): never => {
+      const found = text(name) ? `is "${shorten(text(name), 40)}"` : "is empty";
+      throw new UserError(`"${name}" ${found}. Give ${wanted}.`, { place: { file, line: row.line } });
+    };
+    const name = (column: string): string => text(column) || refuse(column, "a name");
+    const given = (column: string): boolean => !EMPTY.test(text(column));
+    const integer = (column: string, least: number, cell = text(column)): number => {
+      const value = /^\+?\d+([.,]0{1,2})?$/.test(cell) ? Number.parseInt(cell, 10) : Number.NaN;
+      return value >= least && Number.isSafeInteger(value) ? value : refuse(column, `a whole number from ${least}`);
+    };
+
+    const trial: Trial = {
+      model: name("model"),
+      set: name("set"),
+      case: name("case"),
+      group: text("group") || name("case"),
+      order: integer("order", 0),
+      chosen: text("chosen"),
+    };
+    if (given("rank")) trial.rank = integer("rank", 1);
+    if (given("probability")) {
+      const share = parseShare(text("probability"));
+      // A sum of probabilities can pass 1 by rounding.
+      trial.probability = share >= 0 && share <= 1.001 ? share : refuse("probability", "a share from 0 to 1");
+    }
+    if (text("expected")) trial.expected = text("expected").split("|");
+    if (given("relevant")) {
+      const ranks = text("hits").match(/\S+/g) ?? [];
+      const hits = ranks.map((rank) => integer("hits", 1, rank)).sort((a, b) => a - b);
+      trial.evidence = { relevant: integer("relevant", hits.length), hits };
+    }
+    if (given("arguments_match")) {
+      if (!/^(true|false|1|0)$/i.test(text("arguments_match"))) refuse("arguments_match", "true or false");
+      trial.argumentsMatch = /^(true|1)$/i.test(text("arguments_match"));
+    }
+    if (given("error")) trial.error = text("error");
+    else if (trial.rank === undefined && !trial.evidence) trial.error = "the row has no rank";
+    return trial;
+  }
+
+  return { file, trials: table.rows.map(readTrial), lines: table.rows.map((row) => row.line) };
+}
