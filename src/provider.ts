@@ -1,5 +1,6 @@
 // `tooltrial/provider`: all that a provider may import. Keep it light: models and the MCP client stay behind loaders.
 
+export { CallTimeout, settlesWithin } from "./catalog/ceiling.js";
 export { defineProvider, defineTool, type Tool } from "./catalog/define.js";
 export { codeOf, isRefusal, messageOf, type Place, Refusal, UserError } from "./catalog/errors.js";
 export type {
@@ -13,6 +14,7 @@ export type {
   ProviderPlugin,
   ToolProvider,
 } from "./catalog/provider.js";
+export { type Channel, type HostLink, methodNotFound, type Relay, RpcError } from "./catalog/relay.js";
 export { type ContentBlock, errorResult, structuredResult, type ToolResult, textResult } from "./catalog/results.js";
 export { suggestName } from "./catalog/suggest.js";
 export {
@@ -30,6 +32,8 @@ export { APP_VERSION, cacheFolder } from "./files/locations.js";
 export { importOptional, type OptionalPackage } from "./files/optional.js";
 export { decodeText, detectEncoding, readText } from "./files/text.js";
 export { loadYaml } from "./files/yaml.js";
+export type { Session, SessionOptions } from "./mcp/client/session.js";
+export type { ServerTarget } from "./mcp/client/target.js";
 export type { Embedder, EmbedderOptions, EmbedOptions } from "./models/embeddings/embedder.js";
 export type { Message } from "./models/judge.js";
 export { createLimit, type Limit } from "./models/limit.js";
@@ -41,3 +45,8 @@ export { Bm25Index, type SearchHit, type SearchOptions } from "./retrieval/bm25-
 export { type FusionOptions, fuseRankings } from "./retrieval/fusion.js";
 export { type Neighbour, nearest } from "./retrieval/vectors.js";
 export { type WordOptions, words } from "./retrieval/words.js";
+
+/** The MCP client, for a provider whose tools come from another server. */
+export function loadMcpClient(): Promise<typeof import("./mcp/client/session.js")> {
+  return import("./mcp/client/session.js");
+}

@@ -4,6 +4,25 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export interface Ceiling {
   readonly signal: AbortSignal;
   renew(): void;
+  /** Stops the clock until `wait` settles. */
+  pauseFor<T>(wait: Promise<T>): Promise<T>;
+}
+
+/** Why a call's signal was aborted, when its ceiling did it. */
+export class CallTimeout extends Error {
+  override name = "CallTimeout";
+}
+
+/** Whether `work` settled, either way, within `ms`. It goes on if it did not. */
+export function settlesWithin(ms: number, work: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER_MS), false);
+    const done = (): void => {
+      clearTimeout(timer);
+      resolve(true);
+    };
+    work.then(done, done);
+  });
 }
 
 /**
@@ -18,6 +37,7 @@ export function underCeiling<T>(
   return new Promise<T>((resolve, reject) => {
     const controller = new AbortController();
     let timer: NodeJS.Timeout | undefined;
+    let paused = false;
     const finish = (): void => {
       clearTimeout(timer);
       timer = undefined;
@@ -33,7 +53,9 @@ export function underCeiling<T>(
     callerSignal?.throwIfAborted();
     callerSignal?.addEventListener("abort", onCancel);
     if (limitMs !== undefined) {
-      const timeOut = (): void => stop(new Error(`The call timed out after ${limitMs / 1000} s without progress.`));
+      const timeOut = (): void => {
+        if (!paused) stop(new CallTimeout(`The call timed out after ${limitMs / 1000} s without progress.`));
+      };
       timer = setTimeout(timeOut, Math.min(limitMs, LONGEST_TIMER_MS));
     }
     const ceiling: Ceiling = {
@@ -42,6 +64,13 @@ export function underCeiling<T>(
         return controller.signal;
       },
       renew: () => void timer?.refresh(),
+      pauseFor(wait) {
+        paused = true;
+        return wait.finally(() => {
+          paused = false;
+          timer?.refresh();
+        });
+      },
     };
     work(ceiling).then(resolve, reject).finally(finish);
   });

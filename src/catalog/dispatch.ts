@@ -1,4 +1,4 @@
-import { underCeiling } from "./ceiling.js";
+import { CallTimeout, underCeiling } from "./ceiling.js";
 import { isRefusal, messageOf, Refusal } from "./errors.js";
 import type { Progress, ToolProvider } from "./provider.js";
 import { errorResult, resultText, type ToolResult } from "./results.js";
@@ -70,6 +70,7 @@ export async function dispatch(
           ceiling.renew();
           options.onProgress?.(update);
         },
+        offTheClock: ceiling.pauseFor,
         spendTokens(count) {
           tokens = (tokens ?? 0) + count;
         },
@@ -83,7 +84,7 @@ export async function dispatch(
       : { outcome: "answered", result, error: "", scope, tokens };
   } catch (cause) {
     options.signal?.throwIfAborted();
-    const error = messageOf(cause);
+    const error = messageOf(cause) + ((cause instanceof CallTimeout && provider.explainSilence?.()) || "");
     return { outcome: isRefusal(cause) ? "refused" : "error", result: errorResult(error), error, cause, scope, tokens };
   }
 }

@@ -18,6 +18,8 @@ export interface CallContext {
   params?: JsonObject;
   /** Tells the caller that work goes on, and renews the ceiling. */
   progress(update: Progress): void;
+  /** Keeps a wait that is no part of the call, such as a restart, from counting towards the ceiling. */
+  offTheClock?<T>(wait: Promise<T>): Promise<T>;
   /** Adds model tokens that this call spent to its spool record. */
   spendTokens(count: number): void;
 }
@@ -45,6 +47,8 @@ export interface ToolProvider {
   /** Throw a `Refusal` when a guard says no; any other throw is an `error`. */
   callTool(name: string, args: JsonObject, context: CallContext): ToolResult | Promise<ToolResult>;
   onToolsChanged?(listener: () => void): void;
+  /** Added to the message of a call that timed out. */
+  explainSilence?(): string;
   health?(): ComponentHealth;
   close?(): void | Promise<void>;
 }

@@ -4,6 +4,7 @@ import { UserError } from "../catalog/errors.js";
 import type { ProviderPlugin } from "../catalog/provider.js";
 import type { SurfaceChoice } from "../sources/open.js";
 import { loadPlugin } from "../sources/plugins.js";
+import { parseTimeLimit } from "./duration.js";
 
 const text = (description: string): Options => ({ type: "string", requiresArg: true, description });
 const list = (description: string): Options => ({ ...text(description), array: true });
@@ -15,6 +16,8 @@ const SURFACE_FLAGS: Record<string, Options> = {
   "upstream-header": list("'Name: ${VAR}', sent to --upstream-url with VAR read from the environment"),
   "mcp-config": text("Wrap a server from a host's .mcp.json"),
   server: text("Which server of --mcp-config"),
+  "host-capabilities": list("With no host, what a wrapped server is told it has: roots, sampling, elicitation"),
+  "start-timeout": text("Seconds that a wrapped server may take to start or to list its tools (default 30)"),
   surface: text("A saved tools/list result or snapshot; nothing can be called"),
   provider: list("okf, finding-models, local-ai, or the path of a module; repeatable"),
   tools: list("Only these names or globs, as in a,b_*"),
@@ -51,6 +54,8 @@ function readChoice(flags: { afterDashes: string[] }, plugins: Map<string, Provi
     headers: headers && parseHeaders(headers),
     mcpConfig: value("mcp-config"),
     serverName: value("server"),
+    hostCapabilities: value<string[]>("host-capabilities"),
+    startTimeoutMs: parseTimeLimit(value("start-timeout"), "--start-timeout"),
     surface: value("surface"),
     providers: Object.fromEntries([...plugins].map(([reference, plugin]) => [reference, optionsOf(plugin)])),
     tools: value<string[]>("tools"),

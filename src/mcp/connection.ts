@@ -57,6 +57,8 @@ class HostConnection implements Connection {
   #stopFollowing?: () => void;
   /** The list as the host last knew it, so that it hears of real changes only. */
   #listed = "";
+  #hasListed = false;
+  #relisting = 0;
 
   constructor(shared: Surface, transport: Transport, options: ConnectionOptions) {
     this.#shared = shared;
@@ -109,22 +111,24 @@ class HostConnection implements Connection {
   }
 
   #readySurface(): Promise<Surface> {
-    this.#surface ??= this.#readyView().then(async (view) => {
-      const surface = await view.surface().catch((error) => {
+    this.#surface ??= this.#readyView()
+      .then(async (view) => {
+        const surface = await view.surface();
+        if (this.#peer.isOpen) this.#stopFollowing = surface.onToolsChanged(() => this.#announceChange(surface));
+        this.#listed = JSON.stringify(surface.definitions());
+        this.#options.onSurface?.(surface);
+        return surface;
+      })
+      .catch((error) => {
         this.#fail(error);
         throw error;
       });
-      if (this.#peer.isOpen) this.#stopFollowing = surface.onToolsChanged(() => this.#announceChange(surface));
-      this.#listed = JSON.stringify(surface.definitions());
-      this.#options.onSurface?.(surface);
-      return surface;
-    });
     return this.#surface;
   }
 
   #announceChange(surface: Surface): void {
     const listed = JSON.stringify(surface.definitions());
-    if (listed !== this.#listed) this.#peer.notify("notifications/tools/list_changed");
+    if (listed !== this.#listed && this.#relisting === 0) this.#peer.notify("notifications/tools/list_changed");
     this.#listed = listed;
   }
 
@@ -149,7 +153,14 @@ class HostConnection implements Connection {
   }
 
   async #list(): Promise<JsonObject> {
-    return { tools: (await this.#readySurface()).definitions() };
+    const surface = await this.#readySurface();
+    // A wrapped server need not announce its changes, so it is asked as often as we are.
+    if (this.#hasListed && (await this.#view)?.relay) {
+      this.#relisting++;
+      await surface.catalog.refresh().finally(() => this.#relisting--);
+    }
+    this.#hasListed = true;
+    return { tools: surface.definitions() };
   }
 
   async #call({ id, params = {}, signal }: IncomingRequest): Promise<JsonObject> {

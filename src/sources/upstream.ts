@@ -1,4 +1,8 @@
+import { UserError } from "../catalog/errors.js";
 import type { ProviderHost, ToolProvider } from "../catalog/provider.js";
+import { suggestName } from "../catalog/suggest.js";
+import type { JsonObject } from "../catalog/tool.js";
+import { splitList } from "../surface/filter.js";
 
 /** Another MCP server's tools. */
 export interface UpstreamChoice {
@@ -12,8 +16,47 @@ export interface UpstreamChoice {
   /** A host's `.mcp.json`, and the one of its servers to wrap. */
   mcpConfig?: string;
   serverName?: string;
+  /** What the server is told that its host can do when there is no host: `roots`, `sampling`, `elicitation`. */
+  hostCapabilities?: string[];
+  /** The limit on the handshake and on listing tools. By default 30 s. */
+  startTimeoutMs?: number;
+  /** Starts the server only when a host connects. Until then it has no tools. */
+  awaitsHost?: boolean;
 }
 
-export async function openUpstreams(_choice: UpstreamChoice, _host: ProviderHost): Promise<ToolProvider[]> {
-  return [];
+const CAPABILITIES: Record<string, JsonObject> = {
+  roots: { listChanged: true },
+  sampling: {},
+  elicitation: { form: {}, url: {} },
+};
+
+export const HOST_CAPABILITIES: string[] = Object.keys(CAPABILITIES);
+
+export function capabilitiesNamed(names: string[] = []): JsonObject {
+  const unknown = splitList(names).find((name) => !HOST_CAPABILITIES.includes(name));
+  if (unknown) throw new UserError(`A host has no capability "${unknown}". ${suggestName(unknown, HOST_CAPABILITIES)}`);
+  return Object.fromEntries(splitList(names).map((name) => [name, CAPABILITIES[name]]));
+}
+
+export function namesUpstream({ server, mcpConfig, serverName, headers }: UpstreamChoice): boolean {
+  return (server ?? mcpConfig ?? serverName ?? headers) !== undefined;
+}
+
+export async function openUpstreams(choice: UpstreamChoice, host: ProviderHost): Promise<ToolProvider[]> {
+  if (!namesUpstream(choice)) return [];
+  const [{ chooseServer }, { upstreamProvider }] = await Promise.all([
+    import("./server-choice.js"),
+    import("../providers/upstream/provider.js"),
+  ]);
+  const { awaitsHost, startTimeoutMs } = choice;
+  const capabilities = capabilitiesNamed(choice.hostCapabilities);
+  return [
+    await upstreamProvider({
+      ...chooseServer(choice, host.cwd),
+      capabilities,
+      awaitsHost,
+      startTimeoutMs,
+      log: host.log,
+    }),
+  ];
 }

@@ -1,0 +1,93 @@
+import { statSync } from "node:fs";
+import { codeOf, messageOf } from "../../catalog/errors.js";
+import { MAX_MESSAGE_BYTES, parseMessage, readLines } from "../lines.js";
+import { type ProcessTree, startProcessTree } from "./process-tree.js";
+import type { CommandTarget, ServerTransport } from "./target.js";
+
+const TAIL_CHARS = 2000;
+/** After the child exits, how long its last output is awaited. A grandchild may hold the pipes open for ever. */
+const LAST_OUTPUT_MS = 300;
+
+export interface OutputListeners {
+  onStderr?(line: string): void;
+  /** A line on standard output that is no protocol message. It is skipped. */
+  onStrayOutput?(line: string): void;
+}
+
+function whyNotStarted(error: unknown, { command, cwd }: CommandTarget): string {
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) return `cannot start in ${cwd}, which is no folder`;
+  if (codeOf(error) === "EACCES") return "may not be run. Make it executable, or put its interpreter before it";
+  if (codeOf(error) !== "ENOENT") return `could not be started (${messageOf(error)})`;
+  return /\s/.test(command)
+    ? "was not found. Give the program and each of its arguments as separate words"
+    : "was not found. Install it, or give its full path: a host's PATH is often shorter than a shell's";
+}
+
+export function childTransport(target: CommandTarget, listeners: OutputListeners): ServerTransport {
+  let tree: ProcessTree | undefined;
+  let ending: string | undefined;
+  const tails = { "standard error": "", "standard output (not protocol)": "" };
+  const keep = (stream: keyof typeof tails, text: string): void => {
+    tails[stream] = (tails[stream] + text).slice(-TAIL_CHARS);
+  };
+  const end = (how: string): void => {
+    if (ending) return;
+    ending = how;
+    transport.onclose?.();
+  };
+
+  const watch = ({ child }: ProcessTree): void => {
+    child.on("error", (error) => end(whyNotStarted(error, target)));
+    child.once("exit", (code, signal) => {
+      const how = signal ? `was ended by ${signal}` : `exited with code ${code}`;
+      const timer = setTimeout(() => setImmediate(end, how), LAST_OUTPUT_MS);
+      child.once("close", () => {
+        clearTimeout(timer);
+        end(how);
+      });
+    });
+    child.stdin.on("error", () => {});
+    child.stderr.on("data", (chunk: Buffer) => keep("standard error", chunk.toString()));
+    readLines(child.stderr, { onLine: (line) => listeners.onStderr?.(line), onTooLong() {} }, 64 * 1024);
+    readLines(child.stdout, {
+      onLine(line) {
+        const message = parseMessage(line);
+        if (typeof message !== "string") return transport.onmessage?.(message);
+        keep("standard output (not protocol)", `${line}\n`);
+        listeners.onStrayOutput?.(line.slice(0, TAIL_CHARS));
+      },
+      onTooLong: () => end(`sent a message of more than ${MAX_MESSAGE_BYTES >> 20} MiB`),
+    });
+    // Usually the exit follows at once, and says more.
+    child.stdout.once("end", () => setTimeout(end, 5 * LAST_OUTPUT_MS, "closed its standard output").unref());
+  };
+
+  const transport: ServerTransport = {
+    kind: "stdio",
+    get ending() {
+      return ending;
+    },
+    lastWords: () =>
+      Object.entries(tails)
+        .filter(([, text]) => text.trim())
+        .map(
+          ([stream, text]) =>
+            `\nThe end of its ${stream}:\n${text.trimEnd().replaceAll("\r", "").replace(/^/gm, "  ")}`,
+        )
+        .join(""),
+    async start() {
+      try {
+        tree = startProcessTree(target);
+        watch(tree);
+      } catch (error) {
+        end(whyNotStarted(error, target));
+      }
+    },
+    send: async (message) => void tree?.child.stdin.write(`${JSON.stringify(message)}\n`),
+    async close() {
+      end("was stopped");
+      await tree?.stop();
+    },
+  };
+  return transport;
+}

@@ -1,0 +1,34 @@
+import type { Transport } from "../peer.js";
+
+export interface CommandTarget {
+  command: string;
+  args: string[];
+  /** The child's whole environment. */
+  env: NodeJS.ProcessEnv;
+  cwd: string;
+}
+
+export interface UrlTarget {
+  url: string;
+  headers: Record<string, string>;
+  /** Goes straight to legacy SSE. Otherwise that is tried once Streamable HTTP is turned down. */
+  sse?: boolean;
+}
+
+/** How to reach an MCP server. */
+export type ServerTarget = CommandTarget | UrlTarget;
+
+export interface ServerTransport extends Transport {
+  readonly kind: "stdio" | "Streamable HTTP" | "SSE";
+  /** What became of the server, as in "exited with code 1". Absent until the transport closes by itself. */
+  readonly ending?: string;
+  /** The end of what the server printed besides the protocol, as lines to append to a message. */
+  lastWords(): string;
+}
+
+/** Leaves out arguments, queries and passwords, where secrets are often kept. */
+export function describeTarget(target: ServerTarget): string {
+  if ("command" in target) return target.command;
+  const { origin, pathname } = new URL(target.url);
+  return origin + pathname;
+}

@@ -1,0 +1,57 @@
+import type { Readable } from "node:stream";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { isObject } from "../catalog/tool.js";
+
+export const MAX_MESSAGE_BYTES = 128 * 1024 * 1024;
+const NEWLINE = 0x0a;
+
+export interface LineHandlers {
+  onLine(line: string): void;
+  /** Called once for a line past the limit, which is then skipped. */
+  onTooLong(): void;
+}
+
+/** Splits a stream into its non-blank lines, in time linear in its length. The last needs no line end. */
+export function readLines(input: Readable, handlers: LineHandlers, maxBytes: number = MAX_MESSAGE_BYTES): void {
+  let parts: Buffer[] = [];
+  let size = 0;
+  const add = (part: Buffer): void => {
+    if (size > maxBytes) return;
+    size += part.length;
+    parts.push(part);
+    if (size <= maxBytes) return;
+    parts = [];
+    handlers.onTooLong();
+  };
+  const finish = (): void => {
+    const line = (parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts))
+      .toString()
+      .replace(/^\ufeff|\r$/g, "");
+    [parts, size] = [[], 0];
+    if (line.trim()) handlers.onLine(line);
+  };
+  input.on("data", (chunk: Buffer) => {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      add(chunk.subarray(start, end));
+      finish();
+      start = end + 1;
+    }
+    if (start < chunk.length) add(chunk.subarray(start));
+  });
+  input.on("end", finish);
+}
+
+/** The message on a line, untouched, or why there is none. */
+export function parseMessage(line: string): JSONRPCMessage | "not JSON" | "not a JSON-RPC message" {
+  try {
+    const value: unknown = JSON.parse(line);
+    const fits =
+      isObject(value) &&
+      value.jsonrpc === "2.0" &&
+      (typeof value.method === "string" || "result" in value || "error" in value);
+    return fits ? (value as JSONRPCMessage) : "not a JSON-RPC message";
+  } catch {
+    return "not JSON";
+  }
+}

@@ -1,0 +1,89 @@
+import {
+  type Channel,
+  type ComponentHealth,
+  type JsonObject,
+  type Logger,
+  methodNotFound,
+  type ServerTarget,
+  type ToolProvider,
+} from "../../provider.js";
+import { WrappedServer } from "./wrapped-server.js";
+
+/** Hosts often leave without saying so. Past this many processes, the one that has been idle longest is stopped. */
+const MAX_RUNNING = 32;
+
+export interface UpstreamOptions {
+  target: ServerTarget;
+  /** The server's name in a host's config. */
+  name?: string;
+  /** What the server is told that its host can do, when there is no host. By default nothing. */
+  capabilities?: JsonObject;
+  /** Starts nothing until a host connects, so that the server runs once and with that host's capabilities. */
+  awaitsHost?: boolean;
+  startTimeoutMs?: number;
+  log: Logger;
+}
+
+const NO_HOST: Channel = {
+  request: async (method) => (method === "roots/list" ? { roots: [] } : Promise.reject(methodNotFound())),
+  notify() {},
+};
+
+/** Another MCP server's tools. Each host gets a session of its own, so none hears another's requests or progress. */
+export async function upstreamProvider(options: UpstreamOptions): Promise<ToolProvider> {
+  const { target, name, log, startTimeoutMs, awaitsHost, capabilities = {} } = options;
+  const providerName = name ?? "upstream";
+  const servers = new Set<WrappedServer>();
+  let health: ComponentHealth = { status: "ok" };
+
+  const makeRoom = (): void => {
+    const running = [...servers].filter((server) => server.isRunning);
+    if ("url" in target || running.length <= MAX_RUNNING) return;
+    const idle = running.filter((server) => Number.isFinite(server.idleSince));
+    for (const server of idle.sort((a, b) => a.idleSince - b.idleSince).slice(0, running.length - MAX_RUNNING)) {
+      log.warn(`More than ${MAX_RUNNING} copies of the wrapped server run. Stopping an idle one until it is needed.`);
+      void server.rest();
+    }
+  };
+  const create = (host: Channel, greeting: JsonObject): WrappedServer => {
+    const server: WrappedServer = new WrappedServer({
+      ...{ providerName, name, target, log, startTimeoutMs, host, greeting },
+      onStderr: (line) => log.info(`${providerName}: ${line}`),
+      onStrayOutput: (line) => log.warn(`${providerName} printed to standard output: ${line}`),
+      onHealth(latest) {
+        health = latest;
+      },
+      onClose: () => servers.delete(server),
+    });
+    servers.add(server);
+    return server;
+  };
+
+  const hostless = create(NO_HOST, { capabilities });
+  if (!awaitsHost) await hostless.start();
+  return {
+    name: providerName,
+    wrapped: true,
+    awaitsHost,
+    instructions: hostless.instructions,
+    listTools: () => (awaitsHost ? [] : hostless.listTools()),
+    callTool: (tool, args, context) => hostless.callTool(tool, args, context),
+    onToolsChanged: (listener) => hostless.onToolsChanged(listener),
+    explainSilence: () => hostless.explainSilence(),
+    async forHost(host) {
+      const server = create(host, host.greeting);
+      try {
+        // A server that holds a lock or a port can run only once.
+        if (Number.isFinite(hostless.idleSince)) await hostless.rest();
+        server.relay = await server.start();
+      } catch (error) {
+        await server.close();
+        throw error;
+      }
+      makeRoom();
+      return server;
+    },
+    health: () => health,
+    close: async () => void (await Promise.all([...servers].map((server) => server.close()))),
+  };
+}

@@ -1,0 +1,120 @@
+import {
+  type ComponentHealth,
+  type JsonObject,
+  type Logger,
+  loadMcpClient,
+  messageOf,
+  type ServerTarget,
+  type Session,
+  type SessionOptions,
+  settlesWithin,
+} from "../../provider.js";
+
+export interface SupervisorOptions extends Omit<SessionOptions, "signal"> {
+  target: ServerTarget;
+  log: Logger;
+  onHealth(health: ComponentHealth): void;
+  onRestart(): void;
+}
+
+/** Keeps one session with a server: it starts another when the last has died or hung. It never repeats a request. */
+export class Supervisor {
+  readonly #options: SupervisorOptions;
+  readonly #closing = new AbortController();
+  readonly #stopping = new Set<Promise<void>>();
+  /** What the host has set up, which a new session must be told again. */
+  readonly #settings = new Map<string, [method: string, params?: JsonObject]>();
+  #current?: Session;
+  #hasRun = false;
+  #starting?: Promise<Session>;
+  #checking?: Promise<unknown>;
+
+  constructor(options: SupervisorOptions) {
+    this.#options = options;
+  }
+
+  /** The session, if a request can go to it at once. */
+  get ready(): Session | undefined {
+    return this.#current?.isOpen && !this.#checking && !this.#starting ? this.#current : undefined;
+  }
+
+  lastWords(): string {
+    return this.#current?.lastWords() ?? "";
+  }
+
+  async session(): Promise<Session> {
+    await this.#checking;
+    if (this.ready) return this.ready;
+    this.#starting ??= this.#start().finally(() => {
+      this.#starting = undefined;
+    });
+    return this.#starting;
+  }
+
+  remember(method: string, params?: JsonObject): void {
+    if (method === "logging/setLevel") this.#settings.set(method, [method, params]);
+    if (method === "resources/subscribe") this.#settings.set(`uri ${params?.uri}`, [method, params]);
+    if (method === "resources/unsubscribe") this.#settings.delete(`uri ${params?.uri}`);
+  }
+
+  /** After an abandoned call: stops the server unless it answers a ping, in any way, within `patienceMs`. */
+  checkPulse(patienceMs: number): void {
+    const session = this.ready;
+    if (!session) return;
+    this.#checking = settlesWithin(patienceMs, session.request("ping")).then((answered) => {
+      this.#checking = undefined;
+      if (answered) return;
+      this.#report(`The wrapped server hangs: a ping got no answer in ${patienceMs / 1000} s.`);
+      void this.stop();
+    });
+  }
+
+  /** Stops the server until it is next needed. */
+  async stop(): Promise<void> {
+    const session = this.#current;
+    this.#current = undefined;
+    if (session) this.#reap(session);
+    await Promise.all(this.#stopping);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new Error("The wrapped server has been closed."));
+    await this.#starting?.catch(() => {});
+    await this.stop();
+  }
+
+  #reap(session: Session): void {
+    const stopped: Promise<void> = session
+      .close()
+      .catch((error) => this.#options.log.warn(`Could not stop the wrapped server: ${messageOf(error)}`))
+      .finally(() => this.#stopping.delete(stopped));
+    this.#stopping.add(stopped);
+  }
+
+  #report(detail: string): void {
+    this.#options.onHealth({ status: "degraded", detail });
+    this.#options.log.warn(`${detail} It will be started again for the next request.`);
+  }
+
+  async #start(): Promise<Session> {
+    const { target, onHealth, onRestart } = this.#options;
+    // The old one may hold a lock or a port that the new one needs.
+    await this.stop();
+    const { openSession } = await loadMcpClient();
+    const session = await openSession(target, { ...this.#options, signal: this.#closing.signal }).catch((error) => {
+      if (!this.#closing.signal.aborted) onHealth({ status: "degraded", detail: messageOf(error).split("\n")[0] });
+      throw error;
+    });
+    this.#current = session;
+    onHealth({ status: "ok" });
+    void session.closed.then((ending) => {
+      if (this.#current !== session) return;
+      this.#report(ending);
+      this.#reap(session);
+    });
+    for (const [method, params] of this.#settings.values()) session.request(method, params).catch(() => {});
+    if (this.#hasRun) onRestart();
+    this.#hasRun = true;
+    return session;
+  }
+}

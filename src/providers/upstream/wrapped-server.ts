@@ -1,0 +1,153 @@
+import {
+  type CallContext,
+  CallTimeout,
+  type Channel,
+  isObject,
+  type JsonObject,
+  type Logger,
+  messageOf,
+  type Progress,
+  type Relay,
+  type ToolDefinition,
+  type ToolProvider,
+  type ToolResult,
+} from "../../provider.js";
+import { Supervisor, type SupervisorOptions } from "./supervisor.js";
+
+/** How long a server may ignore a ping. After a mere cancellation it may still be at work that is best left to end. */
+const PATIENCE_MS = { afterTimeout: 2000, afterCancellation: 20_000 };
+
+export interface WrappedServerOptions extends Omit<SupervisorOptions, "onRestart" | "host"> {
+  providerName: string;
+  host: Channel;
+  onClose?(): void;
+}
+
+function usableTools(entries: unknown[], log: Logger): ToolDefinition[] {
+  const tools = new Map<string, ToolDefinition>();
+  for (const entry of entries) {
+    if (!isObject(entry) || typeof entry.name !== "string") log.warn("Left out a wrapped tool that has no name.");
+    else if (tools.has(entry.name)) log.warn(`The wrapped server lists "${entry.name}" twice. Kept the first.`);
+    else tools.set(entry.name, entry as ToolDefinition);
+  }
+  return [...tools.values()];
+}
+
+/** One session of another MCP server as a provider, on behalf of one host or of none. */
+export class WrappedServer implements ToolProvider {
+  readonly name: string;
+  readonly wrapped = true;
+  instructions?: string;
+  relay?: Relay;
+  /** When the last request ended, or infinity while one is open. */
+  idleSince = Number.POSITIVE_INFINITY;
+  readonly #options: WrappedServerOptions;
+  readonly #supervisor: Supervisor;
+  readonly #callsByToken = new Map<unknown, CallContext>();
+  readonly #listeners: (() => void)[] = [];
+  #tools?: ToolDefinition[];
+  #openRequests = 0;
+
+  constructor(options: WrappedServerOptions) {
+    this.name = options.providerName;
+    this.#options = options;
+    this.#supervisor = new Supervisor({
+      ...options,
+      host: { request: options.host.request, notify: (method, params) => this.#hear(method, params) },
+      onRestart: () => this.#announceChange(),
+    });
+  }
+
+  get isRunning(): boolean {
+    return this.#supervisor.ready !== undefined;
+  }
+
+  /** Shakes hands. The relay that it gives carries whatever a host sends that is not about tools. */
+  async start(): Promise<Relay> {
+    const { greeting } = await this.#busyWith(this.#supervisor.session());
+    if (typeof greeting.instructions === "string") this.instructions = greeting.instructions;
+    return {
+      greeting,
+      request: async (method, params, options) => {
+        const answer = this.#supervisor.session().then((session) => session.request(method, params, options));
+        const result = await this.#busyWith(answer);
+        this.#supervisor.remember(method, params);
+        return result;
+      },
+      notify: (method, params) => this.#supervisor.ready?.notify(method, params),
+    };
+  }
+
+  async listTools(): Promise<ToolDefinition[]> {
+    const { log } = this.#options;
+    try {
+      const entries = await this.#busyWith(this.#supervisor.session().then((session) => session.listTools()));
+      this.#tools = usableTools(entries, log);
+    } catch (error) {
+      if (!this.#tools) throw error;
+      if (this.isRunning) log.warn(`Keeping the earlier tool list. ${messageOf(error)}`);
+    }
+    return this.#tools;
+  }
+
+  callTool(name: string, args: JsonObject, context: CallContext): Promise<ToolResult> {
+    return this.#busyWith(this.#call(name, args, context));
+  }
+
+  onToolsChanged(listener: () => void): void {
+    this.#listeners.push(listener);
+  }
+
+  explainSilence(): string {
+    return this.#supervisor.lastWords();
+  }
+
+  /** Stops the server until it is next needed. */
+  rest(): Promise<void> {
+    return this.#supervisor.stop();
+  }
+
+  async close(): Promise<void> {
+    await this.#supervisor.close();
+    this.#options.onClose?.();
+  }
+
+  async #call(name: string, args: JsonObject, context: CallContext): Promise<ToolResult> {
+    const { signal, meta, params: sent, offTheClock = (wait) => wait } = context;
+    const session = this.#supervisor.ready ?? (await offTheClock(this.#supervisor.session()));
+    const params: JsonObject = { ...sent, name, _meta: meta };
+    if (!sent || Object.keys(args).length > 0) params.arguments = args;
+    const token = meta?.progressToken;
+    if (token !== undefined) this.#callsByToken.set(token, context);
+    try {
+      return (await session.request("tools/call", params, { signal })) as ToolResult;
+    } finally {
+      this.#callsByToken.delete(token);
+      if (signal.aborted) {
+        const timedOut = signal.reason instanceof CallTimeout;
+        this.#supervisor.checkPulse(timedOut ? PATIENCE_MS.afterTimeout : PATIENCE_MS.afterCancellation);
+      }
+    }
+  }
+
+  async #busyWith<T>(work: Promise<T>): Promise<T> {
+    this.#openRequests++;
+    this.idleSince = Number.POSITIVE_INFINITY;
+    try {
+      return await work;
+    } finally {
+      if (--this.#openRequests === 0) this.idleSince = performance.now();
+    }
+  }
+
+  #hear(method: string, params?: JsonObject): void {
+    const call = method === "notifications/progress" ? this.#callsByToken.get(params?.progressToken) : undefined;
+    if (call) call.progress(params as unknown as Progress);
+    else if (method === "notifications/tools/list_changed") this.#announceChange();
+    else this.#options.host.notify(method, params);
+  }
+
+  #announceChange(): void {
+    for (const listener of this.#listeners) listener();
+  }
+}

@@ -1,0 +1,81 @@
+import { realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import { UserError } from "../catalog/errors.js";
+import type { ProviderHost } from "../catalog/provider.js";
+import { sha256 } from "../files/json.js";
+import type { ServerTarget } from "../mcp/client/target.js";
+import { readHostConfig, serverNamed } from "./host-config.js";
+import type { UpstreamChoice } from "./upstream.js";
+import { urlTarget } from "./url-target.js";
+import { expandVariables } from "./variables.js";
+
+/** Lists the config entries that the processes above this one wrap, so that a loop ends at its first turn. */
+const WRAPPING = "TOOLTRIAL_WRAPPING";
+
+export interface ChosenServer {
+  name?: string;
+  target: ServerTarget;
+}
+
+type Surroundings = Pick<ProviderHost, "cwd" | "env">;
+
+function expandValues(values: Record<string, string> = {}, env: NodeJS.ProcessEnv): Record<string, string> {
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, expandVariables(`${value}`, { env })]));
+}
+
+function fromConfig(file: string, serverName: string | undefined, { cwd, env }: Surroundings): ChosenServer {
+  const servers = readHostConfig(file, cwd);
+  const candidates = servers.filter((server) => !server.disabled && !server.wrapsConfig);
+  const [only] = candidates;
+  const server = serverName === undefined ? candidates.length === 1 && only : serverNamed(servers, serverName, file);
+  if (!server) {
+    const names = (only ? candidates : servers).map((each) => each.name).join(", ");
+    const message = only
+      ? `there are several servers here. Choose one with --server: ${names}.`
+      : `there is nothing to wrap: each server here (${names}) is disabled or is tooltrial itself. Add the real one.`;
+    throw new UserError(message, { place: { file } });
+  }
+  const mark = sha256(`${realpathSync(resolve(cwd, file))}\n${server.name}`).slice(0, 16);
+  const above = env[WRAPPING] ?? "";
+  if (above.includes(mark)) {
+    throw new UserError(
+      `"${server.name}" starts a tooltrial that wraps "${server.name}", in a loop. ` +
+        'Keep the real server under another name or in another file, or put its command after "--".',
+      { place: server.place },
+    );
+  }
+  return { name: server.name, target: server.target({ ...env, [WRAPPING]: `${above} ${mark}`.trim() }) };
+}
+
+function fromFlags(server: string | string[], { cwd, env }: Surroundings): ServerTarget {
+  if (typeof server === "string") return urlTarget(expandVariables(server, { env }), {});
+  const [command, ...args] = server;
+  if (!command) throw new UserError("The server's command is empty. Give a program and its arguments.");
+  return { command, args, env, cwd };
+}
+
+/** The one server that `choice` names. Its `env`, `cwd` and `headers` go on top of a config's own. */
+export function chooseServer(choice: UpstreamChoice, cwd: string): ChosenServer {
+  const added = expandValues(choice.env, process.env);
+  const around = { cwd, env: { ...process.env, ...added } };
+  const { server, mcpConfig, serverName } = choice;
+  if (server !== undefined && mcpConfig !== undefined) {
+    throw new UserError("Name one server: a command after --, a URL, or --mcp-config.");
+  }
+  if (serverName !== undefined && mcpConfig === undefined) {
+    throw new UserError("--server names an entry of a host's config. Add --mcp-config <file>.");
+  }
+  if (choice.headers && server === undefined && mcpConfig === undefined) {
+    throw new UserError("Headers are sent to a server's URL. Add --upstream-url.");
+  }
+  const { name, target }: ChosenServer =
+    mcpConfig === undefined ? { target: fromFlags(server ?? [], around) } : fromConfig(mcpConfig, serverName, around);
+  if ("url" in target) {
+    const headers = { ...target.headers, ...expandValues(choice.headers, around.env) };
+    return { name, target: { ...target, ...urlTarget(target.url, headers) } };
+  }
+  if (choice.headers) throw new UserError("Headers are sent to a URL, and this server is a command. Leave them out.");
+  // Our own bearer token is none of the child's business.
+  const env = { ...target.env, TOOLTRIAL_TOKEN: undefined, ...added };
+  return { name, target: { ...target, env, cwd: choice.cwd ? resolve(cwd, choice.cwd) : target.cwd } };
+}

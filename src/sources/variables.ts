@@ -1,0 +1,24 @@
+import { type Place, UserError } from "../catalog/errors.js";
+
+export interface VariableScope {
+  env: NodeJS.ProcessEnv;
+  /** Names that a host fills in itself, such as `workspaceFolder`. */
+  builtIn?: Record<string, string>;
+  place?: Place;
+}
+
+/** Fills in `${VAR}`, `${VAR:-default}` and `${env:VAR}`. One that is not set and has no default is an error. */
+export function expandVariables(text: string, { env, builtIn = {}, place }: VariableScope): string {
+  return text.replace(/\$\{([^{}]+)\}/g, (whole, inner: string) => {
+    const [, name, fallback] = /^(?:env:)?([A-Za-z_][\w()]*|\/)(?::-(.*))?$/s.exec(inner) ?? [];
+    if (name === undefined) {
+      if (!/^(input|config|command|workspaceFolder):/.test(inner)) return whole;
+      const message = `Only the editor can fill in ${whole}. Write \${env:NAME} there, and set that variable.`;
+      throw new UserError(message, { place });
+    }
+    const value = [env[name], builtIn[name]].find((each) => typeof each === "string");
+    if (fallback !== undefined) return value || fallback;
+    if (value !== undefined) return value;
+    throw new UserError(`The variable ${name} is not set. Set it, or give a default: \${${name}:-default}.`, { place });
+  });
+}
