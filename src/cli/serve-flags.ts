@@ -1,0 +1,83 @@
+import { Socket } from "node:net";
+import { UserError } from "../catalog/errors.js";
+import type { SurfaceChoice } from "../sources/open.js";
+import { type Io, parseFlags } from "./command.js";
+import { parseTimeLimit } from "./duration.js";
+import { loadSurfaceFlags } from "./surface-flags.js";
+
+const USAGE = `tooltrial [serve] [flags] [-- <command> <args>]
+
+Serves the surface over stdio when standard input is a pipe or socket, and over HTTP otherwise.
+With --description-set a,b each process draws one of the sets.`;
+
+const text = { type: "string", requiresArg: true } as const;
+const FLAGS = {
+  stdio: { type: "boolean", description: "Speak on standard input and output" },
+  http: { type: "boolean", description: "Speak Streamable HTTP at /mcp, and legacy SSE at /sse" },
+  port: { type: "number", requiresArg: true, description: "The HTTP port (default 5000; 0 takes a free one)" },
+  host: { ...text, description: "The HTTP address (default loopback); any other needs TOOLTRIAL_TOKEN" },
+  "allow-host": { ...text, array: true, description: "Another Host header to accept; repeatable" },
+  "allow-origin": { ...text, array: true, description: "Another Origin header to accept; repeatable" },
+  "print-surface": { type: "boolean", description: "Print the surface as JSON, and exit" },
+  spool: { ...text, description: "Record calls in this folder" },
+  "spool-bodies": { ...text, choices: ["full", "none"], description: "none records no arguments or responses" },
+  correlation: { ...text, description: "leg[/phase], stamped on every recorded call; stdio only" },
+  "call-timeout": {
+    ...text,
+    description: "Seconds that a call may go without progress (default 120, but no limit for a wrapped server)",
+  },
+  "log-dir": { ...text, description: "Also write the log to a file in this folder" },
+} as const;
+
+export interface ServeSettings {
+  choice: SurfaceChoice;
+  printSurface: boolean;
+  stdio: boolean;
+  http?: { host?: string; port?: number; allowedHosts?: string[]; allowedOrigins?: string[] };
+  spool?: string;
+  spoolBodies?: "full" | "none";
+  correlation?: string;
+  callTimeoutMs?: number;
+  logDir?: string;
+  /** About flags that have no effect. */
+  warnings: string[];
+}
+
+/** Gives nothing when it has printed the help or the version instead. */
+export async function readServeFlags(args: string[], io: Io): Promise<ServeSettings | undefined> {
+  const surfaceFlags = await loadSurfaceFlags(args);
+  const flags = await parseFlags(args, io, USAGE, (parser) =>
+    surfaceFlags.declare(parser).options(FLAGS).group(Object.keys(FLAGS), "Serving:"),
+  );
+  if (!flags) return undefined;
+  const [stray] = flags.positionals;
+  if (stray !== undefined) {
+    throw new UserError(`"${stray}" belongs to no flag. To wrap a server, put "--" before its command.`);
+  }
+  // Node makes a socket of a pipe, a socket or a terminal, on Windows too.
+  const stdio = flags.stdio ?? (!flags.http && io.stdin instanceof Socket && !io.stdin.isTTY);
+  const http = flags.http ?? !stdio;
+  const printSurface = flags["print-surface"] ?? false;
+  if (!(stdio || http || printSurface)) throw new UserError("There is nothing to speak on. Give --stdio or --http.");
+  if (http && !printSurface && flags.correlation !== undefined) {
+    throw new UserError("--correlation is refused over HTTP, where it would be pinned on every caller. Use --stdio.");
+  }
+  const idle = (needed: string, names: (keyof typeof FLAGS)[]): string[] =>
+    names.filter((name) => flags[name] !== undefined).map((name) => `--${name} has no effect without --${needed}.`);
+  const { host, port, "allow-host": allowedHosts, "allow-origin": allowedOrigins } = flags;
+  return {
+    choice: surfaceFlags.read(flags),
+    printSurface,
+    stdio,
+    http: http ? { host, port, allowedHosts, allowedOrigins } : undefined,
+    spool: flags.spool,
+    spoolBodies: flags["spool-bodies"],
+    correlation: flags.correlation,
+    callTimeoutMs: parseTimeLimit(flags["call-timeout"], "--call-timeout"),
+    logDir: flags["log-dir"],
+    warnings: [
+      ...(http ? [] : idle("http", ["port", "host", "allow-host", "allow-origin"])),
+      ...(flags.spool === undefined ? idle("spool", ["correlation"]) : []),
+    ],
+  };
+}

@@ -1,0 +1,112 @@
+import { once } from "node:events";
+import { settlesWithin } from "../catalog/ceiling.js";
+import { messageOf, UserError } from "../catalog/errors.js";
+import { logCalls } from "../logs/calls.js";
+import { type Log, openLog } from "../logs/log.js";
+import type { Components } from "../mcp/http/status.js";
+import { serveStdio } from "../mcp/stdio.js";
+import { guardStdout } from "../mcp/stdout-guard.js";
+import { type Audience, drawSet, openServing, problemsOfSets, type Serving } from "../sources/serving.js";
+import { formatSnapshot, takeSnapshot } from "../surface/snapshot.js";
+import { formatProblem, type Surface } from "../surface/surface.js";
+import { openSpool, parseCorrelation, type Spool } from "../telemetry/spool.js";
+import { type Command, EXIT, type Io } from "./command.js";
+import { readServeFlags, type ServeSettings } from "./serve-flags.js";
+
+/** A provider that will not close must not keep the process alive. */
+const CLOSE_DEADLINE_MS = 4000;
+
+interface Run {
+  settings: ServeSettings;
+  serving: Serving;
+  io: Io;
+  log: Log;
+  /** Opens the surface, which is closed when the run ends. */
+  open(audience: Audience): Promise<Surface>;
+  spool?: Spool;
+}
+
+function warnOfProblems({ serving, log }: Run, { catalog }: Surface): void {
+  for (const warning of new Set(problemsOfSets(serving, catalog).map(formatProblem))) log.warn(warning);
+}
+
+async function printSurface(run: Run): Promise<void> {
+  if (run.serving.sets.length > 1)
+    throw new UserError("--print-surface prints one set. Name one in --description-set.");
+  const surface = await run.open("none");
+  warnOfProblems(run, surface);
+  run.io.stdout.write(formatSnapshot(takeSnapshot(surface)));
+}
+
+async function serve(run: Run): Promise<void> {
+  const { settings, serving, io, log } = run;
+  const { spool: folder, spoolBodies: bodies } = settings;
+  const correlation = settings.correlation === undefined ? undefined : parseCorrelation(settings.correlation);
+  const begin = (shown: Surface): void => {
+    warnOfProblems(run, shown);
+    if (folder !== undefined) run.spool = openSpool(shown, { folder, bodies, correlation, log });
+    const drawn = serving.sets.length > 1 ? `, drawn from ${serving.sets.map((set) => set.name).join(", ")}` : "";
+    log.info(`Serving ${shown.tools().length} tool(s) with the set "${serving.set.name}"${drawn}.`);
+  };
+
+  const surface = await run.open(settings.http ? "any host" : "one host");
+  logCalls(surface, log, { reasons: bodies !== "none" });
+  const awaitsHost = surface.catalog.providers.some((provider) => provider.awaitsHost);
+  if (!awaitsHost) begin(surface);
+  // With no host to start a wrapped server for, it is tried alone, so that a mistake still shows.
+  const tryAlone = async (): Promise<void> => {
+    const alone = await run.open("any host");
+    warnOfProblems(run, alone);
+    await alone.catalog.close();
+  };
+  const overStdio = (): Promise<void> =>
+    serveStdio(surface, {
+      ...{ input: io.stdin, output: io.stdout, signal: io.signal, log },
+      ...(awaitsHost && { onSurface: begin, onSilence: tryAlone }),
+    });
+  if (!settings.http) return overStdio();
+
+  const { serveHttp } = await import("../mcp/http/server.js");
+  const components: Components = () => ({ spool: run.spool?.health(), log: log.health() });
+  const server = await serveHttp({ ...settings.http, surface, token: process.env.TOOLTRIAL_TOKEN, components, log });
+  log.info(`Listening at ${server.url}`);
+  try {
+    if (settings.stdio) await overStdio();
+    else if (!io.signal.aborted) await once(io.signal, "abort");
+  } finally {
+    await server.close();
+  }
+}
+
+export const run: Command = async (args, given) => {
+  // First of all, since reading the flags imports the providers that they name.
+  const io = { ...given, stdout: guardStdout() };
+  const settings = await readServeFlags(args, io);
+  if (!settings) return EXIT.done;
+  const serving = drawSet(settings.choice);
+  const log = openLog({ stream: io.stderr, folder: settings.logDir });
+  for (const warning of settings.warnings) log.warn(warning);
+  process.on("unhandledRejection", (reason) => log.error(`A promise failed unheeded: ${messageOf(reason)}`));
+
+  const opened: Surface[] = [];
+  const interrupted = once(io.signal, "abort");
+  const open = async (audience: Audience): Promise<Surface> => {
+    const opening = openServing(serving, audience, { log, callTimeoutMs: settings.callTimeoutMs });
+    await Promise.race([opening, interrupted]);
+    io.signal.throwIfAborted();
+    opened.push(await opening);
+    return opening;
+  };
+  const current: Run = { settings, serving, io, log, open };
+  try {
+    await (settings.printSurface ? printSurface(current) : serve(current));
+  } catch (error) {
+    log.debug?.(`Stopped: ${messageOf(error)}`);
+    throw error;
+  } finally {
+    const closing = settlesWithin(CLOSE_DEADLINE_MS, Promise.all(opened.map(({ catalog }) => catalog.close())));
+    await Promise.all([current.spool?.close(), closing]);
+    await log.close();
+  }
+  return io.signal.aborted ? EXIT.interrupted : EXIT.done;
+};

@@ -1,0 +1,24 @@
+import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
+
+const [STDOUT, STDERR] = [1, 2];
+
+/**
+ * From now on, whatever this process prints goes to standard error. The stream returned is the only way left to write
+ * to standard output. It is never undone, since a provider may print while it closes.
+ */
+export function guardStdout(): NodeJS.WriteStream {
+  const { stdout, stderr } = process;
+  const reserved: NodeJS.WriteStream = Object.create(stdout, { write: { value: stdout.write.bind(stdout) } });
+  // The first catches those who already hold the stream, as `console` may; the second, `pipe`, `end` and `fd`.
+  stdout.write = stderr.write.bind(stderr);
+  Object.defineProperty(process, "stdout", { value: stderr, configurable: true, enumerable: true });
+  // Loggers such as pino write to the descriptor.
+  for (const name of ["write", "writeSync", "writeFileSync"] as const) {
+    const apply = (write: CallableFunction, self: unknown, [target, ...rest]: unknown[]): unknown =>
+      Reflect.apply(write, self, [target === STDOUT ? STDERR : target, ...rest]);
+    Object.assign(fs, { [name]: new Proxy(fs[name], { apply }) });
+  }
+  syncBuiltinESMExports();
+  return reserved;
+}
