@@ -18,6 +18,7 @@ export interface Scoring {
   metrics: Metric[];
   deciding: Metric;
   baseline: string;
+  margin: number;
 }
 
 export function descriptionTokens(model: RunModel, set: string): number | undefined {

@@ -21,7 +21,11 @@ export function leftOutOf(record: RunRecord, sets: readonly string[]): Set<strin
 }
 
 /** Gives the baseline full marks wherever it has no score and should have, and the set none. */
-function worstCase({ run, grid, deciding, baseline }: Scoring, model: string, set: string): Comparison["worstCase"] {
+function worstCase(
+  { run, grid, deciding, baseline, margin }: Scoring,
+  model: string,
+  set: string,
+): Comparison["worstCase"] {
   const leftOut = leftOutOf(run.record, [baseline, set]);
   const [before, after] = [grid.cells(model, baseline), grid.cells(model, set)];
   const [beforeScores, table] = [grid.scores(before, deciding).values, grid.scores(after, deciding)];
@@ -35,7 +39,7 @@ function worstCase({ run, grid, deciding, baseline }: Scoring, model: string, se
   });
   if (unscored === 0) return undefined;
   const difference = pairedDifference(estimateMean({ ...table, values }) as Estimate);
-  const verdict = verdictOf(difference, run.record.margin);
+  const verdict = verdictOf(difference, margin);
   return { unscored, share: unscored / due, maxLoss: Math.max(0, -difference.low), verdict };
 }
 
@@ -46,8 +50,8 @@ function tokenChange(model: RunModel, baseline: string, set: string): number | u
 
 /** One model's sets against the baseline on one metric. A set that shares no scored trial with it has no comparison. */
 export function compareSets(scoring: Scoring, model: RunModel, metric: Metric): Comparison[] {
-  const { baseline } = scoring;
-  const { sets, margin } = scoring.run.record;
+  const { baseline, margin } = scoring;
+  const { sets } = scoring.run.record;
   const family = sets.flatMap(({ name: set }) => {
     if (set === baseline || set === CONTROL_SET) return [];
     const table = differences(scoring, model.name, baseline, set, metric);
@@ -81,7 +85,7 @@ const READS = { worse: "yes", unclear: "unclear", same: "no", better: "no" } as 
 
 /** The control arm is the suite's first set with its descriptions swapped, whichever set is the baseline now. */
 export function checkJudge(scoring: Scoring, model: string): JudgeCheck | undefined {
-  const { sets, margin } = scoring.run.record;
+  const { sets } = scoring.run.record;
   if (!sets[0] || !sets.some(({ name }) => name === CONTROL_SET)) return undefined;
   const estimate = estimateMean(differences(scoring, model, sets[0].name, CONTROL_SET, scoring.deciding));
   if (!estimate) return undefined;
@@ -90,6 +94,6 @@ export function checkJudge(scoring: Scoring, model: string): JudgeCheck | undefi
     model,
     metric: scoring.deciding.name,
     ...difference,
-    readsDescriptions: READS[verdictOf(difference, margin)],
+    readsDescriptions: READS[verdictOf(difference, scoring.margin)],
   };
 }

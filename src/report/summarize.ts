@@ -13,23 +13,30 @@ import { findWarnings } from "./warnings.js";
 export interface SummaryOptions {
   /** The set that the others are compared with. By default, the first. */
   baseline?: string;
+  /** These replace the suite's. The margin is a share. */
+  k?: number[];
+  metric?: string;
+  margin?: number;
 }
 
-export function prepareScoring(run: Run, options: SummaryOptions): Scoring {
+function prepareScoring(run: Run, options: SummaryOptions): Scoring {
   const { record } = run;
   const sets = record.sets.map(({ name }) => name).filter((name) => name !== CONTROL_SET);
   const baseline = options.baseline ?? sets[0] ?? "";
   if (!sets.includes(baseline)) {
     throw new UserError(`There is no set "${baseline}" to be the baseline. ${suggestName(baseline, sets)}`);
   }
-  const { all, deciding } = chooseMetrics(record.cases, record.k, record.metric);
-  return { run, grid: layOut(run), metrics: all, deciding, baseline };
+  const { k = record.k, margin = record.margin } = options;
+  // A deciding metric that was only the default follows new depths.
+  const byDefault = options.k && record.metric === `recall@${record.k[0]}` ? `recall@${k[0]}` : record.metric;
+  const { all, deciding } = chooseMetrics(record.cases, k, options.metric ?? byDefault);
+  return { run, grid: layOut(run), metrics: all, deciding, baseline, margin };
 }
 
 /** Scores a run. The result does not depend on the order of its trials or episodes. */
 export function summarize(run: Run, options: SummaryOptions = {}): Summary {
   const scoring = prepareScoring(run, options);
-  const { grid, metrics, deciding, baseline } = scoring;
+  const { grid, metrics, deciding, baseline, margin } = scoring;
   const { record } = run;
   const arms = record.models.flatMap((model) => record.sets.map((set) => describeArm(scoring, model, set)));
   const summary: Summary = {
@@ -38,7 +45,7 @@ export function summarize(run: Run, options: SummaryOptions = {}): Summary {
     baseline,
     metric: deciding.name,
     metrics: metrics.map(({ name }) => name).filter((name) => arms.some((arm) => name in arm.metrics)),
-    margin: record.margin,
+    margin,
     cases: grid.cases.length,
     groups: grid.groups,
     orders: grid.orders.length,

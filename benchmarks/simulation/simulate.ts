@@ -1,0 +1,26 @@
+// Prints the tables of docs/statistics.md. Usage: npm run simulate [-- <runs for each row>]
+
+import { percent } from "../../src/report/format.js";
+import { markdownTable } from "../../src/report/tables.js";
+import { NO_EFFECT, TEN_POINTS } from "./settings.js";
+import { type Rates, simulate, type World } from "./world.js";
+
+const runs = Number(process.argv[2] ?? 4000);
+
+function printTable(title: string, worlds: Record<string, World>, columns: [string, keyof Rates][]): void {
+  const rows = Object.entries(worlds).map(([name, world]) => {
+    const rates = simulate(world, runs, name);
+    return [name, ...columns.map(([, key]) => percent(rates[key]))];
+  });
+  console.log(markdownTable([[title, ...columns.map(([name]) => name)], ...rows]));
+}
+
+printTable("No true effect", NO_EFFECT, [
+  ["Called better or worse", "called"],
+  ["By a plain paired t test", "plainCalled"],
+]);
+printTable("A true gain of 10 points", TEN_POINTS, [
+  ["Called better", "better"],
+  ["Interval holds the truth", "covered"],
+]);
+console.log(`${runs} runs a row. A rate near 5% is good to ±${percent(1.96 * Math.sqrt((0.05 * 0.95) / runs))}.`);

@@ -1,0 +1,47 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { UserError } from "../catalog/errors.js";
+import { findTrialFiles, readRun } from "../report/read-run.js";
+import { summarize } from "../report/summarize.js";
+import { RUN_FILES, writeReports, writeRun } from "../report/write-run.js";
+import { type Command, EXIT, parseFlags } from "./command.js";
+import { declareResultFlags, deliverResults, pointsFlag } from "./results.js";
+
+const USAGE = "$0 report <run folder or trials.csv>...\n\nScore stored trials again without a model, merging shards.";
+
+function parseDepths(text: string): number[] {
+  if (/^[1-9]\d{0,5}(\s*,\s*[1-9]\d{0,5}){0,19}$/.test(text.trim())) return text.split(",").map(Number);
+  throw new UserError(`--k takes up to 20 whole numbers from 1, such as 1,3,5, not "${text}".`);
+}
+
+/** Trials that were read are never written over. */
+function chooseWriter(files: readonly string[], out: string | undefined): typeof writeRun {
+  const target = out && join(out, RUN_FILES.trials);
+  if (!target || !existsSync(target)) return writeRun;
+  if (!files.some((file) => realpathSync(file) === realpathSync(target))) return writeRun;
+  if (files.length === 1) return writeReports;
+  throw new UserError(`--out would write over ${target}, which is being merged. Name another folder.`);
+}
+
+export const run: Command = async (args, io) => {
+  const text = { type: "string", requiresArg: true } as const;
+  const flags = await parseFlags(args, io, USAGE, (parser) =>
+    declareResultFlags(parser).options({
+      baseline: { ...text, description: "The set that the others are compared with (default: the first)" },
+      k: { ...text, description: "The depths of recall, as in 1,3,5" },
+      metric: { ...text, description: "The metric that decides gates" },
+      margin: { ...text, coerce: pointsFlag("margin"), description: 'The points within which sets are the "same"' },
+    }),
+  );
+  if (!flags) return EXIT.done;
+  const paths = [...flags.positionals, ...flags.afterDashes];
+  if (paths.length === 0)
+    throw new UserError("Name a run's folder or a trials.csv, as in: tooltrial report reports/starter");
+
+  const k = flags.k === undefined ? undefined : parseDepths(flags.k);
+  const files = findTrialFiles(paths);
+  const stored = await readRun(files);
+  const write = chooseWriter(files, flags.out);
+  const summary = summarize(stored, { baseline: flags.baseline, k, metric: flags.metric, margin: flags.margin });
+  return deliverResults(stored, summary, flags, io, write);
+};

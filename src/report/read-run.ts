@@ -1,0 +1,122 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { type Episode, RUN_SCHEMA, type Run, type RunRecord } from "../bench/run.js";
+import { type Place, UserError } from "../catalog/errors.js";
+import { isObject, type JsonSchema } from "../catalog/tool.js";
+import { findSchemaFault } from "../catalog/validate.js";
+import { parseJson } from "../files/json.js";
+import { readText } from "../files/text.js";
+import { bareRun, distinctTrials } from "./bare.js";
+import { mergeShards, type StoredRun } from "./shards.js";
+import { EPISODE_SHAPE, RECORD_SHAPE } from "./stored-shapes.js";
+import { readTrials, type TrialsFile } from "./trials-csv.js";
+import { RUN_FILES } from "./write-run.js";
+
+/** Enough for `reports/<suite>/<time>` inside a folder of CI artifacts. */
+const SEARCH_DEPTH = 4;
+
+function searchFolder(folder: string, depth: number): string[] {
+  const file = join(folder, RUN_FILES.trials);
+  if (existsSync(file)) return [file];
+  if (depth === 0) return [];
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory() && !/^\.|^node_modules$/.test(entry.name))
+    .flatMap((entry) => searchFolder(join(folder, entry.name), depth - 1))
+    .sort();
+}
+
+/** The files of trials that these paths stand for: a file, a run's folder, or a folder that holds shards' folders. */
+export function findTrialFiles(paths: readonly string[]): string[] {
+  return paths.flatMap((path) => {
+    if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+      if (!/\.(jsonl?|html|md)$/i.test(path)) return [path];
+      throw new UserError(`this holds no trials. Name the run's folder, or its ${RUN_FILES.trials}.`, {
+        place: { file: path },
+      });
+    }
+    const found = searchFolder(path, SEARCH_DEPTH);
+    if (found.length) return found;
+    throw new UserError(`there is no ${RUN_FILES.trials} here. Name a folder that tooltrial bench wrote.`, {
+      place: { file: path },
+    });
+  });
+}
+
+async function checked<T>(value: unknown, shape: JsonSchema, place: Place): Promise<T> {
+  const fault = await findSchemaFault(shape, value);
+  if (fault) throw new UserError(`${fault}. Restore this file, or remove it to score the trials alone.`, { place });
+  return value as T;
+}
+
+async function readRecord(file: string): Promise<RunRecord> {
+  const json = parseJson(readText(file), file);
+  if (isObject(json) && String(json.schema).startsWith("tooltrial/run/") && json.schema !== RUN_SCHEMA) {
+    throw new UserError(`the format "${json.schema}" is newer than this program. Upgrade tooltrial.`, {
+      place: { file },
+    });
+  }
+  return checked(json, RECORD_SHAPE, { file });
+}
+
+async function readEpisodes(file: string): Promise<Episode[]> {
+  if (!existsSync(file)) return [];
+  const episodes: Episode[] = [];
+  for (const [index, text] of readText(file).split("\n").entries()) {
+    const line = index + 1;
+    if (text.trim()) episodes.push(await checked(parseJson(text, file, line), EPISODE_SHAPE, { file, line }));
+  }
+  return episodes;
+}
+
+function checkTrialsBelong({ file, trials, lines }: TrialsFile, record: RunRecord): void {
+  const known = [
+    ["model", new Set(record.models.map(({ name }) => name))],
+    ["set", new Set(record.sets.map(({ name }) => name))],
+    ["case", new Set(record.cases.map(({ id }) => id))],
+  ] as const;
+  for (const [column, names] of known) {
+    const index = trials.findIndex((trial) => !names.has(trial[column]));
+    if (index < 0) continue;
+    throw new UserError(
+      `the ${column} "${trials[index]?.[column]}" is not in the ${RUN_FILES.record} beside this file. ` +
+        "To score edited trials alone, give the file another name.",
+      { place: { file, line: lines[index] } },
+    );
+  }
+}
+
+function hasRecord(file: string): boolean {
+  return basename(file) === RUN_FILES.trials && existsSync(join(dirname(file), RUN_FILES.record));
+}
+
+async function readStored(file: string): Promise<StoredRun> {
+  const source = dirname(file);
+  const record = await readRecord(join(source, RUN_FILES.record));
+  const table = readTrials(file);
+  checkTrialsBelong(table, record);
+  return {
+    source,
+    record,
+    trials: distinctTrials([table]),
+    episodes: await readEpisodes(join(source, RUN_FILES.episodes)),
+  };
+}
+
+/** Reads runs' folders or bare `trials.csv` files, and merges them as shards of one run. */
+export async function readRun(paths: readonly string[]): Promise<Run> {
+  const files = findTrialFiles(paths);
+  if (!files.some(hasRecord)) return bareRun(files.map(readTrials));
+  const bare = files.find((file) => !hasRecord(file));
+  if (bare) {
+    readTrials(bare);
+    throw new UserError(
+      `there is no ${RUN_FILES.record} for these trials, so they cannot be merged with ${files.find(hasRecord)}. ` +
+        "Give every shard's whole folder.",
+      { place: { file: bare } },
+    );
+  }
+  const runs: StoredRun[] = [];
+  for (const file of files) runs.push(await readStored(file));
+  const [{ record, trials, episodes }] = runs as [StoredRun];
+  return runs.length === 1 ? { record, trials, episodes } : mergeShards(runs);
+}
