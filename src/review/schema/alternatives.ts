@@ -51,7 +51,11 @@ export function alternativesOf(nodes: JsonObject[], document: SchemaDocument, sp
     const [union] = unions;
     if (!union || unions.length > 1) return [{ ...shapeOf([...outer, ...inner]), branch }];
     const { [union.keyword]: _branches, ...rest } = union.node;
-    const base = [...outer, ...inner.map((node) => (node === union.node ? rest : node))];
+    const base = [
+      ...outer,
+      ...inner.filter((node) => node !== union.node),
+      ...(Object.keys(rest).length ? [rest] : []),
+    ];
     return union.branches.flatMap((each) => {
       const taken = document.expand([each]);
       return spread(base, taken, [...branch, ...taken], [...open, union.branches]);

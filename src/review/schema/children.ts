@@ -75,33 +75,33 @@ function compareProperties(before: JsonObject[], after: JsonObject[], { noun, co
   ];
 }
 
-// Kept, so that a recursive schema meets the same object again.
-const wrappedUnions = new WeakMap<unknown[], JsonObject>();
+/** The branches of a union that could not be spread out, or one schema alone. */
+type Branches = unknown[];
 
-function asSchema(branches: unknown[]): JsonObject {
-  const schema = wrappedUnions.get(branches) ?? { anyOf: branches, branches: branches.length };
-  wrappedUnions.set(branches, schema);
-  return schema;
-}
-
-/** The schemas under the rarer keywords, by their place. */
-function slotsOf(nodes: JsonObject[]): Map<string, unknown[]> {
-  const slots = new Map<string, unknown[]>();
-  const add = (slot: string, schemas: unknown[]): void => {
-    if (schemas.length) slots.set(slot, [...(slots.get(slot) ?? []), ...schemas]);
+/** What stands under the rarer keywords, by its place. */
+function slotsOf(nodes: JsonObject[]): Map<string, Branches[]> {
+  const slots = new Map<string, Branches[]>();
+  const add = (slot: string, branches: Branches): void => {
+    slots.set(slot, [...(slots.get(slot) ?? []), branches]);
   };
-  for (const keyword of SINGLE) add(keyword, valuesOf(nodes, keyword));
-  for (const keyword of UNIONS) add(keyword, valuesOf(nodes, keyword).filter(Array.isArray).map(asSchema));
-  for (const keyword of KEYED)
+  for (const keyword of SINGLE) for (const schema of valuesOf(nodes, keyword)) add(keyword, [schema]);
+  for (const keyword of UNIONS) for (const list of valuesOf(nodes, keyword).filter(Array.isArray)) add(keyword, list);
+  for (const keyword of KEYED) {
     for (const [key, schemas] of entriesOf(nodes, keyword)) add(`${keyword} ${key}`, schemas);
+  }
   for (const tuple of [...valuesOf(nodes, "prefixItems"), ...valuesOf(nodes, "items")].filter(Array.isArray)) {
     for (const [index, schema] of tuple.entries()) add(`prefixItems ${index}`, [schema]);
   }
   return slots;
 }
 
-function compareSlot(slot: string, before: unknown[], after: unknown[], { compare }: Descent): Difference[] {
-  const { differences, removed, added } = pairClosest(before, after, (a, b, tentative) => compare([a], [b], tentative));
+function compareSlot(slot: string, before: Branches[], after: Branches[], { compare }: Descent): Difference[] {
+  // Wrapped, since `true` may be listed twice and pairing goes by identity.
+  const apart = (branches: Branches): unknown[][] => branches.map((branch) => [branch]);
+  const { differences, removed, added } = pairClosest(before, after, (old, now, tentative) => {
+    const pairing = pairClosest(apart(old), apart(now), (a, b, unsure) => compare(a, b, tentative || unsure));
+    return old.length === now.length ? pairing.differences : [...pairing.differences, cannotJudge(`${slot} changed`)];
+  });
   const inside = below(`(${slot})`, differences);
   const judged = KEEPS_DIRECTION.test(slot) ? inside : inside.filter((each) => each.effect === "wording");
   if (judged.length < inside.length) judged.push(cannotJudge(`${slot} changed`));

@@ -7,13 +7,10 @@ import { openDocument } from "./document.js";
 import { compareLimits, LIMIT_KEYWORDS } from "./limits.js";
 import { compareNotes, compareUnknown, NOTES } from "./notes.js";
 import { compareUnions } from "./unions.js";
+import { startWalk, TooInvolved } from "./walk.js";
 
 const KNOWN_KEYWORDS = new Set([...NOTES, ...LIMIT_KEYWORDS, ...CHILD_KEYWORDS]);
-const MAX_STEPS = 200_000;
-const MAX_DEPTH = 150;
-const MAX_OF_ONE_EFFECT = 500;
-
-class TooInvolved extends Error {}
+const MAX_OF_ONE_EFFECT = 300;
 
 /** A definition that is used in many places shows its change in each, so the list is capped. No effect is lost. */
 function condense(differences: Difference[]): Difference[] {
@@ -29,32 +26,20 @@ function condense(differences: Difference[]): Difference[] {
 export function compareSchemas(before: unknown, after: unknown, side: "input" | "output"): Difference[] {
   if (canonicalJson(before) === canonicalJson(after)) return [];
   const [oldDocument, newDocument] = [openDocument(before), openDocument(after)];
-  const ids = new Map<JsonObject, number>();
-  const keyOf = (nodes: JsonObject[]): string =>
-    nodes.map((node) => ids.get(node) ?? ids.set(node, ids.size).size - 1).join();
-  const finished = new Map<string, Difference[]>();
-  /** The pairs being compared, and whether each has been met again inside itself. */
-  const open = new Map<string, boolean>();
-  let steps = 0;
-  let guessing = 0;
+  const { spend, keyOf, once, attempt } = startWalk();
+  const descent: Descent = { noun: side === "input" ? "parameter" : "field", compare };
 
-  function spend(): void {
-    if (++steps > MAX_STEPS || open.size > MAX_DEPTH) throw new TooInvolved();
-  }
-
-  function tentatively(tentative: boolean, work: () => Difference[]): Difference[] {
-    guessing += Number(tentative);
-    const differences = work();
-    guessing -= Number(tentative);
-    return differences;
+  function parentKey({ nodes, types }: Alternative): string {
+    const parents = nodes.filter((node) => CHILD_KEYWORDS.some((keyword) => keyword in node));
+    return `${keyOf(parents)} as ${[...types]}`;
   }
 
   function compareAlternatives(old: Alternative, now: Alternative, tentative: boolean): Difference[] {
     spend();
-    return tentatively(tentative, () => [
+    return attempt(tentative, () => [
       ...compareNotes(old.branch, now.branch, side === "input"),
       ...compareLimits(old, now),
-      ...compareChildren(old, now, descent),
+      ...once(`${parentKey(old)} > ${parentKey(now)}`, () => compareChildren(old, now, descent)),
       ...compareUnknown(old.nodes, now.nodes, KNOWN_KEYWORDS),
     ]);
   }
@@ -69,29 +54,11 @@ export function compareSchemas(before: unknown, after: unknown, side: "input" | 
   }
 
   function compare(oldSchemas: unknown[], newSchemas: unknown[], tentative = false): Difference[] {
-    const [oldNodes, newNodes] = [oldDocument.expand(oldSchemas), newDocument.expand(newSchemas)];
-    if (oldNodes.length + newNodes.length === 0) return [];
-    const key = `${keyOf(oldNodes)}>${keyOf(newNodes)}`;
-    const known = finished.get(key);
-    if (known) return known;
-    if (open.has(key)) {
-      // Whatever differs in a recursive schema is reported at its first level.
-      open.set(key, true);
-      return [];
-    }
-    const finishedBefore = finished.size;
-    open.set(key, false);
-    const differences = tentatively(tentative, () => compareNodes(oldNodes, newNodes));
-    // A guess may be thrown away, and results that left their differences to it must not outlive it.
-    if (open.get(key) && differences.length > 0 && (tentative || guessing > 0)) {
-      for (const inner of [...finished.keys()].slice(finishedBefore)) finished.delete(inner);
-    }
-    open.delete(key);
-    finished.set(key, differences);
-    return differences;
+    const [old, now] = [oldDocument.expand(oldSchemas), newDocument.expand(newSchemas)];
+    if (old.length + now.length === 0) return [];
+    return attempt(tentative, () => once(`${keyOf(old)} > ${keyOf(now)}`, () => compareNodes(old, now)));
   }
 
-  const descent: Descent = { noun: side === "input" ? "parameter" : "field", compare };
   try {
     return compare([before], [after]).map((each) => ({ ...each, path: each.path.replace(/^\./, "") }));
   } catch (error) {
