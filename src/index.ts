@@ -1,5 +1,9 @@
 // The public API. Whatever is exported here keeps working in every later release.
 
+export type { Episode, Run, RunRecord, Trial } from "./bench/run.js";
+export { type RunOptions, runSuite } from "./bench/runner.js";
+export { loadSuite, type SuiteOverrides } from "./bench/suite/load.js";
+export type { Suite } from "./bench/suite/suite.js";
 export { type Bridge, createBridge } from "./bridge/bridge.js";
 export { type Catalog, type CatalogOptions, openCatalog } from "./catalog/catalog.js";
 export { defineProvider, defineTool, type Tool } from "./catalog/define.js";

@@ -74,21 +74,6 @@ function readItemRules({ keys, placeOf }: CheckedSuite): ItemRule[] {
   });
 }
 
-function checkMetric(metric: string, k: number[], cases: Case[], place: Place): string {
-  const ranked = ["mrr", ...k.map((depth) => `recall@${depth}`)];
-  const picks = cases.some((each) => each.expected);
-  const finds = cases.some((each) => each.relevant);
-  const known = [
-    ...ranked,
-    ...(picks ? ["probability"] : []),
-    ...(finds ? ["ndcg@10"] : []),
-    ...(picks && finds ? ranked.map((name) => `evidence-${name}`) : []),
-    ...(cases.some((each) => each.arguments) ? ["arguments"] : []),
-  ];
-  if (known.includes(metric.toLowerCase())) return metric.toLowerCase();
-  throw new UserError(`these cases and "k" give no metric "${metric}". Choose from: ${known.join(", ")}.`, { place });
-}
-
 /** Reads a suite and its cases. `given` is a file, or the name of a shipped suite such as `starter`. */
 export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite {
   const file = locateSuite(given);
@@ -103,6 +88,7 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
     warnings.push({ code: "tiny-margin", message: `${formatPlace(placeOf("margin"))}: ${hint}` });
   }
   const references = overrides.models ?? nameList(keys.models) ?? ["standard"];
+  if (references.length === 0) throw new UserError('Name at least one model, such as "small".');
   return {
     name: keys.name ?? basename(file, extname(file)),
     file,
@@ -119,7 +105,7 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
     k,
     orders: overrides.orders ?? keys.orders,
     seed: keys.seed,
-    metric: checkMetric(keys.metric ?? `recall@${k[0]}`, k, cases, placeOf("metric")),
+    metric: keys.metric ?? `recall@${k[0]}`,
     margin: keys.margin / 100,
     shortlist: keys.shortlist,
     rivals: readRivals(checked, baseDir),

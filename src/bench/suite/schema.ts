@@ -20,6 +20,8 @@ export interface SourceKeys {
   env?: Record<string, string | number | boolean>;
   cwd?: string;
   headers?: Record<string, string>;
+  "host-capabilities"?: Names;
+  "start-timeout"?: number;
   tools?: Names;
 }
 

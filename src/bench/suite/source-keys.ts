@@ -42,6 +42,8 @@ function readExternalSource(keys: SourceKeys, baseDir: string, place: Place): Su
     env: keys.env && Object.fromEntries(Object.entries(keys.env).map(([name, value]) => [name, String(value)])),
     cwd: keys.cwd,
     headers: keys.headers,
+    hostCapabilities: nameList(keys["host-capabilities"]),
+    startTimeoutMs: keys["start-timeout"] && keys["start-timeout"] * 1000,
   };
 }
 

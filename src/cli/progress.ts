@@ -1,0 +1,55 @@
+import type { BenchProgress } from "../bench/run-jobs.js";
+import { plainText } from "../files/terminal.js";
+import type { DownloadProgress } from "../models/options.js";
+
+const REDRAW_MS = 100;
+/** A log, unlike a terminal, keeps every line. */
+const LOG_LINE_MS = 10_000;
+/** Work that ends sooner than this needs no progress in a log. */
+const FIRST_LOG_LINE_MS = 1000;
+
+export interface ProgressLine {
+  download(progress: DownloadProgress): void;
+  trials(progress: BenchProgress): void;
+  clear(): void;
+}
+
+function duration(seconds: number): string {
+  if (seconds < 90) return `${Math.ceil(seconds)} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
+function megabytes(bytes: number): number {
+  return Math.round(bytes / 1e6);
+}
+
+/** One line that a terminal redraws in place, and that a log gets now and then. */
+export function progressLine(stream: NodeJS.WriteStream): ProgressLine {
+  const redraws = stream.isTTY && process.env.TERM !== "dumb";
+  let due = performance.now() + (redraws ? 0 : FIRST_LOG_LINE_MS);
+  let lastTopic: string | undefined;
+
+  function show(topic: string, detail: string, { urgent = false } = {}): void {
+    const now = performance.now();
+    if (now < due && !(urgent && topic !== lastTopic)) return;
+    [due, lastTopic] = [now + (redraws ? REDRAW_MS : LOG_LINE_MS), topic];
+    const line = plainText(`${topic}: ${detail}`);
+    stream.write(redraws ? `\r\x1b[2K${line.slice(0, (stream.columns || 80) - 1)}` : `${line}\n`);
+  }
+
+  return {
+    download({ label, doneBytes, totalBytes }) {
+      const whole = totalBytes
+        ? ` of ${megabytes(totalBytes)} MB (${Math.floor((100 * doneBytes) / totalBytes)}%)`
+        : " MB";
+      show(label, `${megabytes(doneBytes)}${whole}`, { urgent: (totalBytes ?? 0) > 1e7 });
+    },
+    trials({ model, done, total, secondsLeft }) {
+      const left = secondsLeft ? `, about ${duration(secondsLeft)} left` : "";
+      show(model, `${done} of ${total} trials${left}`, { urgent: Boolean(secondsLeft && secondsLeft > 5) });
+    },
+    clear() {
+      if (redraws && lastTopic !== undefined) stream.write("\r\x1b[2K");
+    },
+  };
+}
