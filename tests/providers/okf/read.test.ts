@@ -50,7 +50,13 @@ describe("okf_read_concept", () => {
 });
 
 describe("okf_browse", () => {
-  const files = { "a/b/c.md": "text", "a/z.md": concept("Zed"), "a/code/x.sql": "", "i/index.md": "# Old\n", ".git/x.md": "" };
+  const files = {
+    "a/b/c.md": "text",
+    "a/z.md": concept("Zed"),
+    "a/code/x.sql": "",
+    "i/index.md": "# Old\n",
+    ".git/x.md": "",
+  };
 
   test("returns an index as it is, or else a listing", async () => {
     const { text } = await bundleOf(files);
@@ -62,7 +68,10 @@ describe("okf_browse", () => {
 
   test.each(["..", "a/../..", "/a", "C:\\a", "a\0"])("refuses %o", async (path) => {
     const { call } = await bundleOf(files);
-    expect(await call("browse", { path })).toMatchObject({ outcome: "refused", text: expect.stringMatching(/^Error: /) });
+    expect(await call("browse", { path })).toMatchObject({
+      outcome: "refused",
+      text: expect.stringMatching(/^Error: /),
+    });
   });
 
   test("follows no link", async () => {
@@ -133,7 +142,9 @@ describe("okf_audit", () => {
 
   test("ANDs its filters, and false does not filter", async () => {
     const { text } = await bundleOf(files);
-    expect(await text("audit", { stale: false })).toMatch(/\(3\):\n {2}a\/b {2}fresh .*\n {2}a-b.*\n {2}c {2}no-stale-after/);
+    expect(await text("audit", { stale: false })).toMatch(
+      /\(3\):\n {2}a\/b {2}fresh .*\n {2}a-b.*\n {2}c {2}no-stale-after/,
+    );
     expect(await text("audit", { trust: "unverified, machine-confirmed", status: "draft" })).toContain("selected (1):");
     expect(await text("audit", { stale: true, type: "note" })).toContain("selected: none");
     expect(await text("audit", { trust: "Unverified" })).toMatch(/^Usage: /);
@@ -143,7 +154,8 @@ describe("okf_audit", () => {
 
 test("okf_changes_since reads every log, newest day first", async () => {
   const { text } = await bundleOf({
-    "log.md": "# T\n* no day\n## 2026-03-01\n- **Fix** one\n  wrapped\n## Notes\n* no\n## 2026-04-01\n* two\n## 2026-01-01\n* old",
+    "log.md":
+      "# T\n* no day\n## 2026-03-01\n- **Fix** one\n  wrapped\n## Notes\n* no\n## 2026-04-01\n* two\n## 2026-01-01\n* old",
     "d/log.md": "## 2026-03-02\r\n* **Update:** three\r\n",
   });
   expect(await text("changes_since", { sinceDate: " 2026-02-30 " })).toBe(
@@ -157,14 +169,19 @@ test("okf_changes_since reads every log, newest day first", async () => {
 
 describe("okf_get_computation", () => {
   const get = async (yaml, body) => {
-    const files = { "d/c.md": `---\ntype: Attested Computation\n${yaml}\n---\n${body}`, "d/q.sql": "```\nnear", "q.sql": "top" };
+    const files = {
+      "d/c.md": `---\ntype: Attested Computation\n${yaml}\n---\n${body}`,
+      "d/q.sql": "```\nnear",
+      "q.sql": "top",
+    };
     const { root, text } = await bundleOf(files);
     symlinkSync(join(root, "q.sql"), join(root, "link.sql"));
     return text("get_computation", { conceptId: "d/c" });
   };
 
   test("shows the contract and the code", async () => {
-    const yaml = "runtime: dbt\nparameters: [{name: n, type: int, required: true}, {}]\nexecutor: {resource: r, receipt: [a, b]}";
+    const yaml =
+      "runtime: dbt\nparameters: [{name: n, type: int, required: true}, {}]\nexecutor: {resource: r, receipt: [a, b]}";
     expect(await get(yaml, "# Computation\n\n~~~sql\nSELECT 1\n~~~\n")).toBe(
       "# Computation: d/c\n\n## Contract\n- runtime: dbt\n- parameters:\n  - n (int) [required]\n  - (unnamed)\n" +
         "- computation: (inline)\n- executor: r (receipt: a, b)\n- attester: (none)\n\n## Source\n```sql\nSELECT 1\n```\n",

@@ -29,14 +29,15 @@ describe("okf_write_concept", () => {
     expect(file("d/a.md")).toBe(expected);
   });
 
-  test.each(['{"type": "T", "title": "A", "description": "B"}', "  type: T\n  title: A\n  description: B", `${HEAD}\n...`])(
-    "stamps %o too",
-    async (frontmatterYaml) => {
-      const { call, file } = await bundleOf();
-      await call("write_concept", { ...page, frontmatterYaml });
-      expect(parse(file("d/a.md").split("---\n")[1])).toEqual({ ...parse(HEAD), generated: expect.any(Object) });
-    },
-  );
+  test.each([
+    '{"type": "T", "title": "A", "description": "B"}',
+    "  type: T\n  title: A\n  description: B",
+    `${HEAD}\n...`,
+  ])("stamps %o too", async (frontmatterYaml) => {
+    const { call, file } = await bundleOf();
+    await call("write_concept", { ...page, frontmatterYaml });
+    expect(parse(file("d/a.md").split("---\n")[1])).toEqual({ ...parse(HEAD), generated: expect.any(Object) });
+  });
 
   test.each([
     [{ conceptId: "../a" }, "not a concept id"],
@@ -164,7 +165,9 @@ test("okf_regenerate_indexes keeps the version, and lists neither logs nor dead 
     "logs/log.md": "",
     "manual/index.md": "By hand",
   });
-  expect(await text("regenerate_indexes")).toBe("Regenerated 3 index file(s):\n- many/one/index.md\n- many/index.md\n- index.md\n");
+  expect(await text("regenerate_indexes")).toBe(
+    "Regenerated 3 index file(s):\n- many/one/index.md\n- many/index.md\n- index.md\n",
+  );
   expect(file("many/index.md")).toBe(
     "# Note\n\n* [Alpha](b.md) - About it.\n* [beta \\[x\\]](a.md) - About it.\n\n# Other\n\n* [c](c.md)\n\n" +
       "# Subdirectories\n\n* [one](one/index.md) - About it.\n",

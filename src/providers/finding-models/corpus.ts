@@ -1,0 +1,87 @@
+import { setImmediate } from "node:timers/promises";
+import { compareText, messageOf } from "../../provider.js";
+import { loadModelParser } from "./file-format.js";
+import { contributorName, type FindingModel, slugOf } from "./model.js";
+
+/** One `*.fm.json` file, in a folder or inside an index. */
+export interface ModelFile {
+  filename: string;
+  /** How a message names it. */
+  label: string;
+  read(): string;
+}
+
+export interface Counts {
+  finding_models: number;
+  people: number;
+  organizations: number;
+}
+
+/** Finding models with distinct ids, names and slugs. */
+export class Corpus {
+  readonly byId = new Map<string, FindingModel>();
+  readonly #byName = new Map<string, FindingModel>();
+  readonly #bySlug = new Map<string, FindingModel>();
+  readonly #bySynonym = new Map<string, FindingModel>();
+  readonly #byAttribute = new Map<string, FindingModel>();
+
+  /** Adds a model, or else says what it clashes with. A shared synonym stays with its first owner. */
+  add(model: FindingModel): string | undefined {
+    const keys: [string, Map<string, FindingModel>, string][] = [
+      ["id", this.byId, model.oifm_id],
+      ["name", this.#byName, model.name.toLowerCase()],
+      ["slug", this.#bySlug, slugOf(model.name)],
+    ];
+    const attributeIds = new Set<string>();
+    for (const { oifma_id } of model.attributes) {
+      if (attributeIds.has(oifma_id)) return `the attribute id "${oifma_id}" is used twice`;
+      attributeIds.add(oifma_id);
+      keys.push(["attribute id", this.#byAttribute, oifma_id]);
+    }
+    for (const [kind, owners, key] of keys) {
+      if (owners.has(key)) return `the ${kind} "${key}" is already that of ${owners.get(key)?.filename}`;
+    }
+    for (const [, owners, key] of keys) owners.set(key, model);
+    for (const synonym of model.synonyms.map((each) => each.toLowerCase())) {
+      if (!this.#bySynonym.has(synonym)) this.#bySynonym.set(synonym, model);
+    }
+    return undefined;
+  }
+
+  /** By id, then name, then slug, then synonym. */
+  get(identifier: string): FindingModel | undefined {
+    const lower = identifier.toLowerCase();
+    return (
+      this.byId.get(identifier) ??
+      this.#byName.get(lower) ??
+      this.#bySlug.get(slugOf(identifier)) ??
+      this.#bySynonym.get(lower)
+    );
+  }
+
+  counts(): Counts {
+    const contributors = [...this.byId.values()].flatMap((model) => model.contributors);
+    const distinct = (key: string): number =>
+      new Set(contributors.filter((each) => key in each).map(contributorName)).size;
+    return { finding_models: this.byId.size, people: distinct("github_username"), organizations: distinct("code") };
+  }
+}
+
+/** Reads files in order of name. One that is invalid, or clashes with an earlier one, is left out with a reason. */
+export async function readCorpus(files: ModelFile[]): Promise<{ corpus: Corpus; leftOut: string[] }> {
+  const parse = await loadModelParser();
+  const corpus = new Corpus();
+  const leftOut: string[] = [];
+  const sorted = files.toSorted((a, b) => compareText(a.filename, b.filename));
+  for (const [index, { filename, label, read }] of sorted.entries()) {
+    try {
+      const clash = corpus.add({ filename, ...parse(read(), label) });
+      if (clash) leftOut.push(`${label}: ${clash}. Change one of the two.`);
+    } catch (error) {
+      leftOut.push(messageOf(error));
+    }
+    // A large folder must not hold up the server's other work.
+    if (index % 200 === 199) await setImmediate();
+  }
+  return { corpus, leftOut };
+}

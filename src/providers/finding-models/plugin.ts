@@ -1,0 +1,64 @@
+import { checkModelReference, defineProvider, type ProviderPlugin, suggestName, UserError } from "../../provider.js";
+import { openLibrary } from "./library.js";
+import { SEARCH_MODES, type SearchMode } from "./search/search.js";
+import { VectorSearch } from "./search/vectors.js";
+import { chooseSource } from "./sources/choose.js";
+import { countFindingModels } from "./tools/count.js";
+import { getFindingModel } from "./tools/get.js";
+import { searchFindingModels } from "./tools/search.js";
+
+interface Options {
+  "finding-models"?: string;
+  "search-mode"?: string;
+  "embedding-model"?: string;
+  "embedding-dimensions"?: number;
+  "base-url"?: string;
+}
+
+function readMode(name = "hybrid"): SearchMode {
+  const mode = SEARCH_MODES.find((known) => known === name);
+  if (!mode) throw new UserError(`There is no --search-mode "${name}". ${suggestName(name, SEARCH_MODES)}`);
+  return mode;
+}
+
+const plugin: ProviderPlugin = {
+  name: "finding-models",
+  options: {
+    "finding-models": {
+      type: "path",
+      description:
+        "A folder of *.fm.json files, or a DuckDB index (default FINDINGMODEL_DB_PATH, or the published index)",
+    },
+    "search-mode": { type: "string", description: `One of ${SEARCH_MODES.join(", ")} (default hybrid)` },
+    "embedding-model": {
+      type: "model",
+      description: "A .gguf file, hf:owner/repo or openai:<model> (default all-MiniLM-L6-v2)",
+    },
+    "embedding-dimensions": { type: "number", description: "The length of vector to ask an openai: model for" },
+    "base-url": { type: "string", description: "The server of an openai: model (default OPENAI_BASE_URL)" },
+  },
+  async create(options: Options, host) {
+    const { "embedding-model": model, "embedding-dimensions": dimensions, "base-url": baseUrl } = options;
+    const mode = readMode(options["search-mode"]);
+    const source = chooseSource(options["finding-models"], host);
+    if (model) await checkModelReference(model, "gguf", host.cwd);
+    if (dimensions !== undefined && !(Number.isInteger(dimensions) && dimensions > 0)) {
+      throw new UserError("--embedding-dimensions takes a whole number above 0.");
+    }
+    const library = openLibrary(
+      source,
+      new VectorSearch({ model, dimensions, baseUrl, log: host.log }),
+      mode,
+      host.log,
+    );
+    return defineProvider({
+      name: "finding-models",
+      scope: source.path,
+      tools: [searchFindingModels, getFindingModel, countFindingModels].map((tool) => tool(library)),
+      health: library.health,
+      close: library.close,
+    });
+  },
+};
+
+export default plugin;

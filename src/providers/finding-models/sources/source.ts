@@ -1,0 +1,26 @@
+import { statSync } from "node:fs";
+import type { DownloadProgress } from "../../../provider.js";
+import type { ModelFile } from "../corpus.js";
+
+export interface Transfer {
+  signal: AbortSignal;
+  onDownload(progress: DownloadProgress): void;
+}
+
+/** Where finding models come from. Making one reads and fetches nothing. */
+export interface Source {
+  readonly path: string;
+  /** Differs whenever `files` would. It fetches the source first, if it is one that must be fetched. */
+  revision(transfer: Transfer): Promise<string>;
+  files(): Promise<ModelFile[]>;
+}
+
+/** Empty for a file that is not there. */
+export function fileRevision(path: string): string {
+  try {
+    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
+    return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
+  } catch {
+    return "";
+  }
+}

@@ -1,0 +1,24 @@
+import { defineTool, type Tool, textResult } from "../../../provider.js";
+import type { Library } from "../library.js";
+import { objectOf, READ_ONLY, RECORD, TEXT, toRecord } from "./record.js";
+
+export function getFindingModel(library: Library): Tool {
+  return defineTool<{ identifier: string }>(
+    {
+      name: "get_finding_model",
+      title: "Get a finding model",
+      description:
+        "Get one radiology finding model by its exact id, name or synonym. Returns its description, synonyms, " +
+        "tags, contributors and attributes, or null if there is no such model.",
+      inputSchema: objectOf({ identifier: { ...TEXT, description: "An OIFM id, a name, a slug or a synonym." } }),
+      // Structured content must be an object, so a value that may be null is wrapped.
+      outputSchema: objectOf({ result: { ...RECORD, type: ["object", "null"] } }),
+      annotations: READ_ONLY,
+    },
+    async ({ identifier }, context) => {
+      const model = (await library.read(context)).corpus.get(identifier);
+      const result = model ? toRecord(model) : null;
+      return { ...textResult(JSON.stringify(result, null, 2)), structuredContent: { result } };
+    },
+  );
+}

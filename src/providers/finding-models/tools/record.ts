@@ -1,0 +1,49 @@
+import type { JsonObject, JsonSchema, ToolAnnotations } from "../../../provider.js";
+import { contributorName, type FindingModel, slugOf } from "../model.js";
+
+export const READ_ONLY: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
+
+export const TEXT: JsonSchema = { type: "string" };
+export const INTEGER: JsonSchema = { type: "integer" };
+export const TEXTS_OR_NULL: JsonSchema = { type: ["array", "null"], items: TEXT };
+
+export function objectOf(required: Record<string, JsonSchema>, optional: Record<string, JsonSchema> = {}): JsonSchema {
+  return { type: "object", properties: { ...required, ...optional }, required: Object.keys(required) };
+}
+
+export const RECORD: JsonSchema = objectOf({
+  oifm_id: TEXT,
+  name: TEXT,
+  slug_name: TEXT,
+  filename: TEXT,
+  description: TEXT,
+  synonyms: TEXTS_OR_NULL,
+  tags: TEXTS_OR_NULL,
+  contributors: TEXTS_OR_NULL,
+  attributes: { type: "array", items: objectOf({ attribute_id: TEXT, name: TEXT, type: TEXT }) },
+});
+
+function byCodePoint(a: string, b: string): number {
+  return Buffer.compare(Buffer.from(a), Buffer.from(b));
+}
+
+export function listOrNull(items: string[]): string[] | null {
+  return items.length > 0 ? items : null;
+}
+
+export function toRecord(model: FindingModel): JsonObject {
+  const sorted = (items: string[]): string[] | null => listOrNull([...new Set(items)].sort(byCodePoint));
+  return {
+    oifm_id: model.oifm_id,
+    name: model.name,
+    slug_name: slugOf(model.name),
+    filename: model.filename,
+    description: model.description,
+    synonyms: sorted(model.synonyms),
+    tags: sorted(model.tags),
+    contributors: listOrNull(model.contributors.map(contributorName)),
+    attributes: model.attributes
+      .map(({ oifma_id, name, type }) => ({ attribute_id: oifma_id, name, type }))
+      .sort((a, b) => byCodePoint(a.name, b.name)),
+  };
+}
