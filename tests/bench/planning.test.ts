@@ -1,0 +1,81 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { toolOrders } from "../../src/bench/orders.js";
+import { containsArguments, scoreEvidence, scoreRanking } from "../../src/bench/scoring.js";
+import { lookAlikeGroups } from "../../src/bench/shortlist.js";
+
+const names = (minLength) => fc.uniqueArray(fc.string({ minLength: 1 }), { minLength, maxLength: 30 });
+
+describe("tool orders", () => {
+  it("are distinct permutations, each followed by its reverse, however the names were listed", () => {
+    fc.assert(
+      fc.property(names(1), fc.integer({ min: 1, max: 12 }), fc.integer(), (tools, count, seed) => {
+        const orders = toolOrders(tools, count, seed);
+        expect(orders).toHaveLength(Math.min(count, [1, 2, 6][tools.length - 1] ?? count));
+        expect(new Set(orders.map((order) => JSON.stringify(order))).size).toBe(orders.length);
+        for (const [index, order] of orders.entries()) {
+          expect(order.toSorted()).toEqual(tools.toSorted());
+          if (index % 2) expect(order).toEqual(orders[index - 1].toReversed());
+        }
+        expect(toolOrders(tools.toReversed(), count + 2, seed).slice(0, orders.length)).toEqual(orders);
+      }),
+    );
+  });
+
+  it("keep the other tools' places when one is added", () => {
+    fc.assert(
+      fc.property(names(10), ([added, ...tools]) => {
+        const without = toolOrders([added, ...tools], 4, 0).map((order) => order.filter((name) => name !== added));
+        expect(without).toEqual(toolOrders(tools, 4, 0));
+      }),
+    );
+  });
+});
+
+describe("a shortlist", () => {
+  it("puts look-alike tools together", () => {
+    const tools = ["vault secret", "sql table", "blob container"].flatMap((topic) =>
+      ["list", "get", "create"].map((verb) => [`${verb}_${topic.replace(" ", "_")}`, `${verb} a ${topic}`]),
+    );
+    const topics = lookAlikeGroups(new Map(tools), 3).map((group) => new Set(group.map((name) => name.split("_")[1])));
+    expect(topics.map((each) => each.size)).toEqual([1, 1, 1]);
+  });
+
+  it("holds each tool once, in a group that is neither too large nor a single tool", () => {
+    fc.assert(
+      fc.property(names(2), fc.integer({ min: 3, max: 10 }), (tools, size) => {
+        const groups = lookAlikeGroups(new Map(tools.map((name) => [name, name])), size);
+        expect(groups.flat().sort()).toEqual(tools.toSorted());
+        expect(groups.filter(({ length }) => length < 2 || length > size)).toEqual([]);
+      }),
+    );
+  });
+});
+
+describe("scoring", () => {
+  const ranking = { scores: [5, 5, 1, 0], probabilities: [0.375, 0.375, 0.25, 0] };
+  it.each([
+    [["a"], { rank: 2, probability: 0.375, chosen: "b" }],
+    [["b"], { rank: 2, probability: 0.375, chosen: "a" }],
+    [["a", "b"], { rank: 1, probability: 0.75, chosen: "a" }],
+    [["c", "d"], { rank: 3, probability: 0.25, chosen: "a" }],
+  ])("never lets a tie favour %j", (expected, score) => {
+    expect(scoreRanking(["a", "b", "c", "d"], ranking, expected)).toEqual(score);
+  });
+
+  it("ranks evidence among distinct items", () => {
+    expect(scoreEvidence(["x", "x", "a", "y", "a", "b"], ["a", "b", "c"])).toEqual({
+      rank: 2,
+      evidence: { relevant: 3, hits: [2, 4] },
+    });
+  });
+
+  it.each([
+    [{ a: 1, b: { c: 2, d: 3 } }, { b: { c: 2 } }, true],
+    [{ a: "1" }, { a: 1 }, false],
+    [{ a: [1, 2] }, { a: [1] }, false],
+    [undefined, {}, false],
+  ])("finds whether %j contains %j", (written, wanted, contains) => {
+    expect(containsArguments(written, wanted)).toBe(contains);
+  });
+});
