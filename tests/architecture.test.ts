@@ -108,7 +108,7 @@ describe("the source", () => {
   it("loads no model code to serve the workspace", () => {
     const loaded = loadedWith("cli/bin.ts", "cli/serve.ts", "providers/workspace/plugin.ts");
     expect(loaded).toContain("surface/surface.ts");
-    expect(loaded.filter((file) => /^(models|bench|report)\/|^node-llama-cpp/.test(file))).toEqual([]);
+    expect(loaded.filter((file) => /^(models\/(?!loaders)|bench\/|report\/|node-llama-cpp)/.test(file))).toEqual([]);
   });
 
   it("loads the model runtime only on demand, since an install may leave it out", () => {

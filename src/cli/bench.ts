@@ -1,11 +1,12 @@
 import { mkdir, rmdir } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { Argv } from "yargs";
 import type { Shard } from "../bench/job.js";
 import { runSuite } from "../bench/runner.js";
 import { loadSuite } from "../bench/suite/load.js";
 import type { Suite } from "../bench/suite/suite.js";
 import { messageOf, UserError } from "../catalog/errors.js";
+import { isInside } from "../files/confine.js";
 import { openLog } from "../logs/log.js";
 import { VIEWS } from "../models/judge.js";
 import { chooseMetrics } from "../report/metrics.js";
@@ -60,8 +61,11 @@ async function checkDeliverable(suite: Suite, out: string): Promise<void> {
   const made = await mkdir(out, { recursive: true }).catch((cause: unknown) => {
     throw new UserError(`The results cannot be written (${messageOf(cause)}). Give --out another folder.`, { cause });
   });
-  // A run that is refused leaves no empty folder.
-  if (made) await rmdir(out).catch(() => {});
+  if (!made) return;
+  // A run that is refused leaves no empty folder. One that another run has begun to fill stays.
+  for (let folder = resolve(out); isInside(resolve(made), folder); folder = dirname(folder)) {
+    await rmdir(folder).catch(() => {});
+  }
 }
 
 export const run: Command = async (args, io) => {

@@ -46,7 +46,7 @@ export function progressLine(stream: NodeJS.WriteStream): ProgressLine {
     },
     trials({ model, done, total, secondsLeft }) {
       const left = secondsLeft ? `, about ${duration(secondsLeft)} left` : "";
-      show(model, `${done} of ${total} trials${left}`, { urgent: Boolean(secondsLeft && secondsLeft > 5) });
+      show(model, `${done} of ${total} trials${left}`);
     },
     clear() {
       if (redraws && lastTopic !== undefined) stream.write("\r\x1b[2K");
