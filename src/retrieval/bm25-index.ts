@@ -17,6 +17,8 @@ export interface SearchOptions {
   limit?: number;
   /** Applied before the limit, so that it loses no match. */
   filter?(id: string): boolean;
+  /** The share of a score, from 0 (the default) to 1, that comes from the whole document instead of its best passage. */
+  wholeShare?: number;
 }
 
 interface Document {
@@ -24,6 +26,8 @@ interface Document {
   /** Its passages have the numbers from `first` on. */
   first: number;
   passages: number;
+  /** In words. */
+  length: number;
 }
 
 /** This form stays positive for a word that most documents hold, so it works for as few as two. */
@@ -75,15 +79,16 @@ export class Bm25Index {
     if (this.#owners.length + passages.length > MAX_PASSAGES) {
       throw new Error(`The search index is full at ${MAX_PASSAGES} passages. Index a smaller folder.`);
     }
-    const document: Document = { id, first: this.#owners.length, passages: passages.length };
+    const document: Document = { id, first: this.#owners.length, passages: passages.length, length: 0 };
     this.#documents.set(id, document);
     for (const passage of passages) {
       const found = words(passage, this.#wordOptions);
       for (const [word, count] of tally(found)) this.#postings.add(word, this.#owners.length, count);
       this.#owners.push(document);
       this.#lengths.push(found.length);
-      this.#liveWords += found.length;
+      document.length += found.length;
     }
+    this.#liveWords += document.length;
     this.#livePassages += passages.length;
   }
 
@@ -91,25 +96,26 @@ export class Bm25Index {
     const document = this.#documents.get(id);
     if (!document) return;
     this.#documents.delete(id);
-    for (let passage = document.first; passage < document.first + document.passages; passage++) {
-      this.#owners[passage] = undefined;
-      this.#liveWords -= this.#lengths[passage] as number;
-    }
+    this.#owners.fill(undefined, document.first, document.first + document.passages);
+    this.#liveWords -= document.length;
     this.#livePassages -= document.passages;
     if (this.#owners.length > 2 * this.#livePassages) this.#compact();
   }
 
   /** The documents that share a word with `query`, best first; equal scores are in order of id. */
-  search(query: string, { limit, filter }: SearchOptions = {}): SearchHit[] {
-    const scores = this.#scorePassages(new Set(words(query, this.#wordOptions)));
+  search(query: string, { limit, filter, wholeShare = 0 }: SearchOptions = {}): SearchHit[] {
+    const wanted = new Set(words(query, this.#wordOptions));
+    const scores = this.#scorePassages(wanted);
+    const wholeScores = wholeShare ? this.#scoreDocuments(wanted) : undefined;
     const hits: SearchHit[] = [];
     for (const { id, first, passages } of this.#documents.values()) {
       let best = first;
       for (let passage = first + 1; passage < first + passages; passage++) {
         if ((scores[passage] as number) > (scores[best] as number)) best = passage;
       }
-      const score = passages ? (scores[best] as number) : 0;
-      if (score > 0 && (!filter || filter(id))) hits.push({ id, score, passage: best - first });
+      if (!passages || !scores[best] || (filter && !filter(id))) continue;
+      const score = (1 - wholeShare) * (scores[best] as number) + wholeShare * (wholeScores?.[first] ?? 0);
+      hits.push({ id, score, passage: best - first });
     }
     return hits.sort((a, b) => b.score - a.score || compareText(a.id, b.id)).slice(0, limit);
   }
@@ -127,6 +133,28 @@ export class Bm25Index {
         const gain = weight * saturation(count, (this.#lengths[passage] as number) / meanLength);
         scores[passage] = (scores[passage] as number) + gain;
       });
+    }
+    return scores;
+  }
+
+  /** Each document's score stands at its first passage. */
+  #scoreDocuments(query: Set<string>): Float64Array {
+    const scores = new Float64Array(this.#owners.length);
+    const counts = new Uint32Array(this.#owners.length);
+    const meanLength = this.#liveWords / this.size;
+    for (const word of query) {
+      const holders: Document[] = [];
+      this.#postings.forEach(word, (passage, count) => {
+        const owner = this.#owners[passage];
+        if (!owner) return;
+        if (!counts[owner.first]) holders.push(owner);
+        counts[owner.first] = (counts[owner.first] as number) + count;
+      });
+      const weight = rarity(holders.length, this.size);
+      for (const { first, length } of holders) {
+        scores[first] = (scores[first] as number) + weight * saturation(counts[first] as number, length / meanLength);
+        counts[first] = 0;
+      }
     }
     return scores;
   }

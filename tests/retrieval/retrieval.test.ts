@@ -48,6 +48,13 @@ describe("Bm25Index", () => {
     ]);
   });
 
+  test("can score a document whole, as if it were one passage", () => {
+    const score = (index, options?) => index.search("red fox", options).map((hit) => [hit.id, hit.score]);
+    expect(score(indexOf({ a: ["red", "fox red"], b: ["dog", "fox"] }), { wholeShare: 1 })).toEqual(
+      score(indexOf({ a: "red fox red", b: "dog fox" })),
+    );
+  });
+
   test("filters before the limit, and breaks ties by id", () => {
     const hits = indexOf({ c: "cat", b: "cat", a: "cat" }).search("cat", { limit: 1, filter: (id) => id !== "a" });
     expect(hits.map((hit) => hit.id)).toEqual(["b"]);
@@ -82,7 +89,7 @@ describe("Bm25Index", () => {
           }
         }
         expect(index.size).toBe(Object.keys(held).length);
-        expect(index.search(query)).toEqual(indexOf(held).search(query));
+        expect(index.search(query, { wholeShare: 0.5 })).toEqual(indexOf(held).search(query, { wholeShare: 0.5 }));
       }),
     );
   });

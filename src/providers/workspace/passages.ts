@@ -3,6 +3,8 @@ import { words } from "../../provider.js";
 /** About a screenful of code, or a few paragraphs. */
 const PASSAGE_CHARS = 2000;
 const SHOWN_CHARS = 120;
+/** An import names many things and says nothing of them, so it is shown only when no other line matches. */
+const IMPORT = /^(import|from|using|use|#include) |\brequire\(/;
 
 /** Cuts a text into passages of about equal size, at line ends where it can. Joined, they are the text again. */
 export function splitPassages(text: string): string[] {
@@ -25,7 +27,10 @@ export function bestLine(
 ): { number: number; text: string } | undefined {
   const passages = splitPassages(text);
   const lines = (passages[passage] ?? "").split("\n");
-  const shared = lines.map((line) => new Set(words(line).filter((word) => query.has(word))).size);
+  const shared = lines.map((line) => {
+    const count = new Set(words(line).filter((word) => query.has(word))).size;
+    return IMPORT.test(line) ? Math.min(count, 0.5) : count;
+  });
   const best = shared.indexOf(Math.max(...shared));
   if (!shared[best]) return undefined;
   const characters = [...(lines[best] ?? "").trim()];

@@ -1,22 +1,66 @@
-import { Bm25Index, type SearchHit } from "../../provider.js";
+import { posix } from "node:path";
+import { Bm25Index, compareText, type SearchHit } from "../../provider.js";
 import { splitPassages } from "./passages.js";
 
-/** Ranks files for a query in plain words. */
+/** The best passage finds a short answer in a long file; the whole text finds the file that is about the query. */
+const WHOLE_SHARE = 0.5;
+const FILE_NAME_WEIGHT = 0.3;
+const DECLARATION_WEIGHT = 0.3;
+
+const PROSE = /\.(mdx?|markdown|rst|adoc|txt)$/i;
+const DECLARATION =
+  /(?:\b(?:function\*?|class|def|fn|func|interface|struct|enum|trait|type)|^(?:export )?const) ([A-Za-z_$][\w$]*)/gm;
+
+/** Files that repeat the words of the code that they test, copy or explain. A query that asks for them lifts the discount. */
+const DISCOUNTS = [
+  {
+    weight: 0.6,
+    paths: /(^|\/)((tests?|__tests__|specs?|fixtures?|examples?|benchmarks?)\/|test_)|[._-](test|spec)\.\w+$/i,
+    askedFor: /\b(test|spec\b|specs\b|fixture|example|benchmark)/i,
+  },
+  {
+    weight: 0.6,
+    paths: /(^|\/)(dist|build|vendor|node_modules)\/|\.min\.\w+$|\.map$|\.d\.[cm]?ts$|[.-]lock(\.json|\.yaml)?$/i,
+    askedFor: /\b(dist|build|bundle[ds]?|vendor(ed)?|generated|minified|typings?|declarations?|lock ?file)\b/i,
+  },
+  { weight: 0.8, paths: PROSE, askedFor: /\b(docs?|document\w*|readme|guides?|manual|notes?|changelog)\b/i },
+];
+
+function declaredNames(text: string): string {
+  return [...new Set(Array.from(text.matchAll(DECLARATION), (match) => match[1]))].join(" ");
+}
+
+function scoresById(hits: SearchHit[]): Map<string, number> {
+  return new Map(hits.map(({ id, score }) => [id, score]));
+}
+
+/** Ranks files for a query in plain words, by their text, their names and what they declare. */
 export class FileRanking {
   readonly #text = new Bm25Index();
+  readonly #fileNames = new Bm25Index();
+  readonly #declarations = new Bm25Index();
 
   set(path: string, text: string): void {
-    this.#text.set(
-      path,
-      splitPassages(text).map((passage) => `${path}\n${passage}`),
-    );
+    const passages = splitPassages(text || " ").map((passage) => `${path}\n${passage}`);
+    this.#text.set(path, passages);
+    this.#fileNames.set(path, posix.parse(path).name);
+    if (!PROSE.test(path)) this.#declarations.set(path, declaredNames(text));
   }
 
   delete(path: string): void {
-    this.#text.delete(path);
+    for (const index of [this.#text, this.#fileNames, this.#declarations]) index.delete(path);
   }
 
   search(query: string): SearchHit[] {
-    return this.#text.search(query);
+    const byFileName = scoresById(this.#fileNames.search(query));
+    const byDeclaration = scoresById(this.#declarations.search(query));
+    const discounts = DISCOUNTS.filter(({ askedFor }) => !askedFor.test(query));
+    const hits = this.#text.search(query, { wholeShare: WHOLE_SHARE });
+    for (const hit of hits) {
+      hit.score += FILE_NAME_WEIGHT * (byFileName.get(hit.id) ?? 0);
+      hit.score += DECLARATION_WEIGHT * (byDeclaration.get(hit.id) ?? 0);
+      hit.score *= discounts.find(({ paths }) => paths.test(hit.id))?.weight ?? 1;
+    }
+    return hits.sort((a, b) => b.score - a.score || compareText(a.id, b.id));
   }
 }
