@@ -1,0 +1,7 @@
+import { defineProvider, defineTool } from "tooltrial/provider";
+import { ECHO_TOOL } from "./echo-tool.mjs";
+
+export default {
+  name: "echo",
+  create: () => defineProvider({ name: "echo", tools: [defineTool(ECHO_TOOL, ({ text }) => text)] }),
+};

@@ -1,0 +1,104 @@
+import { terminalTable } from "../../src/report/tables.js";
+import { makeCalls } from "./clients.js";
+import { bareCommand, countSpooled, ourCommand, type TransportName, withFolder, withServer } from "./servers.js";
+
+type Figures = Record<string, number>;
+
+interface Load {
+  name: string;
+  transport: TransportName;
+  lanes: number;
+  calls: number;
+  source?: string[];
+}
+
+const LOADS: Load[] = [
+  { name: "stdio, one at a time", transport: "stdio", lanes: 1, calls: 8000 },
+  { name: "stdio, 32 at once", transport: "stdio", lanes: 32, calls: 16_000 },
+  { name: "HTTP, 50 clients", transport: "http", lanes: 50, calls: 6000 },
+  {
+    name: "wrapping it, one at a time",
+    transport: "stdio",
+    lanes: 1,
+    calls: 4000,
+    source: ["--", ...bareCommand("stdio")],
+  },
+];
+
+function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return ((sorted[(sorted.length - 1) >> 1] ?? 0) + (sorted[sorted.length >> 1] ?? 0)) / 2;
+}
+
+/** Runs both in each round, taking turns to go first. Rows give medians, and the range of the rounds' ratios. */
+async function compare(
+  rounds: number,
+  bare: () => Promise<Figures>,
+  ours: () => Promise<Figures>,
+): Promise<string[][]> {
+  const pairs: { bare: Figures; ours: Figures }[] = [];
+  for (let round = 0; round < rounds; round++) {
+    pairs.push(round % 2 ? { ours: await ours(), bare: await bare() } : { bare: await bare(), ours: await ours() });
+  }
+  return Object.keys(pairs[0]?.ours ?? {}).map((name) => {
+    const ratios = pairs.map((pair) => Number(pair.ours[name]) / Number(pair.bare[name]));
+    const middle = (side: "bare" | "ours"): string => median(pairs.map((pair) => Number(pair[side][name]))).toFixed(0);
+    const range = `${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)}`;
+    return [name, middle("bare"), middle("ours"), median(ratios).toFixed(2), range];
+  });
+}
+
+function table(rounds: number, rows: string[][]): string {
+  return terminalTable([[`median of ${rounds} rounds`, "bare SDK", "tooltrial", "ratio", "range"], ...rows]);
+}
+
+function start(transport: TransportName, command: string[]): Promise<Figures> {
+  const started = performance.now();
+  return withServer(command, async (server) => {
+    const client = await server.connect();
+    if ((await client("tools/list"))?.tools?.length !== 1) throw new Error(`No tools from: ${command.join(" ")}`);
+    const [listedMs, residentMiB] = [performance.now() - started, server.residentMiB()];
+    const calledAt = performance.now();
+    await makeCalls([client], 1);
+    return {
+      [`${transport}: ms to the first tools/list`]: listedMs,
+      [`${transport}: ms to the first call's answer`]: listedMs + performance.now() - calledAt,
+      [`${transport}: resident MiB at the first tools/list`]: residentMiB,
+    };
+  });
+}
+
+export async function startUp(rounds = 11): Promise<string> {
+  const rows: string[][] = [];
+  for (const transport of ["stdio", "http"] as const) {
+    const ours = (): Promise<Figures> => withFolder((spool) => start(transport, ourCommand(transport, spool)));
+    rows.push(...(await compare(rounds, () => start(transport, bareCommand(transport)), ours)));
+  }
+  return table(rounds, rows);
+}
+
+function carry({ name, transport, lanes, calls, source }: Load, command: string[]): Promise<Figures> {
+  return withServer(command, async (server) => {
+    const shared = transport === "stdio" ? server.connect() : undefined;
+    const clients = await Promise.all(Array.from({ length: lanes }, () => shared ?? server.connect()));
+    await makeCalls(clients, calls / 2);
+    const rate = { [`${name}: calls a second`]: await makeCalls(clients, calls) };
+    // A wrapped server's memory is in two processes.
+    return source ? rate : { ...rate, [`${name}: resident MiB after`]: server.residentMiB() };
+  });
+}
+
+export async function throughput(rounds = 5): Promise<string> {
+  const rows: string[][] = [];
+  for (const load of LOADS) {
+    const ours = (): Promise<Figures> =>
+      withFolder(async (spool) => {
+        const figures = await carry(load, ourCommand(load.transport, spool, load.source));
+        const [spooled, made] = [await countSpooled(spool), load.calls * 1.5];
+        if (spooled !== made) throw new Error(`${load.name}: the spool holds ${spooled} of ${made} calls.`);
+        return figures;
+      });
+    rows.push(...(await compare(rounds, () => carry(load, bareCommand(load.transport)), ours)));
+  }
+  return table(rounds, rows);
+}
