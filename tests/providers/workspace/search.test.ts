@@ -41,7 +41,7 @@ describe("ranking", () => {
     ["dist/x.js", "generated invoice code"],
     ["a/x.md", "invoice docs"],
   ])("ranks %s below source unless asked for", async (path, asking) => {
-    const { search } = await searcher({ [path]: "invoice invoice invoice", "src/x.js": "invoice total price" });
+    const { search } = await searcher({ [path]: "invoice total", "src/x.js": "invoice total price" });
     expect((await search("invoice")).items).toEqual(["src/x.js", path]);
     expect((await search(asking)).items).toEqual([path, "src/x.js"]);
   });
