@@ -36,8 +36,15 @@ export type { Session, SessionOptions } from "./mcp/client/session.js";
 export type { ServerTarget } from "./mcp/client/target.js";
 export type { Embedder, EmbedderOptions, EmbedOptions } from "./models/embeddings/embedder.js";
 export type { Message } from "./models/judge.js";
-export { createLimit, type Limit } from "./models/limit.js";
-export { checkModelReference, downloadFile, openChat, openEmbedder, resolveWhisperModel } from "./models/loaders.js";
+export { createLimit, type Limit } from "./catalog/limit.js";
+export {
+  checkModelReference,
+  downloadFile,
+  modelThreads,
+  openChat,
+  openEmbedder,
+  resolveWhisperModel,
+} from "./models/loaders.js";
 export type { LocalChat, Reply } from "./models/local/chat.js";
 export type { DownloadProgress, ModelOptions } from "./models/options.js";
 export type { Download } from "./models/store/download.js";
@@ -50,3 +57,4 @@ export { type WordOptions, words } from "./retrieval/words.js";
 export function loadMcpClient(): Promise<typeof import("./mcp/client/session.js")> {
   return import("./mcp/client/session.js");
 }
+export { countTokens } from "./models/tokens.js";

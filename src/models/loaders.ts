@@ -37,3 +37,8 @@ export async function checkModelReference(
 ): Promise<void> {
   return (await import("./store/model-file.js")).checkModelReference(reference, kind, baseDir);
 }
+
+/** How many threads a model should use: `TOOLTRIAL_THREADS`, or else the cores that this process may have. */
+export async function modelThreads(): Promise<number> {
+  return (await import("./local/threads.js")).threadCount();
+}

@@ -1,5 +1,5 @@
 import type { LlamaEmbeddingContext } from "node-llama-cpp";
-import { createLimit } from "../limit.js";
+import { createLimit } from "../../catalog/limit.js";
 import { loadModel } from "../local/llama.js";
 import type { ModelFile, ModelOptions } from "../options.js";
 import type { VectorSource } from "./embedder.js";

@@ -11,7 +11,7 @@ import {
   retryAfterMs,
   retrying,
 } from "../http.js";
-import { createLimit } from "../limit.js";
+import { createLimit } from "../../catalog/limit.js";
 import type { ModelOptions } from "../options.js";
 
 const DEFAULT_CONCURRENCY = 4;

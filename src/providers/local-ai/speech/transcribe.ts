@@ -1,0 +1,87 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import {
+  countTokens,
+  createLimit,
+  defineTool,
+  messageOf,
+  modelThreads,
+  Refusal,
+  type Tool,
+} from "../../../provider.js";
+import type { FirstUse } from "../first-use.js";
+import { withProgress } from "../progress.js";
+import { LOCAL_AND_READ_ONLY } from "../reply.js";
+import { CONVERT_ADVICE, openRecording } from "./audio-file.js";
+import { languageCode } from "./languages.js";
+import type { Recording } from "./recording.js";
+import { hearInStretches } from "./stretches.js";
+import type { Whisper } from "./whisper.js";
+import type { Job } from "./worker.js";
+
+async function transcribe(
+  whisper: Whisper,
+  recording: Recording,
+  settings: Omit<Job, "file">,
+  signal: AbortSignal,
+  onHeard: (seconds: number) => void,
+): Promise<string> {
+  const folder = await mkdtemp(join(tmpdir(), "tooltrial-audio-"));
+  const job = { ...settings, file: join(folder, "stretch") };
+  try {
+    return await hearInStretches(recording.seconds, async (start, end) => {
+      await writeFile(job.file, await recording.slice(start, end));
+      return whisper.hear(job, signal, (percent) => onHeard(start + ((end - start) * Math.min(percent, 100)) / 100));
+    });
+  } catch (error) {
+    if (!messageOf(error).includes(job.file)) throw error;
+    throw new Error(`The recording's encoding is not one that can be decoded. ${CONVERT_ADVICE}`, { cause: error });
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+export function transcribeTool(root: string, model: FirstUse<string>, whisper: Whisper): Tool {
+  const inTurn = createLimit(1);
+  return defineTool<{ path: string; language: string }>(
+    {
+      name: "transcribe",
+      description: "Write out the speech in a WAV or MP3 recording of any length, using a model on this machine.",
+      inputSchema: {
+        type: "object",
+        properties: {
+          path: { type: "string", description: "The audio file, from the root" },
+          language: {
+            type: "string",
+            description: 'The spoken language, as a code such as "de", or "auto"',
+            default: "en",
+          },
+        },
+        required: ["path"],
+      },
+      annotations: LOCAL_AND_READ_ONLY,
+    },
+    (args, context) => {
+      if (!args.path.trim()) throw new Refusal('"path" is blank. Give the path of a WAV or MP3 file.');
+      const language = languageCode(args.language.trim() || "en");
+      const { signal } = context;
+      let status = "Waiting for the model";
+      return withProgress(
+        context,
+        () => model.status ?? status,
+        async () => {
+          const recording = await openRecording(root, args.path);
+          const settings = { model: await model.get(), language, threads: await modelThreads() };
+          const onHeard = (seconds: number): void => {
+            status = `Transcribed ${Math.round(seconds)} of ${Math.round(recording.seconds)} seconds`;
+          };
+          const text = await inTurn(() => transcribe(whisper, recording, settings, signal, onHeard), signal);
+          // Whisper's binding reports no count of its own.
+          context.spendTokens(await countTokens(text));
+          return text || "[No speech was heard.]";
+        },
+      );
+    },
+  );
+}
