@@ -3,6 +3,7 @@
 export { CallTimeout, settlesWithin } from "./catalog/ceiling.js";
 export { defineProvider, defineTool, type Tool } from "./catalog/define.js";
 export { codeOf, isRefusal, messageOf, type Place, Refusal, UserError } from "./catalog/errors.js";
+export { createLimit, type Limit } from "./catalog/limit.js";
 export type {
   CallContext,
   ComponentHealth,
@@ -36,9 +37,9 @@ export type { Session, SessionOptions } from "./mcp/client/session.js";
 export type { ServerTarget } from "./mcp/client/target.js";
 export type { Embedder, EmbedderOptions, EmbedOptions } from "./models/embeddings/embedder.js";
 export type { Message } from "./models/judge.js";
-export { createLimit, type Limit } from "./catalog/limit.js";
 export {
   checkModelReference,
+  countTokens,
   downloadFile,
   modelThreads,
   openChat,
@@ -57,4 +58,3 @@ export { type WordOptions, words } from "./retrieval/words.js";
 export function loadMcpClient(): Promise<typeof import("./mcp/client/session.js")> {
   return import("./mcp/client/session.js");
 }
-export { countTokens } from "./models/tokens.js";

@@ -42,3 +42,8 @@ export async function checkModelReference(
 export async function modelThreads(): Promise<number> {
   return (await import("./local/threads.js")).threadCount();
 }
+
+/** A text's tokens in a common vocabulary, for where no model gives a count. */
+export async function countTokens(text: string): Promise<number> {
+  return (await import("./tokens.js")).countTokens(text);
+}

@@ -1,4 +1,5 @@
 import { UserError } from "../../catalog/errors.js";
+import { createLimit } from "../../catalog/limit.js";
 import { isObject, type JsonObject } from "../../catalog/tool.js";
 import {
   isHttpUrl,
@@ -11,7 +12,6 @@ import {
   retryAfterMs,
   retrying,
 } from "../http.js";
-import { createLimit } from "../../catalog/limit.js";
 import type { ModelOptions } from "../options.js";
 
 const DEFAULT_CONCURRENCY = 4;
