@@ -15,6 +15,7 @@ export const NO_EFFECT: Record<string, World> = {
   "10 cases, 1 order": world(10, { orders: 1 }),
   "50 cases, 1 order": world(50, { orders: 1 }),
   "300 cases, 1 order": world(300, { orders: 1 }),
+  "100 cases, 2 orders": world(100, { orders: 2 }),
   "100 cases, baseline at 97%": world(100, { recall: 0.97 }),
   "10 tasks, 10 paraphrases each": world(100, {}, 10),
   "60 tasks, 5 paraphrases each": world(300, {}, 5),
@@ -26,8 +27,14 @@ export const NO_EFFECT: Record<string, World> = {
   "300 cases, effect varies by order": world(300, { orderByWording: 0.3 }),
   "300 cases, varies twice as much": world(300, { orderByWording: 0.6 }),
   "300 cases, varies by order, 8 orders": world(300, { orderByWording: 0.3, orders: 8 }),
-  "300 cases, varies by order, 2 orders": world(300, { orderByWording: 0.3, orders: 2 }),
   "Paraphrases, five sets and order at once": world(300, { sets: 5, orderByWording: 0.3 }, 5),
+};
+
+/** No set truly differs, but there are too few orders to measure how much order matters. */
+export const TOO_FEW_ORDERS: Record<string, World> = {
+  "100 cases, varies by order, 2 orders": world(100, { orderByWording: 0.3, orders: 2 }),
+  "300 cases, varies by order, 2 orders": world(300, { orderByWording: 0.3, orders: 2 }),
+  "300 cases, varies by order, 1 order": world(300, { orderByWording: 0.3, orders: 1 }),
 };
 
 /** The set truly gains 10 points. */

@@ -2,12 +2,14 @@
 
 import { percent } from "../../src/report/format.js";
 import { markdownTable } from "../../src/report/tables.js";
-import { NO_EFFECT, TEN_POINTS } from "./settings.js";
+import { NO_EFFECT, TEN_POINTS, TOO_FEW_ORDERS } from "./settings.js";
 import { type Rates, simulate, type World } from "./world.js";
+
+type Column = [title: string, rate: keyof Rates];
 
 const runs = Number(process.argv[2] ?? 4000);
 
-function printTable(title: string, worlds: Record<string, World>, columns: [string, keyof Rates][]): void {
+function printTable(title: string, worlds: Record<string, World>, columns: Column[]): void {
   const rows = Object.entries(worlds).map(([name, world]) => {
     const rates = simulate(world, runs, name);
     return [name, ...columns.map(([, key]) => percent(rates[key]))];
@@ -15,10 +17,12 @@ function printTable(title: string, worlds: Record<string, World>, columns: [stri
   console.log(markdownTable([[title, ...columns.map(([name]) => name)], ...rows]));
 }
 
-printTable("No true effect", NO_EFFECT, [
+const FALSE_ALARMS: Column[] = [
   ["Called better or worse", "called"],
   ["By a plain paired t test", "plainCalled"],
-]);
+];
+printTable("No true effect", NO_EFFECT, FALSE_ALARMS);
+printTable("No true effect, too few orders", TOO_FEW_ORDERS, FALSE_ALARMS);
 printTable("A true gain of 10 points", TEN_POINTS, [
   ["Called better", "better"],
   ["Interval holds the truth", "covered"],

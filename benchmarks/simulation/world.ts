@@ -2,10 +2,9 @@
 
 import { caseMeans, subtract } from "../../src/report/grid.js";
 import { type Estimate, estimateMean, type ScoreTable } from "../../src/stats/estimate.js";
-import { ALPHA } from "../../src/stats/intervals.js";
 import { createRandom, type Random } from "../../src/stats/random.js";
 import { describeSample, sum } from "../../src/stats/sample.js";
-import { criticalT, twoSidedP } from "../../src/stats/student.js";
+import { ALPHA, criticalT, twoSidedP } from "../../src/stats/student.js";
 import { judgeFamily } from "../../src/stats/verdict.js";
 
 export interface World {
@@ -80,9 +79,8 @@ function plainTestRejects(table: ScoreTable): boolean {
 export interface Rates {
   /** Some set was called better or worse. */
   called: number;
-  /** The first set was called better, or the same. */
+  /** The first set was called better. */
   better: number;
-  same: number;
   /** Its interval held the truth. */
   covered: number;
   plainCalled: number;
@@ -98,7 +96,6 @@ export function simulate(world: World, runs: number, seed: string): Rates {
     return {
       called: judged.some(({ verdict }) => verdict === "better" || verdict === "worse"),
       better: first?.verdict === "better",
-      same: first?.verdict === "same",
       covered: first !== undefined && first.low <= world.gain && world.gain <= first.high,
       plainCalled: tables.some(plainTestRejects),
     };
@@ -107,7 +104,6 @@ export function simulate(world: World, runs: number, seed: string): Rates {
   return {
     called: rate("called"),
     better: rate("better"),
-    same: rate("same"),
     covered: rate("covered"),
     plainCalled: rate("plainCalled"),
   };

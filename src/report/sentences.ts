@@ -1,7 +1,7 @@
 // A summary in words, as plain text. Each format escapes it.
 
 import type { View } from "../models/judge.js";
-import { ALPHA } from "../stats/intervals.js";
+import { ALPHA } from "../stats/student.js";
 import { boundInPoints, counted, listed, percent, points, range, signedPoints, whole } from "./format.js";
 import { type Comparison, decidingComparisons, type JudgeCheck, type Summary } from "./summary.js";
 

@@ -1,4 +1,4 @@
-import { combineVariances, sum, type VariancePart } from "./sample.js";
+import { sum } from "./sample.js";
 
 /** A score for each case under each tool order. */
 export interface ScoreTable {
@@ -93,16 +93,4 @@ export function estimateMean(table: ScoreTable): Estimate | undefined {
     orderVariance: sum(orderPulls.map((pull) => pull ** 2)) * unbias(orders),
     residualVariance: residualSquares * unbias(orders) * unbias(groups.length),
   };
-}
-
-export type Spread = Pick<Estimate, "groupVariance" | "orderVariance" | "effectiveGroups" | "orders">;
-
-/** Below this a variance is rounding error. */
-const NO_VARIANCE = 1e-24;
-
-/** The variance of the mean, with Satterthwaite's degrees of freedom. */
-export function totalVariance(spread: Spread): VariancePart {
-  const groups = { variance: spread.groupVariance, degrees: Math.max(1, spread.effectiveGroups - 1) };
-  if (spread.groupVariance + spread.orderVariance < NO_VARIANCE) return { ...groups, variance: 0 };
-  return combineVariances([groups, { variance: spread.orderVariance, degrees: spread.orders - 1 }]);
 }

@@ -1,8 +1,7 @@
-import { type Estimate, totalVariance } from "./estimate.js";
-import { criticalT, twoSidedP } from "./student.js";
+import type { Estimate } from "./estimate.js";
+import { ALPHA, criticalT, twoSidedP } from "./student.js";
+import { totalVariance } from "./variance.js";
 import type { Difference } from "./welch.js";
-
-export const ALPHA = 0.05;
 
 export interface Interval {
   value: number;

@@ -1,6 +1,7 @@
-import { type Estimate, totalVariance } from "./estimate.js";
-import { ALPHA, agreement, countDiffering, leastP, leastReach } from "./intervals.js";
-import { twoSidedP } from "./student.js";
+import type { Estimate } from "./estimate.js";
+import { agreement, countDiffering, leastP, leastReach } from "./intervals.js";
+import { ALPHA, twoSidedP } from "./student.js";
+import { totalVariance } from "./variance.js";
 import type { Verdict } from "./verdict.js";
 
 /** A size of run that would probably give a verdict, if the difference seen is the true one. */
@@ -40,6 +41,7 @@ function forecaster(estimate: Estimate, margin: number, familySize: number): For
     const { variance, degrees } = totalVariance({
       groupVariance: shrink(estimate.groupVariance, caseGrowth, orderGrowth),
       orderVariance: shrink(estimate.orderVariance, orderGrowth, caseGrowth),
+      residualVariance: estimate.residualVariance / (caseGrowth * orderGrowth),
       effectiveGroups,
       orders,
     });

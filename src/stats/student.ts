@@ -37,14 +37,25 @@ export function twoSidedP(t: number, degrees: number): number {
   return incompleteBeta(df / (df + square), square / (df + square), df / 2, 0.5);
 }
 
-/** How many standard errors an interval reaches to each side, when it may miss with chance `alpha`. */
-export function criticalT(degrees: number, alpha = 0.05): number {
-  let [low, high] = [0, 2];
-  while (twoSidedP(high, degrees) > alpha) [low, high] = [high, high * 2];
+export const ALPHA = 0.05;
+
+/** The point at which `isBelow` turns false, between two bounds above 0. */
+function bisect(from: number, to: number, isBelow: (x: number) => boolean): number {
+  let [low, high] = [from, to];
   while (high - low > high * 1e-10) {
-    const middle = (low + high) / 2;
-    if (twoSidedP(middle, degrees) > alpha) low = middle;
+    const middle = Math.sqrt(low * high);
+    if (isBelow(middle)) low = middle;
     else high = middle;
   }
   return high;
+}
+
+/** How many standard errors an interval reaches to each side, when it may miss with chance `alpha`. */
+export function criticalT(degrees: number, alpha = ALPHA): number {
+  return bisect(1e-12, 1e12, (t) => twoSidedP(t, degrees) > alpha);
+}
+
+/** The degrees of freedom, from 1 to `most`, at which a 95% interval reaches `t` standard errors. */
+export function degreesReaching(t: number, most: number): number {
+  return twoSidedP(t, most) >= ALPHA ? most : bisect(1, most, (degrees) => twoSidedP(t, degrees) > ALPHA);
 }

@@ -1,6 +1,7 @@
 import type { Estimate } from "./estimate.js";
 import { holm } from "./holm.js";
-import { ALPHA, pairedDifference } from "./intervals.js";
+import { pairedDifference } from "./intervals.js";
+import { ALPHA } from "./student.js";
 import type { Difference } from "./welch.js";
 
 export type Verdict = "better" | "worse" | "same" | "unclear";

@@ -1,0 +1,27 @@
+import type { Estimate } from "./estimate.js";
+import { combineVariances, type VariancePart } from "./sample.js";
+import { criticalT, degreesReaching } from "./student.js";
+
+export type Spread = Pick<
+  Estimate,
+  "groupVariance" | "orderVariance" | "residualVariance" | "effectiveGroups" | "orders"
+>;
+
+/** Below this a variance is rounding error. */
+const NO_VARIANCE = 1e-24;
+
+/** The variance of the mean, and its degrees of freedom. */
+export function totalVariance(spread: Spread): VariancePart {
+  const groups = { variance: spread.groupVariance, degrees: Math.max(1, spread.effectiveGroups - 1) };
+  const orders = { variance: spread.orderVariance, degrees: spread.orders - 1 };
+  if (groups.variance + orders.variance < NO_VARIANCE) return { ...groups, variance: 0 };
+  const { variance, degrees } = combineVariances([groups, orders]);
+  // With two orders the step below would leave almost every difference unclear.
+  if (spread.orders < 3) return { variance, degrees };
+
+  // Where order matters much, Satterthwaite's degrees give 6% false alarms with four orders. Giving each part its own t
+  // (Banerjee) is safe but weak. Doing so after half of the residual is taken from the orders holds 5% and keeps power.
+  const beyondNoise = Math.max(0, orders.variance - spread.residualVariance / 2);
+  const reachSquared = criticalT(groups.degrees) ** 2 * groups.variance + criticalT(orders.degrees) ** 2 * beyondNoise;
+  return { variance, degrees: degreesReaching(Math.sqrt(reachSquared / variance), degrees) };
+}
