@@ -5,7 +5,7 @@ export interface TableLayout {
   left?: number | readonly number[];
 }
 
-function alignsLeft({ left = 1 }: TableLayout, column: number): boolean {
+export function alignsLeft({ left = 1 }: TableLayout, column: number): boolean {
   return typeof left === "number" ? column < left : left.includes(column);
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Run } from "../bench/run.js";
 import { writeAtomic } from "../files/atomic.js";
 import { isBare } from "./bare.js";
+import { renderHtml } from "./html/render.js";
 import { renderMarkdown } from "./markdown.js";
 import type { Summary } from "./summary.js";
 import { formatTrials } from "./trials-csv.js";
@@ -20,9 +21,10 @@ export function defaultRunFolder(suite: string, startedAt: string): string {
 }
 
 /** What can be made again from the stored trials: `summary.json`, `report.md` and `report.html`. */
-export async function writeReports(folder: string, _run: Run, summary: Summary): Promise<void> {
+export async function writeReports(folder: string, run: Run, summary: Summary): Promise<void> {
   await writeAtomic(join(folder, "summary.json"), formatJson(summary));
   await writeAtomic(join(folder, "report.md"), renderMarkdown(summary));
+  await writeAtomic(join(folder, "report.html"), renderHtml(run, summary));
 }
 
 /** Writes a run's folder. The trials go first: they are what took time. */

@@ -1,0 +1,87 @@
+import { createHash } from "node:crypto";
+import type { Run } from "../../bench/run.js";
+import { shorten } from "../escape.js";
+import { armRows } from "../rows.js";
+import { type Finding, findings, judgeSentence, methodNotes, sizeSentence } from "../sentences.js";
+import type { Summary } from "../summary.js";
+import { SCRIPT, STYLE } from "./assets.js";
+import { recallCurves } from "./curves.js";
+import { findFlips, flippedCases } from "./flips.js";
+import { bounded, type Content, html, Markup, plainTable, section } from "./markup.js";
+import { openPage, type Page } from "./page.js";
+import { differences, orderSpread, tokenCost } from "./strips.js";
+import { confusionMatrices, toolScores } from "./tools.js";
+import { behaviour, transcripts } from "./transcripts.js";
+import { wording } from "./wording.js";
+
+/** Nothing is fetched, and no script runs but ours. */
+const POLICY = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${createHash("sha256").update(SCRIPT).digest("base64")}'`;
+
+function masthead({ summary, run }: Page): Markup {
+  const { startedAt } = run.record;
+  const facts = [
+    sizeSentence(summary),
+    ...summary.models.slice(0, 6).map(({ name, view }) => (view ? `${name} (view ${view})` : name)),
+    summary.shortlist && `shortlist of ${summary.shortlist.size}`,
+    startedAt && `${startedAt.slice(0, 16).replace("T", " ")} UTC`,
+  ];
+  return html`<header><h1>${summary.suite}</h1><p class="note">${facts.filter(Boolean).join(" · ")}</p></header>`;
+}
+
+function verdicts({ summary }: Page): Markup {
+  const drawFinding = ({ verdict, headline, details }: Finding): Markup =>
+    html`<div class="finding ${verdict}">${verdict && html`<span class="badge">${verdict}</span>`}
+      <div><strong>${headline}</strong><p class="note">${details.join(" ")}</p></div></div>`;
+  const aside = (tone: string, label: string, text: string): Markup =>
+    html`<div class="finding minor ${tone}"><span class="badge">${label}</span> <div>${shorten(text, 2000)}</div></div>`;
+  const lists = [
+    bounded(findings(summary), 30, "report.md", drawFinding),
+    bounded(summary.judgeChecks, 10, "report.md", (check) => aside("", "control", judgeSentence(check))),
+    bounded(summary.warnings, 30, "report.md", ({ message }) => aside("unclear", "warning", message)),
+  ];
+  return html`<section id="verdict">${lists.map(({ shown, rest }) => [shown, rest])}</section>`;
+}
+
+function scores(page: Page): Markup {
+  const sides = [orderSpread(page), tokenCost(page)].filter(Boolean);
+  const body = html`<div class="panels">${recallCurves(page)}${sides.length > 0 && html`<div>${sides}</div>`}</div>
+    <div class="panel">${plainTable(armRows(page.summary))}</div>`;
+  return section("scores", "Scores", undefined, body);
+}
+
+function method({ summary }: Page): Markup {
+  const statistics =
+    "Differences are paired. Intervals treat both groups of cases and tool orders as samples. " +
+    "Each p has Holm's correction across the model's sets, and the verdict follows it.";
+  const { shown, rest } = bounded(
+    [statistics, ...methodNotes(summary)],
+    30,
+    "report.md",
+    (note) => html`<li>${note}</li>`,
+  );
+  return section("method", "Method", undefined, html`<div class="panel"><ul>${shown}</ul>${rest}</div>`);
+}
+
+/** `report.html`: one file that works offline. */
+export function renderHtml(run: Run, summary: Summary): string {
+  const page = openPage(run, summary);
+  const flips = findFlips(page);
+  const sections: Content[] = [
+    verdicts(page),
+    differences(page),
+    scores(page),
+    confusionMatrices(page),
+    toolScores(page),
+    behaviour(page),
+    wording(page),
+    flippedCases(page, flips),
+    transcripts(page, flips),
+    method(page),
+  ];
+  return html`<!doctype html>
+    <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+    <meta http-equiv="Content-Security-Policy" content="${POLICY}">
+    <title>${summary.suite} · tooltrial</title><style>${new Markup(STYLE)}</style></head>
+    <body>${masthead(page)}<main>${sections}</main><script>${new Markup(SCRIPT)}</script></body></html>
+  `.text;
+}

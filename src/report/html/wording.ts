@@ -1,0 +1,105 @@
+import { diffWordsWithSpace } from "diff";
+import { CONTROL_SET, type RunSet } from "../../bench/run.js";
+import { isObject, type ToolDefinition } from "../../catalog/tool.js";
+import { shorten } from "../escape.js";
+import { counted } from "../format.js";
+import { bounded, type Content, html, type Markup, section, table } from "./markup.js";
+import type { Page } from "./page.js";
+
+const MAX_SETS = 8;
+const MAX_TEXT = 4000;
+/** Past this many changed words the text is a rewrite, and marks would only be noise. */
+const MAX_EDITS = 200;
+
+/** By label, all that a set can change of a tool. The description's label is empty. */
+type Texts = Map<string, string>;
+
+function textsOf(name: string, tool: ToolDefinition): Texts {
+  const texts: Texts = new Map([["", tool.description ?? ""]]);
+  if (tool.name !== name) texts.set("shown as", tool.name);
+  if (tool.title) texts.set("title", String(tool.title));
+  for (const [parameter, schema] of Object.entries(tool.inputSchema.properties ?? {})) {
+    if (!isObject(schema)) continue;
+    const fallback = "default" in schema ? ` (default ${JSON.stringify(schema.default)})` : "";
+    texts.set(`parameter ${parameter}`, `${schema.description ?? ""}${fallback}`.trim());
+  }
+  return texts;
+}
+
+function markNew(before: string, after: string): Content {
+  const parts = diffWordsWithSpace(before, after, { maxEditLength: MAX_EDITS });
+  const kept = (parts ?? []).reduce(
+    (length, part) => length + (part.added || part.removed ? 0 : part.value.trim().length),
+    0,
+  );
+  if (!parts || kept < Math.min(before.length, after.length) / 3) return after;
+  return parts.map(({ added, removed, value }) => !removed && (added ? html`<ins>${value}</ins>` : value));
+}
+
+interface Entry {
+  name: string;
+  /** By set, the baseline first. Absent where a set does not offer the tool. */
+  versions: (Texts | undefined)[];
+  /** The labels whose text is not the same in every set. */
+  changed: string[];
+}
+
+function entryOf(name: string, versions: Entry["versions"]): Entry {
+  const labels = new Set(versions.flatMap((texts) => [...(texts?.keys() ?? [])]));
+  const changed = [...labels].filter((label) => new Set(versions.map((texts) => texts?.get(label))).size > 1);
+  return { name, versions, changed };
+}
+
+function drawEntry({ name, versions, changed }: Entry): Markup {
+  const labels = [...new Set(["", ...changed])].slice(0, 30);
+  const cells = versions.map((texts, column) => {
+    if (!texts) return html`<td class="note">Not offered</td>`;
+    const paragraphs = labels.map((label) => {
+      const [before = "", text] = [versions[0], texts].map((each) => shorten(each?.get(label) ?? "", MAX_TEXT));
+      return text && html`<p>${label && html`<small>${label}</small> `}${column ? markNew(before, text) : text}</p>`;
+    });
+    return html`<td>${paragraphs}</td>`;
+  });
+  return html`<tr><th>${shorten(name, 100)}</th>${cells}</tr>`;
+}
+
+export function wording(page: Page): Content {
+  const { baseline } = page.summary;
+  const sets = page.run.record.sets
+    .filter(({ name }) => name !== CONTROL_SET)
+    .sort((a, b) => Number(b.name === baseline) - Number(a.name === baseline))
+    .slice(0, MAX_SETS);
+  const versionOf = (name: string, { tools }: RunSet): Texts | undefined =>
+    Object.hasOwn(tools, name) ? textsOf(name, tools[name] as ToolDefinition) : undefined;
+  const names = [...new Set(sets.flatMap(({ tools }) => Object.keys(tools)))].sort();
+  const entries = names.map((name) =>
+    entryOf(
+      name,
+      sets.map((set) => versionOf(name, set)),
+    ),
+  );
+  if (sets.some((set) => set.instructions)) {
+    entries.unshift(
+      entryOf(
+        "(instructions)",
+        sets.map((set) => new Map([["", set.instructions ?? ""]])),
+      ),
+    );
+  }
+  if (entries.length === 0) return undefined;
+
+  const shown = sets.length > 1 ? entries.filter(({ changed }) => changed.length) : entries;
+  const lead = [
+    sets.length > 1 && "In an edited text, words that the baseline lacks are marked.",
+    shown.length < entries.length &&
+      ` Not shown, being alike in every set: ${counted(entries.length - shown.length, "tool")}.`,
+  ];
+  const header = html`<th class="name"></th>${sets.map(({ name }) => html`<th>${page.label({ set: name })}</th>`)}`;
+  const body = table(header, bounded(shown, 400, "run.json", drawEntry), "wording");
+  return section(
+    "wording",
+    "Wording side by side",
+    lead,
+    shown.length > 0 && html`<div class="panel tall">${body}</div>`,
+  );
+}
