@@ -41,7 +41,7 @@ const plugin: ProviderPlugin = {
     const { "embedding-model": model, "embedding-dimensions": dimensions, "base-url": baseUrl } = options;
     const mode = readMode(options["search-mode"]);
     const source = chooseSource(options["finding-models"], host);
-    if (model) await checkModelReference(model, "gguf", host.cwd);
+    if (model && !model.startsWith("openai:")) await checkModelReference(model, "gguf", host.cwd);
     if (dimensions !== undefined && !(Number.isInteger(dimensions) && dimensions > 0)) {
       throw new UserError("--embedding-dimensions takes a whole number above 0.");
     }

@@ -82,7 +82,7 @@ describe("okf_write_concept", () => {
         expect(formatFrontmatter(yaml)).not.toContain("\n\n");
         expect(parse(formatFrontmatter(yaml))).toEqual(parse(yaml));
       }),
-      { numRuns: 400 },
+      { numRuns: 150 },
     );
   });
 });

@@ -44,7 +44,8 @@ function namedSource(path: string): Source {
 }
 
 function chooseRelease(setting: Setting): PublishedIndex["release"] {
-  const [url, sha256] = [setting("FINDINGMODEL_REMOTE_DB_URL"), setting("FINDINGMODEL_REMOTE_DB_HASH")];
+  const url = setting("FINDINGMODEL_REMOTE_DB_URL") ?? setting("REMOTE_INDEX_DB_URL");
+  const sha256 = setting("FINDINGMODEL_REMOTE_DB_HASH") ?? setting("REMOTE_INDEX_DB_HASH");
   if (url && sha256) return { url, sha256 };
   if (url || sha256) {
     throw new UserError("Set both FINDINGMODEL_REMOTE_DB_URL and FINDINGMODEL_REMOTE_DB_HASH, or neither.");
