@@ -1,4 +1,4 @@
-import { terminalTable } from "../../src/report/tables.js";
+import { terminalTable } from "../../src/text/tables.js";
 import { makeCalls } from "./clients.js";
 import { bareCommand, countSpooled, ourCommand, type TransportName, withFolder, withServer } from "./servers.js";
 

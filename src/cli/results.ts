@@ -3,11 +3,11 @@
 import type { Argv } from "yargs";
 import type { Run } from "../bench/run.js";
 import { UserError } from "../catalog/errors.js";
-import { oneLine } from "../report/escape.js";
 import { applyGates } from "../report/gate.js";
 import type { Summary } from "../report/summary.js";
 import { renderText } from "../report/text.js";
 import { formatJson, writeRun } from "../report/write-run.js";
+import { oneLine } from "../text/escape.js";
 import { EXIT, type Io } from "./command.js";
 
 export interface ResultFlags {

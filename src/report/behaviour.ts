@@ -2,7 +2,7 @@ import type { Episode, EpisodeCall, RunSet } from "../bench/run.js";
 import { compareText, type ToolDefinition } from "../catalog/tool.js";
 import { canonicalJson } from "../files/json.js";
 import { sum } from "../stats/sample.js";
-import { shorten } from "./escape.js";
+import { shorten } from "../text/escape.js";
 import type { Behaviour, ParameterUse } from "./summary.js";
 import { groupBy, shareOf, tally } from "./tally.js";
 

@@ -1,8 +1,8 @@
 import type { Trial } from "../bench/run.js";
 import { UserError } from "../catalog/errors.js";
 import { readTable, type TableRow } from "../files/table.js";
-import { formatCsv } from "./csv.js";
-import { shorten } from "./escape.js";
+import { formatCsv } from "../text/csv.js";
+import { shorten } from "../text/escape.js";
 
 const COLUMNS = ["model", "set", "case", "group", "order", "rank", "probability", "chosen"];
 const MORE_COLUMNS = ["expected", "error", "relevant", "hits", "arguments_match"];

@@ -3,9 +3,9 @@
 import { CONTROL_SET, type Warning } from "../bench/run.js";
 import { estimateMean } from "../stats/estimate.js";
 import { shareInterval } from "../stats/intervals.js";
+import { shorten } from "../text/escape.js";
 import type { Scoring } from "./arms.js";
 import { leftOutOf } from "./comparisons.js";
-import { shorten } from "./escape.js";
 import { counted, listed, percent, points, range, whole } from "./format.js";
 import { toolRecall } from "./metrics.js";
 import { missingShards } from "./shards.js";

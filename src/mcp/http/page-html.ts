@@ -1,7 +1,7 @@
 import { isObject, type JsonSchema } from "../../catalog/tool.js";
-import { escapeHtml } from "../../report/escape.js";
 import { type SnapshotTool, takeSnapshot } from "../../surface/snapshot.js";
 import { formatProblem, type Surface } from "../../surface/surface.js";
+import { escapeHtml } from "../../text/escape.js";
 import type { Health } from "./status.js";
 
 export const PAGE_STYLE = `

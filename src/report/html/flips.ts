@@ -1,6 +1,6 @@
 import type { RunCase } from "../../bench/run.js";
+import { shorten } from "../../text/escape.js";
 import { NO_CHANGE } from "../comparisons.js";
-import { shorten } from "../escape.js";
 import { listed, percent, signedPoints } from "../format.js";
 import { caseMeans, isScored, subtract } from "../grid.js";
 import { type Comparison, decidingComparisons } from "../summary.js";

@@ -1,7 +1,7 @@
-import { escapeHtml } from "../escape.js";
+import { escapeHtml } from "../../text/escape.js";
+import { alignsLeft } from "../../text/tables.js";
 import { whole } from "../format.js";
 import type { Rows } from "../rows.js";
-import { alignsLeft } from "../tables.js";
 
 /** Text that is known to be HTML. Anything else that goes into a page is escaped. */
 export class Markup {

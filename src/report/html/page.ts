@@ -1,5 +1,5 @@
 import type { Run } from "../../bench/run.js";
-import { shorten } from "../escape.js";
+import { shorten } from "../../text/escape.js";
 import { type Grid, layOut } from "../grid.js";
 import { chooseMetrics, type Metric } from "../metrics.js";
 import type { Arm, Summary } from "../summary.js";

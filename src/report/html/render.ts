@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Run } from "../../bench/run.js";
-import { shorten } from "../escape.js";
+import { shorten } from "../../text/escape.js";
 import { armRows } from "../rows.js";
 import { type Finding, findings, judgeSentence, methodNotes, sizeSentence } from "../sentences.js";
 import type { Summary } from "../summary.js";

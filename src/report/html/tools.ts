@@ -1,8 +1,8 @@
 // Which tools are confused, and how each one fares.
 
 import { compareText } from "../../catalog/tool.js";
+import { shorten } from "../../text/escape.js";
 import { choicesOf, confusionsOf } from "../choices.js";
-import { shorten } from "../escape.js";
 import { counted, NO_VALUE, percent, whole } from "../format.js";
 import type { Arm, Confusion, ToolScore } from "../summary.js";
 import { Tally } from "../tally.js";

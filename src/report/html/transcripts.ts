@@ -1,5 +1,5 @@
 import type { Episode, EpisodeCall, RunCase } from "../../bench/run.js";
-import { shorten } from "../escape.js";
+import { shorten } from "../../text/escape.js";
 import { counted, listed, percent } from "../format.js";
 import { isScored } from "../grid.js";
 import { behaviourRows, hasBody, parameterRows } from "../rows.js";

@@ -1,7 +1,7 @@
 import { diffWordsWithSpace } from "diff";
 import { CONTROL_SET, type RunSet } from "../../bench/run.js";
 import { isObject, type ToolDefinition } from "../../catalog/tool.js";
-import { shorten } from "../escape.js";
+import { shorten } from "../../text/escape.js";
 import { counted } from "../format.js";
 import { bounded, type Content, html, type Markup, section, table } from "./markup.js";
 import type { Page } from "./page.js";

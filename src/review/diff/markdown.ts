@@ -1,5 +1,5 @@
-import { escapeMarkdown, markdownCode, shorten } from "../../report/escape.js";
-import { markdownTable } from "../../report/tables.js";
+import { escapeMarkdown, markdownCode, shorten } from "../../text/escape.js";
+import { markdownTable } from "../../text/tables.js";
 import { CHANGE_CLASSES, type SurfaceChange, type SurfaceDiff } from "./change.js";
 import { EFFECT_LAYOUT, effectRows, type MeasuredEffect, NOTHING_COMPARED } from "./effect.js";
 import { HEADINGS, headline, messageWithCost, placeOf, WHITE_SPACE_ONLY } from "./phrases.js";

@@ -1,5 +1,5 @@
-import { oneLine } from "../../report/escape.js";
-import { terminalTable } from "../../report/tables.js";
+import { oneLine } from "../../text/escape.js";
+import { terminalTable } from "../../text/tables.js";
 import { CHANGE_CLASSES, type SurfaceChange, type SurfaceDiff } from "./change.js";
 import { EFFECT_LAYOUT, effectRows, type MeasuredEffect, NOTHING_COMPARED } from "./effect.js";
 import { HEADINGS, headline, messageWithCost, placeOf, WHITE_SPACE_ONLY } from "./phrases.js";
