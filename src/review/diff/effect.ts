@@ -2,11 +2,13 @@ import { UserError } from "../../catalog/errors.js";
 import { isObject } from "../../catalog/tool.js";
 import { parseJson } from "../../files/json.js";
 import { readText } from "../../files/text.js";
-
-const SUMMARY_SCHEMA = "tooltrial/summary/v1";
+import { NO_VALUE, signedPoints } from "../../report/format.js";
+import { SUMMARY_SCHEMA } from "../../report/summary.js";
 
 /** The part of a benchmark's summary that a review shows. */
 export interface MeasuredEffect {
+  /** The one that decides gates. */
+  metric?: string;
   comparisons: {
     model: string;
     baseline: string;
@@ -23,7 +25,7 @@ export interface MeasuredEffect {
 export function readMeasuredEffect(file: string): MeasuredEffect {
   const summary = parseJson(readText(file), file);
   const refuse = (message: string): UserError => new UserError(message, { place: { file, line: 1 } });
-  const { schema, comparisons, warnings } = isObject(summary) ? summary : ({} as Record<string, unknown>);
+  const { schema, metric, comparisons, warnings } = isObject(summary) ? summary : ({} as Record<string, unknown>);
   if (schema !== SUMMARY_SCHEMA && String(schema).startsWith("tooltrial/summary/")) {
     throw refuse(`the format "${schema}" is newer than this program. Upgrade tooltrial.`);
   }
@@ -32,6 +34,7 @@ export function readMeasuredEffect(file: string): MeasuredEffect {
   }
   const share = (value: unknown): number | null => (typeof value === "number" ? value : null);
   return {
+    metric: typeof metric === "string" ? metric : undefined,
     comparisons: comparisons.map((each) => ({
       model: String(each.model),
       baseline: String(each.baseline),
@@ -47,20 +50,18 @@ export function readMeasuredEffect(file: string): MeasuredEffect {
 }
 
 function points(share: number | null): string {
-  if (share === null) return "?";
-  const size = Math.abs(share * 100).toFixed(1);
-  return size === "0.0" ? size : `${share < 0 ? "-" : "+"}${size}`;
+  return share === null ? NO_VALUE : signedPoints(share);
 }
 
 export const NOTHING_COMPARED = "The summary holds one set, so nothing was compared.";
 
 export const EFFECT_LAYOUT = { left: [0, 1, 2, 5] };
 
-export function effectRows({ comparisons }: MeasuredEffect): string[][] {
+export function effectRows({ comparisons, metric: deciding }: MeasuredEffect): string[][] {
   return [
     ["model", "comparison", "metric", "points", "95% interval", "verdict"],
     ...comparisons.map(({ model, baseline, set, metric, delta, low, high, verdict }) => [
-      ...[model, `${set} against ${baseline}`, metric],
+      ...[model, `${set} against ${baseline}`, metric === deciding ? `${metric} (decides)` : metric],
       ...[points(delta), `${points(low)} to ${points(high)}`, verdict],
     ]),
   ];

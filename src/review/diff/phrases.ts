@@ -1,3 +1,4 @@
+import { whole } from "../../report/format.js";
 import { CHANGE_CLASSES, type ChangeClass, type SurfaceChange, type SurfaceDiff, type TokenChange } from "./change.js";
 
 export const HEADINGS: Record<ChangeClass, string> = {
@@ -9,10 +10,9 @@ export const HEADINGS: Record<ChangeClass, string> = {
 export const WHITE_SPACE_ONLY = "Only white space changed.";
 
 export function tokenPhrase({ before, after }: TokenChange): string {
-  const figure = (count: number): string => count.toLocaleString("en-US");
-  if (before === after) return `${figure(after)} tokens, as before`;
-  const change = `${after > before ? "+" : ""}${figure(after - before)}`;
-  return before && after ? `${figure(before)} to ${figure(after)} tokens, ${change}` : `${change} tokens`;
+  if (before === after) return `${whole(after)} tokens, as before`;
+  const change = `${after > before ? "+" : "-"}${whole(Math.abs(after - before))}`;
+  return before && after ? `${whole(before)} to ${whole(after)} tokens, ${change}` : `${change} tokens`;
 }
 
 export function headline({ changes, counts, tokens }: SurfaceDiff): string {

@@ -1,4 +1,6 @@
 import { canonicalJson } from "../../files/json.js";
+import { shorten } from "../../report/escape.js";
+import { listed } from "../../report/format.js";
 
 /**
  * What a difference does to the values that a schema allows. `changed` is both ways at once, or cannot be judged.
@@ -38,12 +40,7 @@ export function cannotJudge(what: string): Difference {
 
 /** A value for a message, cut when it is long. */
 export function show(value: unknown): string {
-  const json = canonicalJson(value) ?? "none";
-  return json.length > 80 ? `${json.slice(0, 79).replace(/\p{Cs}$/u, "")}…` : json;
-}
-
-export function listed(items: readonly string[], most = 8): string {
-  return items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
+  return shorten(canonicalJson(value) ?? "none", 80);
 }
 
 export function namesInEither(before: Iterable<string>, after: Iterable<string>): string[] {
@@ -56,5 +53,5 @@ export function transition(keyword: string, before: string | undefined, after: s
 }
 
 export function showAll(jsons: Iterable<string>): string | undefined {
-  return listed([...jsons].map((json) => show(JSON.parse(json)))) || undefined;
+  return listed([...jsons].map((json) => show(JSON.parse(json))), 8) || undefined;
 }

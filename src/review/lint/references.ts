@@ -1,0 +1,96 @@
+// Wording that sends a model to a tool that it cannot call.
+
+import { nearestName } from "../../catalog/suggest.js";
+import type { ToolDefinition } from "../../catalog/tool.js";
+import type { LintFinding, LintPlace } from "./finding.js";
+import { descriptionsIn, type Subject } from "./subject.js";
+
+const NAME = /(?<![\w.-])\w+(?:[.-]\w+)*/g;
+const QUOTE = "[`'\"]";
+/** "use", "call the `a_b` or": what leads up to a tool's name. */
+const LEAD_IN = new RegExp(
+  `\\b(?:use|call|prefer|try)(?: the)? (?:${QUOTE}?[\\w.-]+_[\\w.-]+${QUOTE}?(?:,? (?:or|and)|,) )*${QUOTE}?$`,
+  "i",
+);
+const CALLED_A_TOOL = new RegExp(`^${QUOTE}? tool\\b`);
+
+interface Mention {
+  name: string;
+  isQuoted: boolean;
+  isRecommended: boolean;
+  isCalledATool: boolean;
+}
+
+function mentionsIn(text: string): Mention[] {
+  const flat = text.replace(/\s+/g, " ");
+  return [...flat.matchAll(NAME)].map(({ 0: name, index }) => {
+    const [before, after] = [flat.slice(Math.max(0, index - 120), index), flat.slice(index + name.length).slice(0, 8)];
+    return {
+      name,
+      isQuoted: /[`'"]$/.test(before) && /^[`'"]/.test(after),
+      isRecommended: name.includes("_") && LEAD_IN.test(before),
+      isCalledATool: CALLED_A_TOOL.test(after),
+    };
+  });
+}
+
+/** The parameters, fields and enum values of `tools`, which look like tool names and are recommended as they are. */
+function schemaWords(tools: ToolDefinition[]): Set<string> {
+  const found = new Set<string>();
+  JSON.stringify(
+    tools.map((tool) => [tool.inputSchema, tool.outputSchema]),
+    (key, value: unknown) => {
+      found.add(key);
+      if (typeof value === "string") found.add(value);
+      return value;
+    },
+  );
+  return found;
+}
+
+export function checkReferences(subject: Subject): LintFinding[] {
+  const { surface } = subject;
+  const shown = surface.definitions().map((tool) => tool.name);
+  const offered = new Set(shown);
+  const provided = new Set(surface.catalog.tools().map((tool) => tool.name));
+  const renamed = new Map(surface.tools().map((tool) => [tool.originalName, tool.definition.name]));
+  const anyWords = schemaWords(surface.catalog.tools());
+  const nameParts = new Set([...provided].flatMap((name) => name.split(/[_.-]/)));
+
+  const judge = (mention: Mention, ownWords: Set<string>): Pick<LintFinding, "rule" | "message" | "fix"> | undefined => {
+    const { name, isQuoted, isRecommended, isCalledATool } = mention;
+    if (offered.has(name) || (ownWords.has(name) && !isCalledATool)) return undefined;
+    if (provided.has(name)) {
+      // A tool named "search" is not meant each time that the word is used.
+      if (/^[A-Za-z][a-z]*$/.test(name) && !isQuoted && !isCalledATool) return undefined;
+      const newName = renamed.get(name);
+      if (newName) return { rule: "renamed-tool", message: `"${name}", which the set renames.`, fix: `Write "${newName}".` };
+      const fix = "Offer that tool too, or reword this in a set.";
+      return { rule: "hidden-tool", message: `"${name}", which the filter hides.`, fix };
+    }
+    const looksLikeOurs = name.includes("_") && name.split("_").some((part) => nameParts.has(part));
+    if (!looksLikeOurs || !(isCalledATool || (isRecommended && !anyWords.has(name)))) return undefined;
+    const meant = shown.find((each) => each.endsWith(`_${name}`)) ?? nearestName(name, shown);
+    const fix = meant ? `Did you mean "${meant}"?` : "Name the tool that does this now, or drop the advice.";
+    return { rule: "absent-tool", message: `"${name}", and there is no such tool.`, fix };
+  };
+
+  const check = (what: string, texts: string[], place: LintPlace, ownWords: Set<string>): LintFinding[] =>
+    texts.flatMap(mentionsIn).flatMap((mention) => {
+      const fault = judge(mention, ownWords);
+      if (!fault) return [];
+      return { rule: fault.rule, severity: "warning", place, message: `${what} to ${fault.message}`, fix: fault.fix };
+    });
+
+  return [
+    ...check("the instructions refer", [surface.instructions() ?? ""], subject.placeOfWhole, new Set()),
+    ...surface.tools().flatMap((tool) => {
+      const { description, inputSchema } = tool.definition;
+      const ownWords = schemaWords([tool.definition]);
+      return [
+        ...check("the description refers", [description ?? ""], subject.placeOfWording(tool), ownWords),
+        ...check("a parameter refers", descriptionsIn(inputSchema), subject.placeOfTool(tool), ownWords),
+      ];
+    }),
+  ];
+}

@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import { isObject } from "../../catalog/tool.js";
+import { readFileOrRevision } from "../../files/git.js";
+import type { SurfaceTool } from "../../surface/reword.js";
+import type { Surface } from "../../surface/surface.js";
+import type { LintPlace } from "./finding.js";
+
+/** The saved surface that tools were read from: a file or `<git ref>:<path>`, and the folder that it starts at. */
+export interface SavedAt {
+  location: string;
+  cwd: string;
+}
+
+/** A surface, and where its parts can be edited. */
+export interface Subject {
+  surface: Surface;
+  /** Of the tool as its provider defines it. */
+  placeOfTool(tool: SurfaceTool): LintPlace;
+  /** The set's file, where that gives the description. */
+  placeOfWording(tool: SurfaceTool): LintPlace;
+  placeOfWhole: LintPlace;
+}
+
+function linesOfNames({ location, cwd }: SavedAt): Map<string, number> {
+  const lines = new Map<string, number>();
+  for (const [index, line] of readFileOrRevision(location, cwd).split("\n").entries()) {
+    for (const [, name] of line.matchAll(/"name"\s*:\s*"([^"]*)"/g)) {
+      if (!lines.has(name as string)) lines.set(name as string, index + 1);
+    }
+  }
+  return lines;
+}
+
+/** A suite's paths start at its file, but a reader's start at the current folder. */
+function shownPath({ location, cwd }: SavedAt): string {
+  const file = resolve(cwd, location);
+  return resolve(location) !== file && existsSync(file) ? relative(".", file) : location;
+}
+
+export function subjectOf(surface: Surface, saved?: SavedAt): Subject {
+  const [lines, savedFile] = saved ? [linesOfNames(saved), shownPath(saved)] : [];
+  const placeOfTool = ({ originalName, definition }: SurfaceTool): LintPlace => {
+    const line = lines?.get(originalName);
+    return { ...(line && { file: savedFile, line }), tool: definition.name };
+  };
+  return {
+    surface,
+    placeOfTool,
+    placeOfWording(tool) {
+      const file = tool.source.kind === "file" && surface.set.tools.get(tool.originalName)?.file;
+      return file ? { file, line: 1, tool: tool.definition.name } : placeOfTool(tool);
+    },
+    placeOfWhole: saved ? { file: savedFile } : {},
+  };
+}
+
+/** Every `description` in a schema, at any depth. */
+export function descriptionsIn(schema: unknown): string[] {
+  if (Array.isArray(schema)) return schema.flatMap(descriptionsIn);
+  if (!isObject(schema)) return [];
+  return Object.entries(schema).flatMap(([key, value]) =>
+    key === "description" && typeof value === "string" ? [value] : descriptionsIn(value),
+  );
+}

@@ -1,0 +1,108 @@
+import { readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { isObject } from "../../catalog/tool.js";
+import { countTokens } from "../../models/tokens.js";
+import { listed } from "../../report/format.js";
+import { openSurface, type SurfaceChoice } from "../../sources/open.js";
+import { toolFileStem } from "../../surface/load-set.js";
+import { ORIGINAL, type SetProblem, spoilsComparison } from "../../surface/set.js";
+import type { Surface } from "../../surface/surface.js";
+import { assertWalkable, toolTokens } from "../cost.js";
+import { type LintFinding, type LintOptions, type LintReport, lintReport, type ToolCost } from "./finding.js";
+import { checkHosts } from "./hosts.js";
+import { checkLookAlikes } from "./look-alikes.js";
+import { checkReferences } from "./references.js";
+import { descriptionsIn, type SavedAt, type Subject, subjectOf } from "./subject.js";
+
+/** Where a surface was read from, so that findings can name files. */
+export interface Origin {
+  saved?: SavedAt;
+  setFolder?: string;
+}
+
+export function setFinding(problem: SetProblem): LintFinding {
+  const { rule, place, message, fix } = problem;
+  return { rule, severity: spoilsComparison(problem) ? "error" : "warning", place, message, fix };
+}
+
+/** An enum or a reference says something by itself. */
+function isUnexplained(parameter: unknown): boolean {
+  if (!isObject(parameter) || ["enum", "const", "$ref"].some((keyword) => keyword in parameter)) return false;
+  return descriptionsIn(parameter).every((text) => !text.trim());
+}
+
+function checkMissing(subject: Subject): LintFinding[] {
+  return subject.surface.tools().flatMap((tool): LintFinding[] => {
+    const { description, inputSchema } = tool.definition;
+    const place = subject.placeOfTool(tool);
+    const file = `${toolFileStem(tool.originalName)}.md`;
+    const bare = Object.entries(inputSchema.properties ?? {}).flatMap(([name, schema]) =>
+      isUnexplained(schema) && !description?.includes(name) ? `"${name}"` : [],
+    );
+    const findings: LintFinding[] = [];
+    if (!description?.trim()) {
+      const fix = `Say what it does and when to use it, in the server or in a set's ${file}.`;
+      findings.push({ rule: "missing-description", severity: "warning", place, message: "there is no description.", fix });
+    }
+    if (bare.length > 0) {
+      const message = `nothing says what ${listed(bare, 8)} ${bare.length > 1 ? "are" : "is"} for.`;
+      const fix = `Add a description, in the server or under "parameters" in a set's ${file}.`;
+      findings.push({ rule: "missing-parameter-description", severity: "warning", place, message, fix });
+    }
+    return findings;
+  });
+}
+
+/** Files that the set's reader passes over without a word. */
+function checkSetFolder({ set, catalog }: Surface, folder: string | undefined): LintFinding[] {
+  if (folder === undefined || set.name === ORIGINAL) return [];
+  const stems = new Set(["_set", ...catalog.tools().map((tool) => toolFileStem(tool.name))]);
+  const findings = readdirSync(folder, { withFileTypes: true }).flatMap((entry): LintFinding[] => {
+    const stem = entry.name.replace(/(\.md)?\.(txt|markdown|mdx)$/i, "");
+    if (entry.isDirectory() || /\.md$/i.test(entry.name) || !stems.has(stem)) return [];
+    const [place, fix] = [{ file: join(folder, entry.name) }, `Rename it to ${stem}.md.`];
+    return [{ rule: "unread-file", severity: "error", place, message: 'only ".md" files are read.', fix }];
+  });
+  if (findings.length > 0 || set.tools.size > 0 || set.instructions || set.filter) return findings;
+  const fix = "Add <tool>.md files. If this folder holds sets, choose one with --description-set.";
+  return [{ rule: "empty-set", severity: "warning", place: { file: folder }, message: "this set changes nothing.", fix }];
+}
+
+/** Every finding but the set's own problems. */
+export function checkSurface(surface: Surface, options: LintOptions, origin: Origin): LintFinding[] {
+  for (const tool of surface.catalog.tools()) assertWalkable(tool);
+  const subject = subjectOf(surface, origin.saved);
+  return [
+    ...checkSetFolder(surface, origin.setFolder),
+    ...checkHosts(subject, options),
+    ...checkMissing(subject),
+    ...checkReferences(subject),
+    ...checkLookAlikes(subject),
+  ];
+}
+
+export async function toolCosts(surface: Surface, set: string): Promise<ToolCost[]> {
+  const costs = surface.definitions().map(async (tool) => ({
+    set,
+    tool: tool.name,
+    tokens: await toolTokens(tool),
+    descriptionTokens: await countTokens(tool.description ?? ""),
+  }));
+  return (await Promise.all(costs)).sort((a, b) => b.tokens - a.tokens);
+}
+
+/** Opens a surface, checks it and its set, and closes it. No tool is called. */
+export async function lintSurface(choice: SurfaceChoice, options: LintOptions = {}): Promise<LintReport> {
+  const { baseDir, surface: location, descriptions, descriptionSet } = choice;
+  const folder = descriptionSet === undefined ? descriptions : join(descriptions ?? "descriptions", descriptionSet);
+  const surface = await openSurface(choice);
+  try {
+    const findings = checkSurface(surface, options, {
+      saved: location === undefined ? undefined : { location, cwd: baseDir ?? "." },
+      setFolder: folder && baseDir ? resolve(baseDir, folder) : folder,
+    });
+    return lintReport([...surface.problems().map(setFinding), ...findings], await toolCosts(surface, surface.set.name), options);
+  } finally {
+    await surface.catalog.close();
+  }
+}

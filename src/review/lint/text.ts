@@ -1,0 +1,39 @@
+import { formatPlace } from "../../catalog/errors.js";
+import { TOKENIZER } from "../../models/tokens.js";
+import { oneLine } from "../../report/escape.js";
+import { counted, whole } from "../../report/format.js";
+import { terminalTable } from "../../report/tables.js";
+import { sum } from "../../stats/sample.js";
+import type { LintFinding, LintReport, ToolCost } from "./finding.js";
+
+const COSTLIEST = 15;
+
+function formatFinding({ rule, severity, place, message, fix }: LintFinding): string {
+  const where = [place.file && formatPlace({ file: place.file, line: place.line }), place.tool].filter(Boolean);
+  return `${oneLine(`${where.join(": ") || "server"}: ${severity}: ${message} [${rule}]`)}\n  ${oneLine(fix)}\n`;
+}
+
+/** A row for each of the costliest tools, and a column for each set. */
+function formatCosts(costs: ToolCost[]): string {
+  const sets = [...new Set(costs.map(({ set }) => set))];
+  const names = [...new Set(costs.toSorted((a, b) => b.tokens - a.tokens).map(({ tool }) => tool))];
+  const row = (label: string, tools: string[]): string[] => {
+    const chosen = new Set(tools);
+    const totalOf = (set: string): number =>
+      sum(costs.filter((cost) => cost.set === set && chosen.has(cost.tool)).map(({ tokens }) => tokens));
+    return [label, ...sets.map((set) => whole(totalOf(set)))];
+  };
+  const rest = names.slice(COSTLIEST);
+  return terminalTable([
+    [`tokens (${TOKENIZER})`, ...sets],
+    ...names.slice(0, COSTLIEST).map((name) => row(name, [name])),
+    ...(rest.length ? [row(`${whole(rest.length)} more (see --format json)`, rest)] : []),
+    row("all", names),
+  ]);
+}
+
+export function formatLintText({ findings, tools }: LintReport): string {
+  const errors = findings.filter(({ severity }) => severity === "error").length;
+  const total = `${counted(errors, "error")}, ${counted(findings.length - errors, "warning")}.\n`;
+  return [tools.length ? formatCosts(tools) : "", findings.map(formatFinding).join(""), total].filter(Boolean).join("\n");
+}
