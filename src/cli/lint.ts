@@ -41,7 +41,11 @@ export const run: Command = async (args, io) => {
         description: `The name that hosts know the server by (default "${DEFAULT_SERVER_NAME}")`,
       },
       ignore: { type: "string", array: true, requiresArg: true, description: "Leave out these rules, or rule:tool" },
-      "fail-on": { choices: ["error", "warning"] as const, default: "error", description: "Exit with 1 on such a finding" },
+      "fail-on": {
+        choices: ["error", "warning"] as const,
+        default: "error",
+        description: "Exit with 1 on such a finding",
+      },
     }),
   );
   if (!flags) return EXIT.done;
@@ -49,7 +53,11 @@ export const run: Command = async (args, io) => {
   const hosts = splitList(flags.host ?? []);
   // Before a server is started for nothing.
   chooseHosts(hosts);
-  const options = { hosts, serverName: flags["server-name"] ?? choice.serverName, ignore: splitList(flags.ignore ?? []) };
+  const options = {
+    hosts,
+    serverName: flags["server-name"] ?? choice.serverName,
+    ignore: splitList(flags.ignore ?? []),
+  };
   const report = await lint(flags.positionals, choice, options);
 
   io.stdout.write(flags.format === "json" ? `${JSON.stringify(report, null, 2)}\n` : formatLintText(report));

@@ -43,7 +43,9 @@ export interface LintOptions {
 
 /** Sets that share their wording share their findings, which are listed once. */
 export function lintReport(findings: LintFinding[], tools: ToolCost[], { ignore = [] }: LintOptions): LintReport {
-  const kept = findings.filter(({ rule, place }) => !ignore.includes(rule) && !ignore.includes(`${rule}:${place.tool}`));
+  const kept = findings.filter(
+    ({ rule, place }) => !ignore.includes(rule) && !ignore.includes(`${rule}:${place.tool}`),
+  );
   const distinct = [...new Map(kept.map((finding) => [JSON.stringify(finding), finding])).values()];
   const ordered = ["error", "warning"].flatMap((severity) => distinct.filter((each) => each.severity === severity));
   return { schema: LINT_SCHEMA, findings: ordered, tools };

@@ -28,7 +28,9 @@ function exceeded(
     .map((host) => ({ label: host.label, limit: limitOf(host) ?? Infinity }))
     .filter(({ limit }) => size > limit)
     .sort((a, b) => a.limit - b.limit);
-  return over[0] && { phrase: listed(over.map((each) => `${whole(each.limit)} in ${each.label}`)), lowest: over[0].limit };
+  return (
+    over[0] && { phrase: listed(over.map((each) => `${whole(each.limit)} in ${each.label}`)), lowest: over[0].limit }
+  );
 }
 
 function cutText(what: string, text: string, place: LintPlace, hosts: readonly Host[]): Fault[] {
@@ -80,7 +82,10 @@ function specificationFaults(tool: SurfaceTool, subject: Subject): Fault[] {
 }
 
 /** What a host would cut or reject. */
-export function checkHosts(subject: Subject, { hosts: ids, serverName = DEFAULT_SERVER_NAME }: LintOptions): LintFinding[] {
+export function checkHosts(
+  subject: Subject,
+  { hosts: ids, serverName = DEFAULT_SERVER_NAME }: LintOptions,
+): LintFinding[] {
   const { surface, placeOfWhole } = subject;
   const hosts = chooseHosts(ids);
   const tools = surface.tools();
@@ -93,7 +98,11 @@ export function checkHosts(subject: Subject, { hosts: ids, serverName = DEFAULT_
     const message = `there are ${whole(tools.length)} tools, and the limit for all servers together is ${over.phrase}.`;
     faults.unshift({ rule: "too-many-tools", place: placeOfWhole, message, fix: "Offer fewer, with --tools." });
   }
-  const graded = (severity: LintFinding["severity"], { rule, ...rest }: Fault): LintFinding => ({ rule, severity, ...rest });
+  const graded = (severity: LintFinding["severity"], { rule, ...rest }: Fault): LintFinding => ({
+    rule,
+    severity,
+    ...rest,
+  });
   return [
     ...tools.flatMap((tool) => specificationFaults(tool, subject)).map((fault) => graded("error", fault)),
     ...faults.map((fault) => graded(ids?.length ? "error" : "warning", fault)),

@@ -11,6 +11,23 @@ interface Reading {
   tool: SurfaceTool;
   inName: string[];
   inText: Set<string>;
+  inFirstSentence: Set<string>;
+}
+
+function read(tool: SurfaceTool): Reading {
+  const text = tool.definition.description ?? "";
+  return {
+    tool,
+    inName: tool.definition.name.split(/[_.-]/).flatMap((part) => words(part)),
+    inText: new Set(words(text)),
+    inFirstSentence: new Set(words(text.split(/\.\s/, 1).join())),
+  };
+}
+
+function areAlike(a: Set<string>, b: Set<string>): boolean {
+  let shared = 0;
+  for (const word of a) if (b.has(word)) shared++;
+  return (2 * shared) / (a.size + b.size) >= ALIKE;
 }
 
 /** "org" is said by "organization". */
@@ -33,16 +50,13 @@ function standsApart(a: Reading, b: Reading): boolean {
  * "List secrets" are. So only pairs whose descriptions do not state the difference are reported.
  */
 function readAlike(a: Reading, b: Reading): boolean {
-  let shared = 0;
-  for (const word of a.inText) if (b.inText.has(word)) shared++;
-  return (2 * shared) / (a.inText.size + b.inText.size) >= ALIKE && !standsApart(a, b) && !standsApart(b, a);
+  // The first sentences too, or a closing caveat that every tool repeats would make them all alike.
+  const shareWords = areAlike(a.inText, b.inText) && areAlike(a.inFirstSentence, b.inFirstSentence);
+  return shareWords && !standsApart(a, b) && !standsApart(b, a);
 }
 
 export function checkLookAlikes(subject: Subject): LintFinding[] {
-  const readings = subject.surface.tools().map((tool) => {
-    const { name, description } = tool.definition;
-    return { tool, inName: name.split(/[_.-]/).flatMap((part) => words(part)), inText: new Set(words(description ?? "")) };
-  });
+  const readings = subject.surface.tools().map(read);
   const reported = new Set<Reading>();
   return readings.flatMap((reading, index) => {
     const twins = reported.has(reading) ? [] : readings.slice(index + 1).filter((other) => readAlike(reading, other));

@@ -57,20 +57,26 @@ export function checkReferences(subject: Subject): LintFinding[] {
   const anyWords = schemaWords(surface.catalog.tools());
   const nameParts = new Set([...provided].flatMap((name) => name.split(/[_.-]/)));
 
-  const judge = (mention: Mention, ownWords: Set<string>): Pick<LintFinding, "rule" | "message" | "fix"> | undefined => {
+  const judge = (
+    mention: Mention,
+    ownWords: Set<string>,
+  ): Pick<LintFinding, "rule" | "message" | "fix"> | undefined => {
     const { name, isQuoted, isRecommended, isCalledATool } = mention;
     if (offered.has(name) || (ownWords.has(name) && !isCalledATool)) return undefined;
     if (provided.has(name)) {
       // A tool named "search" is not meant each time that the word is used.
       if (/^[A-Za-z][a-z]*$/.test(name) && !isQuoted && !isCalledATool) return undefined;
       const newName = renamed.get(name);
-      if (newName) return { rule: "renamed-tool", message: `"${name}", which the set renames.`, fix: `Write "${newName}".` };
+      if (newName)
+        return { rule: "renamed-tool", message: `"${name}", which the set renames.`, fix: `Write "${newName}".` };
       const fix = "Offer that tool too, or reword this in a set.";
       return { rule: "hidden-tool", message: `"${name}", which the filter hides.`, fix };
     }
     const looksLikeOurs = name.includes("_") && name.split("_").some((part) => nameParts.has(part));
     if (!looksLikeOurs || !(isCalledATool || (isRecommended && !anyWords.has(name)))) return undefined;
-    const meant = shown.find((each) => each.endsWith(`_${name}`)) ?? nearestName(name, shown);
+    // "update_issue" is three letters from "create_issue", and no misspelling of it.
+    const sameStart = shown.filter((each) => each.startsWith(name.slice(0, 2)));
+    const meant = shown.find((each) => each.endsWith(`_${name}`)) ?? nearestName(name, sameStart);
     const fix = meant ? `Did you mean "${meant}"?` : "Name the tool that does this now, or drop the advice.";
     return { rule: "absent-tool", message: `"${name}", and there is no such tool.`, fix };
   };

@@ -50,7 +50,11 @@ function checkRepeats({ cases }: Suite): LintFinding[] {
   const firsts = new Map<string, Case>();
   const answerOf = ({ expected, relevant }: Case): string => (expected ?? relevant ?? []).toSorted().join(", ");
   return cases.flatMap((each): LintFinding[] => {
-    const prompt = each.prompt.toLowerCase().replace(/\s+/g, " ").trim().replace(/ ?[.?!]$/, "");
+    const prompt = each.prompt
+      .toLowerCase()
+      .replace(/\s+/g, " ")
+      .trim()
+      .replace(/ ?[.?!]$/, "");
     const question = canonicalJson([prompt, each.messages, each.tools, !each.expected]);
     const first = firsts.get(question) ?? each;
     firsts.set(question, first);
@@ -58,10 +62,14 @@ function checkRepeats({ cases }: Suite): LintFinding[] {
     const repeats = `this prompt repeats that of ${formatPlace(first.place)}`;
     const finding = { severity: "warning", place: each.place } as const;
     if (answerOf(first) === answerOf(each)) {
-      return [{ rule: "repeated-prompt", ...finding, message: `${repeats}.`, fix: "Remove it, or put it another way." }];
+      return [
+        { rule: "repeated-prompt", ...finding, message: `${repeats}.`, fix: "Remove it, or put it another way." },
+      ];
     }
     const message = `${repeats}, where the answer is ${answerOf(first)} and not ${answerOf(each)}.`;
-    return [{ rule: "conflicting-prompt", ...finding, message, fix: "Keep one case, and list every right answer in it." }];
+    return [
+      { rule: "conflicting-prompt", ...finding, message, fix: "Keep one case, and list every right answer in it." },
+    ];
   });
 }
 

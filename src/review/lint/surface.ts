@@ -42,7 +42,13 @@ function checkMissing(subject: Subject): LintFinding[] {
     const findings: LintFinding[] = [];
     if (!description?.trim()) {
       const fix = `Say what it does and when to use it, in the server or in a set's ${file}.`;
-      findings.push({ rule: "missing-description", severity: "warning", place, message: "there is no description.", fix });
+      findings.push({
+        rule: "missing-description",
+        severity: "warning",
+        place,
+        message: "there is no description.",
+        fix,
+      });
     }
     if (bare.length > 0) {
       const message = `nothing says what ${listed(bare, 8)} ${bare.length > 1 ? "are" : "is"} for.`;
@@ -65,7 +71,9 @@ function checkSetFolder({ set, catalog }: Surface, folder: string | undefined): 
   });
   if (findings.length > 0 || set.tools.size > 0 || set.instructions || set.filter) return findings;
   const fix = "Add <tool>.md files. If this folder holds sets, choose one with --description-set.";
-  return [{ rule: "empty-set", severity: "warning", place: { file: folder }, message: "this set changes nothing.", fix }];
+  return [
+    { rule: "empty-set", severity: "warning", place: { file: folder }, message: "this set changes nothing.", fix },
+  ];
 }
 
 /** Every finding but the set's own problems. */
@@ -101,7 +109,11 @@ export async function lintSurface(choice: SurfaceChoice, options: LintOptions = 
       saved: location === undefined ? undefined : { location, cwd: baseDir ?? "." },
       setFolder: folder && baseDir ? resolve(baseDir, folder) : folder,
     });
-    return lintReport([...surface.problems().map(setFinding), ...findings], await toolCosts(surface, surface.set.name), options);
+    return lintReport(
+      [...surface.problems().map(setFinding), ...findings],
+      await toolCosts(surface, surface.set.name),
+      options,
+    );
   } finally {
     await surface.catalog.close();
   }

@@ -35,5 +35,7 @@ function formatCosts(costs: ToolCost[]): string {
 export function formatLintText({ findings, tools }: LintReport): string {
   const errors = findings.filter(({ severity }) => severity === "error").length;
   const total = `${counted(errors, "error")}, ${counted(findings.length - errors, "warning")}.\n`;
-  return [tools.length ? formatCosts(tools) : "", findings.map(formatFinding).join(""), total].filter(Boolean).join("\n");
+  return [tools.length ? formatCosts(tools) : "", findings.map(formatFinding).join(""), total]
+    .filter(Boolean)
+    .join("\n");
 }

@@ -53,5 +53,10 @@ export function transition(keyword: string, before: string | undefined, after: s
 }
 
 export function showAll(jsons: Iterable<string>): string | undefined {
-  return listed([...jsons].map((json) => show(JSON.parse(json))), 8) || undefined;
+  return (
+    listed(
+      [...jsons].map((json) => show(JSON.parse(json))),
+      8,
+    ) || undefined
+  );
 }
