@@ -15,7 +15,7 @@ export type {
   ProviderPlugin,
   ToolProvider,
 } from "./catalog/provider.js";
-export { type Channel, type HostLink, methodNotFound, type Relay, RpcError } from "./catalog/relay.js";
+export { type Channel, type HostLink, type Relay, RpcError } from "./catalog/relay.js";
 export { type ContentBlock, errorResult, structuredResult, type ToolResult, textResult } from "./catalog/results.js";
 export { suggestName } from "./catalog/suggest.js";
 export {

@@ -6,18 +6,23 @@ import type { SurfaceChoice } from "../sources/open.js";
 import { loadPlugin } from "../sources/plugins.js";
 import { parseTimeLimit } from "./duration.js";
 
-const text = (description: string): Options => ({ type: "string", requiresArg: true, description });
-const list = (description: string): Options => ({ ...text(description), array: true });
+const text = (description: string) => ({ type: "string", requiresArg: true, description }) as const;
+const list = (description: string) => ({ ...text(description), array: true }) as const;
+
+/** The flags that reach another server, which `smoke` takes too. */
+export const SERVER_FLAGS = {
+  "upstream-url": text("The MCP server at this URL (a command goes after --)"),
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: the syntax that users type
+  "upstream-header": list("'Name: ${VAR}', sent to that URL with VAR read from the environment"),
+  "mcp-config": text("A server from a host's config, such as .mcp.json"),
+  server: text("Which server of --mcp-config"),
+  "host-capabilities": list("With no host, what the server is told it has: roots, sampling, elicitation"),
+  "start-timeout": text("Seconds that the server may take to start or to list its tools (default 30)"),
+};
 
 const SURFACE_FLAGS: Record<string, Options> = {
   root: text("The workspace that the rt_ tools may read"),
-  "upstream-url": text("Wrap the MCP server at this URL (a command goes after --)"),
-  // biome-ignore lint/suspicious/noTemplateCurlyInString: the syntax that users type
-  "upstream-header": list("'Name: ${VAR}', sent to --upstream-url with VAR read from the environment"),
-  "mcp-config": text("Wrap a server from a host's .mcp.json"),
-  server: text("Which server of --mcp-config"),
-  "host-capabilities": list("With no host, what a wrapped server is told it has: roots, sampling, elicitation"),
-  "start-timeout": text("Seconds that a wrapped server may take to start or to list its tools (default 30)"),
+  ...SERVER_FLAGS,
   surface: text("A saved tools/list result or snapshot; nothing can be called"),
   provider: list("okf, finding-models, local-ai, or the path of a module; repeatable"),
   tools: list("Only these names or globs, as in a,b_*"),
@@ -31,7 +36,7 @@ export interface SurfaceFlags {
   read(flags: { afterDashes: string[] }): SurfaceChoice;
 }
 
-function parseHeaders(lines: string[]): Record<string, string> {
+export function parseHeaders(lines: string[]): Record<string, string> {
   return Object.fromEntries(
     lines.map((line) => {
       const [, name, value] = /^([\w-]+)\s*[:=]\s*(.*)$/.exec(line) ?? [];

@@ -21,6 +21,8 @@ export interface ConfiguredServer {
   disabled: boolean;
   /** Whether it is a tooltrial that itself wraps a server from a config. */
   wrapsConfig: boolean;
+  /** What we can read but the host may not. */
+  cautions: string[];
   /** Fills in variables only now, so that one entry's missing secret does not spoil the others. */
   target(env: NodeJS.ProcessEnv): ServerTarget;
 }
@@ -77,10 +79,26 @@ function readTarget(entry: unknown, place: Place, folder: string, env: NodeJS.Pr
   };
 }
 
+function cautionsFor(entry: unknown, path: string, hasComments: boolean): string[] {
+  const name = basename(path);
+  const { command, args, url, type } = isObject(entry) ? entry : ({} as JsonObject);
+  const relative = [command, args].flat().find((word) => /^\.\.?([\\/]|$)/.test(String(word)));
+  return [
+    hasComments &&
+      name.match(/^\.mcp|claude/) &&
+      "Claude's hosts read strict JSON. Remove comments and trailing commas.",
+    url && !type && name === ".mcp.json" && 'Claude Code needs "type": "http" or "sse" beside "url".',
+    relative &&
+      name.includes("desktop") &&
+      `"${relative}" is relative, and this host has no project folder. Write it in full.`,
+  ].filter((caution) => typeof caution === "string" && caution !== "") as string[];
+}
+
 /** The servers in a config of Claude Code, Claude Desktop, Cursor or VS Code. `file` starts at `cwd`. */
 export function readHostConfig(file: string, cwd: string): ConfiguredServer[] {
   const path = resolve(cwd, file);
-  const text = plainJson(readText(path, MAX_CONFIG_BYTES));
+  const written = readText(path, MAX_CONFIG_BYTES);
+  const text = plainJson(written);
   const config = parseJson(text, file);
   const entries = Object.entries(isObject(config) ? entriesOf(config, cwd) : {});
   if (entries.length === 0) {
@@ -101,6 +119,7 @@ export function readHostConfig(file: string, cwd: string): ConfiguredServer[] {
       disabled: isObject(entry) && entry.disabled === true,
       wrapsConfig:
         isObject(entry) && /tooltrial|bin\.js/.test(JSON.stringify(entry)) && `${entry.args}`.includes("--mcp-config"),
+      cautions: cautionsFor(entry, path, written !== text),
       target: (env) => readTarget(entry, place, folder, env),
     };
   });

@@ -4,7 +4,7 @@ import { UserError } from "../catalog/errors.js";
 import type { ProviderHost } from "../catalog/provider.js";
 import { sha256 } from "../files/json.js";
 import type { ServerTarget } from "../mcp/client/target.js";
-import { readHostConfig, serverNamed } from "./host-config.js";
+import { type ConfiguredServer, readHostConfig, serverNamed } from "./host-config.js";
 import type { UpstreamChoice } from "./upstream.js";
 import { urlTarget } from "./url-target.js";
 import { expandVariables } from "./variables.js";
@@ -23,28 +23,32 @@ function expandValues(values: Record<string, string> = {}, env: NodeJS.ProcessEn
   return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, expandVariables(`${value}`, { env })]));
 }
 
-function fromConfig(file: string, serverName: string | undefined, { cwd, env }: Surroundings): ChosenServer {
-  const servers = readHostConfig(file, cwd);
+function onlyServer(servers: ConfiguredServer[], file: string): ConfiguredServer {
   const candidates = servers.filter((server) => !server.disabled && !server.wrapsConfig);
   const [only] = candidates;
-  const server = serverName === undefined ? candidates.length === 1 && only : serverNamed(servers, serverName, file);
-  if (!server) {
-    const names = (only ? candidates : servers).map((each) => each.name).join(", ");
-    const message = only
-      ? `there are several servers here. Choose one with --server: ${names}.`
-      : `there is nothing to wrap: each server here (${names}) is disabled or is tooltrial itself. Add the real one.`;
-    throw new UserError(message, { place: { file } });
-  }
-  const mark = sha256(`${realpathSync(resolve(cwd, file))}\n${server.name}`).slice(0, 16);
+  if (only && candidates.length === 1) return only;
+  const names = (only ? candidates : servers).map((each) => each.name).join(", ");
+  const message = only
+    ? `there are several servers here. Choose one with --server: ${names}.`
+    : `there is nothing to wrap: each server here (${names}) is disabled or is tooltrial itself. Add the real one.`;
+  throw new UserError(message, { place: { file } });
+}
+
+function markAsWrapped({ name, place }: ConfiguredServer, { cwd, env }: Surroundings): NodeJS.ProcessEnv {
+  const mark = sha256(`${realpathSync(resolve(cwd, place.file))}\n${name}`).slice(0, 16);
   const above = env[WRAPPING] ?? "";
-  if (above.includes(mark)) {
-    throw new UserError(
-      `"${server.name}" starts a tooltrial that wraps "${server.name}", in a loop. ` +
-        'Keep the real server under another name or in another file, or put its command after "--".',
-      { place: server.place },
-    );
-  }
-  return { name: server.name, target: server.target({ ...env, [WRAPPING]: `${above} ${mark}`.trim() }) };
+  if (!above.includes(mark)) return { ...env, [WRAPPING]: `${above} ${mark}`.trim() };
+  throw new UserError(
+    `"${name}" starts a tooltrial that wraps "${name}", in a loop. ` +
+      'Keep the real server under another name or in another file, or put its command after "--".',
+    { place },
+  );
+}
+
+function fromConfig(file: string, name: string | undefined, around: Surroundings, wrapping: boolean): ChosenServer {
+  const servers = readHostConfig(file, around.cwd);
+  const server = name === undefined ? onlyServer(servers, file) : serverNamed(servers, name, file);
+  return { name: server.name, target: server.target(wrapping ? markAsWrapped(server, around) : around.env) };
 }
 
 function fromFlags(server: string | string[], { cwd, env }: Surroundings): ServerTarget {
@@ -55,7 +59,7 @@ function fromFlags(server: string | string[], { cwd, env }: Surroundings): Serve
 }
 
 /** The one server that `choice` names. Its `env`, `cwd` and `headers` go on top of a config's own. */
-export function chooseServer(choice: UpstreamChoice, cwd: string): ChosenServer {
+export function chooseServer(choice: UpstreamChoice, cwd: string, { wrapping = true } = {}): ChosenServer {
   const added = expandValues(choice.env, process.env);
   const around = { cwd, env: { ...process.env, ...added } };
   const { server, mcpConfig, serverName } = choice;
@@ -69,7 +73,9 @@ export function chooseServer(choice: UpstreamChoice, cwd: string): ChosenServer 
     throw new UserError("Headers are sent to a server's URL. Add --upstream-url.");
   }
   const { name, target }: ChosenServer =
-    mcpConfig === undefined ? { target: fromFlags(server ?? [], around) } : fromConfig(mcpConfig, serverName, around);
+    mcpConfig === undefined
+      ? { target: fromFlags(server ?? [], around) }
+      : fromConfig(mcpConfig, serverName, around, wrapping);
   if ("url" in target) {
     const headers = { ...target.headers, ...expandValues(choice.headers, around.env) };
     return { name, target: { ...target, ...urlTarget(target.url, headers) } };

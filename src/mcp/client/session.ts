@@ -1,6 +1,6 @@
 import { settlesWithin } from "../../catalog/ceiling.js";
 import { isUserError, messageOf, UserError } from "../../catalog/errors.js";
-import { type Channel, type Relay, RPC_CODE, RpcError } from "../../catalog/relay.js";
+import { type Channel, methodNotFound, type Relay, RPC_CODE, RpcError } from "../../catalog/relay.js";
 import { isObject, type JsonObject } from "../../catalog/tool.js";
 import { APP_NAME, APP_VERSION } from "../../files/locations.js";
 import { Peer } from "../peer.js";
@@ -8,7 +8,7 @@ import { LATEST_PROTOCOL_VERSION } from "../versions.js";
 import { childTransport, type OutputListeners } from "./child-transport.js";
 import { describeTarget, type ServerTarget, type ServerTransport } from "./target.js";
 
-const START_TIMEOUT_MS = 30_000;
+export const START_TIMEOUT_MS = 30_000;
 const MAX_PAGES = 10_000;
 
 export interface SessionOptions extends OutputListeners {
@@ -16,8 +16,8 @@ export interface SessionOptions extends OutputListeners {
   name?: string;
   /** The `params` of `initialize`. By default our own, with no capabilities. */
   greeting?: JsonObject;
-  /** Where the server's own requests and notifications go. */
-  host: Channel;
+  /** Where the server's own requests and notifications go. Without one, it has no roots and nobody to ask. */
+  host?: Partial<Channel>;
   /** The limit on the handshake and on listing tools. Nothing else has one. */
   startTimeoutMs?: number;
   /** Gives up a start that is under way. */
@@ -37,6 +37,11 @@ export interface Session extends Relay {
   /** Resolves once the server's processes have gone. Call it also when the connection has ended by itself. */
   close(): Promise<void>;
 }
+
+const NO_HOST: Channel = {
+  request: async (method) => (method === "roots/list" ? { roots: [] } : Promise.reject(methodNotFound())),
+  notify() {},
+};
 
 async function listPages(peer: Peer, offersTools: boolean): Promise<unknown[]> {
   const pages: unknown[][] = [];
@@ -58,7 +63,8 @@ async function listPages(peer: Peer, offersTools: boolean): Promise<unknown[]> {
 
 /** Starts or reaches a server and shakes hands. A failure is a `UserError` with the end of the server's output. */
 export async function openSession(target: ServerTarget, options: SessionOptions): Promise<Session> {
-  const { host, signal, name = describeTarget(target), startTimeoutMs = START_TIMEOUT_MS } = options;
+  const host = { ...NO_HOST, ...options.host };
+  const { signal, name = describeTarget(target), startTimeoutMs = START_TIMEOUT_MS } = options;
   const transport: ServerTransport =
     "url" in target
       ? new (await import("./remote-transport.js")).RemoteTransport(target)

@@ -1,12 +1,4 @@
-import {
-  type Channel,
-  type ComponentHealth,
-  type JsonObject,
-  type Logger,
-  methodNotFound,
-  type ServerTarget,
-  type ToolProvider,
-} from "../../provider.js";
+import type { Channel, ComponentHealth, JsonObject, Logger, ServerTarget, ToolProvider } from "../../provider.js";
 import { WrappedServer } from "./wrapped-server.js";
 
 /** Hosts often leave without saying so. Past this many processes, the one that has been idle longest is stopped. */
@@ -24,11 +16,6 @@ export interface UpstreamOptions {
   log: Logger;
 }
 
-const NO_HOST: Channel = {
-  request: async (method) => (method === "roots/list" ? { roots: [] } : Promise.reject(methodNotFound())),
-  notify() {},
-};
-
 /** Another MCP server's tools. Each host gets a session of its own, so none hears another's requests or progress. */
 export async function upstreamProvider(options: UpstreamOptions): Promise<ToolProvider> {
   const { target, name, log, startTimeoutMs, awaitsHost, capabilities = {} } = options;
@@ -45,7 +32,7 @@ export async function upstreamProvider(options: UpstreamOptions): Promise<ToolPr
       void server.rest();
     }
   };
-  const create = (host: Channel, greeting: JsonObject): WrappedServer => {
+  const create = (greeting: JsonObject, host?: Channel): WrappedServer => {
     const server: WrappedServer = new WrappedServer({
       ...{ providerName, name, target, log, startTimeoutMs, host, greeting },
       onStderr: (line) => log.info(`${providerName}: ${line}`),
@@ -59,7 +46,7 @@ export async function upstreamProvider(options: UpstreamOptions): Promise<ToolPr
     return server;
   };
 
-  const hostless = create(NO_HOST, { capabilities });
+  const hostless = create({ capabilities });
   if (!awaitsHost) await hostless.start();
   return {
     name: providerName,
@@ -71,7 +58,7 @@ export async function upstreamProvider(options: UpstreamOptions): Promise<ToolPr
     onToolsChanged: (listener) => hostless.onToolsChanged(listener),
     explainSilence: () => hostless.explainSilence(),
     async forHost(host) {
-      const server = create(host, host.greeting);
+      const server = create(host.greeting, host);
       try {
         // A server that holds a lock or a port can run only once.
         if (Number.isFinite(hostless.idleSince)) await hostless.rest();

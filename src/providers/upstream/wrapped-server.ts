@@ -19,7 +19,7 @@ const PATIENCE_MS = { afterTimeout: 2000, afterCancellation: 20_000 };
 
 export interface WrappedServerOptions extends Omit<SupervisorOptions, "onRestart" | "host"> {
   providerName: string;
-  host: Channel;
+  host?: Channel;
   onClose?(): void;
 }
 
@@ -53,7 +53,7 @@ export class WrappedServer implements ToolProvider {
     this.#options = options;
     this.#supervisor = new Supervisor({
       ...options,
-      host: { request: options.host.request, notify: (method, params) => this.#hear(method, params) },
+      host: { ...options.host, notify: (method, params) => this.#hear(method, params) },
       onRestart: () => this.#announceChange(),
     });
   }
@@ -144,7 +144,7 @@ export class WrappedServer implements ToolProvider {
     const call = method === "notifications/progress" ? this.#callsByToken.get(params?.progressToken) : undefined;
     if (call) call.progress(params as unknown as Progress);
     else if (method === "notifications/tools/list_changed") this.#announceChange();
-    else this.#options.host.notify(method, params);
+    else this.#options.host?.notify(method, params);
   }
 
   #announceChange(): void {

@@ -1,0 +1,111 @@
+import { settlesWithin } from "../../catalog/ceiling.js";
+import { messageOf } from "../../catalog/errors.js";
+import { resultText, type ToolResult } from "../../catalog/results.js";
+import { isObject, type JsonObject } from "../../catalog/tool.js";
+import { PROTOCOL_VERSIONS } from "../versions.js";
+import { openSession, type Session, type SessionOptions, START_TIMEOUT_MS } from "./session.js";
+import type { ServerTarget } from "./target.js";
+
+export interface Check {
+  check: "config" | "handshake" | "protocol" | "tools" | "ping" | "call" | "stdout";
+  status: "ok" | "warning" | "failed";
+  detail: string;
+}
+
+export interface SmokeOptions extends Pick<SessionOptions, "name" | "greeting" | "startTimeoutMs" | "signal"> {
+  /** No tool is called unless one is named here. */
+  call?: { name: string; arguments: JsonObject };
+}
+
+type Finding = Omit<Check, "check">;
+
+const SHOWN_NAMES = 8;
+const SHOWN_CHARS = 200;
+const ok = (detail: string): Finding => ({ status: "ok", detail });
+const warning = (detail: string): Finding => ({ status: "warning", detail });
+const failed = (detail: string): Finding => ({ status: "failed", detail });
+
+function judgeGreeting({ greeting }: Session): Finding {
+  const { protocolVersion, capabilities, serverInfo } = greeting;
+  if (!isObject(capabilities) || !isObject(serverInfo) || !serverInfo.name || serverInfo.version === undefined) {
+    return failed('The initialize result needs "capabilities", and "serverInfo" with a name and a version.');
+  }
+  if (!PROTOCOL_VERSIONS.includes(String(protocolVersion))) {
+    return failed(`It speaks revision ${protocolVersion}. Hosts know ${PROTOCOL_VERSIONS.join(", ")}.`);
+  }
+  return ok(`revision ${protocolVersion}; offers ${Object.keys(capabilities).join(", ") || "nothing"}`);
+}
+
+/** Only what keeps a host from loading the tools. Wording and hosts' limits are for `lint`. */
+async function judgeTools(session: Session): Promise<Finding> {
+  const tools = (await session.listTools()).map((entry) => (isObject(entry) ? entry : {}));
+  if (tools.length === 0) return warning(`It lists no tools.${session.lastWords()}`);
+  const seen = new Set<unknown>();
+  const faults = tools.flatMap(({ name, inputSchema }, index) => {
+    if (typeof name !== "string" || !name) return `Tool ${index + 1} has no "name".`;
+    if (seen.has(name)) return `"${name}" is listed twice.`;
+    seen.add(name);
+    const fits = isObject(inputSchema) && inputSchema.type === "object";
+    return fits ? [] : `"${name}" needs an inputSchema of "type": "object", or hosts reject the whole list.`;
+  });
+  const { capabilities } = session.greeting;
+  if (!(isObject(capabilities) && capabilities.tools)) {
+    faults.unshift('It does not declare the "tools" capability, so hosts never ask for its tools.');
+  }
+  if (faults.length) return failed(faults.slice(0, SHOWN_NAMES).join("\n"));
+  const names = [...seen].slice(0, SHOWN_NAMES).join(", ");
+  return ok(`${tools.length}: ${names}${tools.length > SHOWN_NAMES ? ", …" : ""}`);
+}
+
+async function ask(session: Session, method: string, params: JsonObject | undefined, ms: number): Promise<JsonObject> {
+  const answer = session.request(method, params);
+  if (await settlesWithin(ms, answer)) return answer;
+  throw new Error(`No answer to ${method} within ${ms / 1000} s.${session.lastWords()}`);
+}
+
+function judgeResult(name: string, result: JsonObject): Finding {
+  const text = resultText(result as ToolResult);
+  const shown = `${name}: ${text.slice(0, SHOWN_CHARS)}${text.length > SHOWN_CHARS ? "…" : ""}`;
+  return result.isError ? failed(shown) : ok(shown);
+}
+
+/** Does what a host does on connecting, and says how each step went. */
+export async function smokeTest(target: ServerTarget, options: SmokeOptions = {}): Promise<Check[]> {
+  const { call, signal, startTimeoutMs = START_TIMEOUT_MS } = options;
+  const stray: string[] = [];
+  const started = performance.now();
+  let session: Session;
+  try {
+    session = await openSession(target, { ...options, onStrayOutput: (line) => stray.length || stray.push(line) });
+  } catch (error) {
+    signal?.throwIfAborted();
+    return [{ check: "handshake", ...failed(messageOf(error)) }];
+  }
+
+  const { serverInfo } = session.greeting;
+  const who = isObject(serverInfo) ? `${serverInfo.name} ${serverInfo.version}` : "a server with no name";
+  const took = Math.round(performance.now() - started);
+  const checks: Check[] = [
+    { check: "handshake", ...ok(`${who} over ${session.transport}, in ${took} ms`) },
+    { check: "protocol", ...judgeGreeting(session) },
+  ];
+  const attempt = async (check: Check["check"], step: () => Promise<Finding>, onError = failed): Promise<void> => {
+    const finding = await step().catch((error) => (session.isOpen ? onError : failed)(messageOf(error)));
+    if (session.isOpen || checks.at(-1)?.detail !== finding.detail) checks.push({ check, ...finding });
+  };
+  const stop = (): void => void session.close();
+  signal?.addEventListener("abort", stop);
+  await attempt("tools", () => judgeTools(session));
+  await attempt("ping", () => ask(session, "ping", undefined, startTimeoutMs).then(() => ok("answered")), warning);
+  if (call) {
+    await attempt("call", async () => judgeResult(call.name, await ask(session, "tools/call", call, startTimeoutMs)));
+  }
+  if (stray[0] !== undefined) {
+    const detail = `It printed ${JSON.stringify(stray[0].slice(0, SHOWN_CHARS))} among the protocol. Log to standard error.`;
+    checks.push({ check: "stdout", ...failed(detail) });
+  }
+  signal?.removeEventListener("abort", stop);
+  await session.close();
+  signal?.throwIfAborted();
+  return checks;
+}
