@@ -24,7 +24,9 @@ export function parseYaml(text: string, file: string, firstLine = 1): YamlSource
 
   const [fault] = document.errors;
   if (fault) {
-    const remedy = 'Check the indentation, and put quotes around text that holds ": " or begins with a symbol.';
+    const remedy = /(^ *|:)\u00a0/m.test(text)
+      ? "Replace its no-break spaces, as copied from a web page, with plain ones."
+      : 'Check the indentation, and put quotes around text that holds ": " or begins with a symbol.';
     throw new UserError(`not valid YAML (${fault.message}). ${remedy}`, { place: placeAt(fault.pos[0]) });
   }
   let value: unknown;

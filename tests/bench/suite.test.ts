@@ -27,6 +27,7 @@ describe("cases", () => {
     ["c.csv", "My cases;;;\n\nID;Group; Prompt ;EXPECTED\na;g;Where is café, exactly?;x, y\n;;;\nb;;Hello;None\n"],
     ["c.tsv", 'id\tgroup\tprompt\texpected\na\tg\tWhere is café, exactly?\t"[""x"",""y""]"\nb\t\tHello\tnone\n'],
     ["c.jsonl", `\ufeff${records.map((record) => JSON.stringify(record)).join("\r\n\r\n")}`],
+    ["c.jsonl", `\`\`\`json\n${JSON.stringify(records, null, 2)}\n\`\`\`\n`],
     ["c.json", JSON.stringify({ cases: records }, null, 2)],
     ["c.yaml", records.map((record) => `- ${JSON.stringify(record)}\n`).join("")],
   ])("read the same from %s (%#)", (file, content) => expect(casesOf(file, content)).toEqual(clean));

@@ -12,8 +12,8 @@ export const MAX_YAML_BYTES = 16 * 1024 * 1024;
 const MAX_CASE_FILE_BYTES = 64 * 1024 * 1024;
 const COLUMNS = ["prompt", "id", "group", "messages", "expected", "relevant", "arguments", "tools"];
 
-function fromTable(file: string): CaseRecord[] {
-  const table = parseTable(readText(file, MAX_CASE_FILE_BYTES), file, ["prompt"]);
+function fromTable(text: string, file: string): CaseRecord[] {
+  const table = parseTable(text, file, ["prompt"]);
   if (!table.has("expected") && !table.has("relevant")) {
     throw new UserError('there is no column "expected" or "relevant". Give the column of answers one of those names.', {
       place: { file, line: table.header.line },
@@ -26,14 +26,13 @@ function fromTable(file: string): CaseRecord[] {
   }));
 }
 
-function fromLines(file: string): CaseRecord[] {
-  return readText(file, MAX_CASE_FILE_BYTES)
-    .split("\n")
-    .flatMap((written, index) => {
-      // Files that were joined end to end have a BOM in the middle, which `trim` removes.
-      const text = written.trim();
-      return text ? [{ value: parseJson(text, file, index + 1), place: { file, line: index + 1 } }] : [];
-    });
+function fromLines(text: string, file: string): CaseRecord[] {
+  if (text.trimStart().startsWith("[")) return fromJson(text, file);
+  return text.split("\n").flatMap((written, index) => {
+    // Files that were joined end to end have a BOM in the middle, which `trim` removes.
+    const json = written.trim();
+    return json ? [{ value: parseJson(json, file, index + 1), place: { file, line: index + 1 } }] : [];
+  });
 }
 
 /** The list itself, or the list under `cases`. */
@@ -43,15 +42,14 @@ function listIn(value: unknown, file: string): { list: unknown[]; path: string[]
   throw new UserError('this file must hold a list of cases, each with "prompt".', { place: { file, line: 1 } });
 }
 
-function fromYaml(file: string): CaseRecord[] {
-  const source = parseYaml(readText(file, MAX_YAML_BYTES), file);
+function fromYaml(text: string, file: string): CaseRecord[] {
+  const source = parseYaml(text, file);
   const { list, path } = listIn(source.value, file);
   return list.map((value, index) => ({ value, place: source.placeOf([...path, index]) }));
 }
 
 /** JSON gives no positions, so a case's line is where its prompt stands. */
-function fromJson(file: string): CaseRecord[] {
-  const text = readText(file, MAX_CASE_FILE_BYTES);
+function fromJson(text: string, file: string): CaseRecord[] {
   let [offset, line] = [0, 1];
   return listIn(parseJson(text, file), file).list.map((value) => {
     const anchor = isObject(value) ? (value.prompt ?? Object.values(value)[0]) : value;
@@ -65,7 +63,7 @@ function fromJson(file: string): CaseRecord[] {
   });
 }
 
-const READERS: Record<string, (file: string) => CaseRecord[]> = {
+const READERS: Record<string, (text: string, file: string) => CaseRecord[]> = {
   ".csv": fromTable,
   ".tsv": fromTable,
   ".txt": fromTable,
@@ -76,10 +74,16 @@ const READERS: Record<string, (file: string) => CaseRecord[]> = {
   ".yml": fromYaml,
 };
 
+/** Cases drafted in a chat often arrive inside a Markdown fence. Its lines are blanked, so line numbers hold. */
+function withoutFence(text: string): string {
+  return /^\s*```/.test(text) ? text.replace(/```.*/, "").replace(/```\s*$/, "") : text;
+}
+
 export function readCaseFile(file: string): CaseRecord[] {
   const read = READERS[extname(file).toLowerCase()];
-  if (read) return read(file);
-  throw new UserError("cases cannot be read from this kind of file. Save it as .csv, .jsonl, .json or .yaml.", {
-    place: { file },
-  });
+  if (!read) {
+    const message = "cases cannot be read from this kind of file. Save it as .csv, .jsonl, .json or .yaml.";
+    throw new UserError(message, { place: { file } });
+  }
+  return read(withoutFence(readText(file, read === fromYaml ? MAX_YAML_BYTES : MAX_CASE_FILE_BYTES)), file);
 }
