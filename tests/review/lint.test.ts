@@ -5,9 +5,14 @@ import { lintSurface } from "../../src/review/lint/surface.js";
 import { folder } from "../support/folder.js";
 import { tooltrial } from "../support/program.js";
 
-const tool = (name, description, inputSchema = {}) => ({ name, description, inputSchema: { type: "object", ...inputSchema } });
+const tool = (name, description, inputSchema = {}) => ({
+  name,
+  description,
+  inputSchema: { type: "object", ...inputSchema },
+});
 const saved = (tools, rest = {}) => JSON.stringify({ tools, ...rest }, null, 1);
-const brief = ({ findings }) => findings.map(({ severity, rule, place }) => `${severity} ${rule} ${place.tool ?? ""}`.trim());
+const brief = ({ findings }) =>
+  findings.map(({ severity, rule, place }) => `${severity} ${rule} ${place.tool ?? ""}`.trim());
 
 function lint(tools, { files = {}, choice = {}, instructions = "", ...options } = {}) {
   const baseDir = folder({ "tools.json": saved(tools, { instructions }), ...files });
@@ -36,7 +41,9 @@ describe("host limits", () => {
     ["cursor", 60 - "notes".length],
   ])("count the server's name for %s", async (host, room) => {
     const tools = [tool("a".repeat(room), "Fits."), tool("b".repeat(room + 1), "Over.")];
-    expect(brief(await lint(tools, { hosts: [host], serverName: "notes" }))).toEqual([`error name-too-long ${tools[1].name}`]);
+    expect(brief(await lint(tools, { hosts: [host], serverName: "notes" }))).toEqual([
+      `error name-too-long ${tools[1].name}`,
+    ]);
   });
 
   test("count tools", async () => {
@@ -47,7 +54,11 @@ describe("host limits", () => {
   });
 
   test("what MCP forbids is always an error", async () => {
-    const tools = [tool("a b", "One."), tool("list", "Two.", { type: "array" }), tool("either", "Three.", { anyOf: [{}] })];
+    const tools = [
+      tool("a b", "One."),
+      tool("list", "Two.", { type: "array" }),
+      tool("either", "Three.", { anyOf: [{}] }),
+    ];
     expect(brief(await lint(tools))).toEqual([
       "error invalid-name a b",
       "error schema-root-type list",
@@ -74,16 +85,37 @@ describe("wording", () => {
 
   test("ordinary words, parameters and enum values are no references", async () => {
     const properties = { note_id: { description: "Or use sort_notes.", enum: ["sort_notes"] } };
-    const tools = [tool("search", "Find."), tool("edit_note", "Use note_id from a search; try max_connections.", { properties })];
+    const tools = [
+      tool("search", "Find."),
+      tool("edit_note", "Use note_id from a search; try max_connections.", { properties }),
+    ];
     expect(brief(await lint(tools, { choice: { tools: ["edit_note"] } }))).toEqual([]);
   });
 
   test.each([
     ["get_page", "Fetch a page of the company wiki.", "load_doc", "Fetch a page of the company wiki.", true],
     ["get_page", "Fetch a page of the company wiki.", "load_doc", "Fetches one page from the company's wiki", true],
-    ["list_keys", "List all keys stored in a named vault.", "list_secrets", "List all secrets stored in a named vault.", false],
-    ["a_1", "Fetch a page of the big company wiki by title.", "a_2", "Fetch a page of the big company wiki by title; see a_1.", false],
-    ["x", "Get teams. Limited to what current credentials reach.", "y", "Get users. Limited to what current credentials reach.", false],
+    [
+      "list_keys",
+      "List all keys stored in a named vault.",
+      "list_secrets",
+      "List all secrets stored in a named vault.",
+      false,
+    ],
+    [
+      "a_1",
+      "Fetch a page of the big company wiki by title.",
+      "a_2",
+      "Fetch a page of the big company wiki by title; see a_1.",
+      false,
+    ],
+    [
+      "x",
+      "Get teams. Limited to what current credentials reach.",
+      "y",
+      "Get users. Limited to what current credentials reach.",
+      false,
+    ],
   ])("%s (%s) and %s (%s) read alike: %s", async (a, aText, b, bText, alike) => {
     expect(brief(await lint([tool(a, aText), tool(b, bText)]))).toEqual(alike ? [`warning reads-alike ${a}`] : []);
   });
@@ -97,7 +129,12 @@ describe("a set", () => {
       "sets/new/read_note.md": "---\noriginal: Older text.\nparameters:\n  limt: { description: x }\n---\nOpen a note.",
     };
     const report = await lint(NOTES, { files, choice: { descriptions: "sets", descriptionSet: "new" } });
-    expect(brief(report)).toEqual(["error unknown-tool", "error unknown-parameter", "error unread-file", "warning stale-original"]);
+    expect(brief(report)).toEqual([
+      "error unknown-tool",
+      "error unknown-parameter",
+      "error unread-file",
+      "warning stale-original",
+    ]);
     expect(report.findings[1].place).toEqual({ file: expect.stringMatching(/read_note\.md$/), line: 4 });
   });
 
@@ -126,7 +163,10 @@ describe("a suite", () => {
   test("that is sound has no findings, and costs for each set", async () => {
     const report = await suite("sets: [original, new]", SOUND);
     expect(report.findings).toEqual([]);
-    expect(report.tools.filter((each) => each.tool === "read_note")).toMatchObject([{ set: "original" }, { set: "new" }]);
+    expect(report.tools.filter((each) => each.tool === "read_note")).toMatchObject([
+      { set: "original" },
+      { set: "new" },
+    ]);
   });
 
   test("with unknown names, uncovered tools and repeated prompts", async () => {
@@ -141,7 +181,10 @@ describe("a suite", () => {
   });
 
   test("gets bench's own warnings, each with a fix", async () => {
-    const { findings } = await suite("sets: [original, copy]\nflavour: x\nmargin: 0.02", `${SOUND}Run read_note,read_note`);
+    const { findings } = await suite(
+      "sets: [original, copy]\nflavour: x\nmargin: 0.02",
+      `${SOUND}Run read_note,read_note`,
+    );
     expect(findings).toMatchObject([
       { rule: "unknown-key", place: { line: 4 }, message: 'the key "flavour" is ignored.' },
       { rule: "tiny-margin", place: { line: 5 } },
@@ -153,7 +196,9 @@ describe("a suite", () => {
 
   test("whose evidence cases cannot run", async () => {
     const { findings } = await suite("", "prompt,relevant\nWhere?,a.md");
-    expect(findings).toMatchObject([{ rule: "unrunnable-evidence", place: { line: 2 }, fix: expect.stringContaining("live") }]);
+    expect(findings).toMatchObject([
+      { rule: "unrunnable-evidence", place: { line: 2 }, fix: expect.stringContaining("live") },
+    ]);
   });
 });
 
@@ -164,7 +209,19 @@ describe("tooltrial lint", () => {
   test("prints tokens per tool, then each finding with its place, rule and fix", async () => {
     const { code, stdout } = await run("--surface tools.json");
     expect(code).toBe(0);
-    expect(stdout).toMatchInlineSnapshot();
+    expect(stdout).toMatchInlineSnapshot(`
+      "tokens (o200k_base)  original
+      list_notes                 22
+      read_note                  20
+      mute                       15
+      all                        57
+
+      tools.json:18: mute: warning: there is no description. [missing-description]
+        Say what it does and when to use it, in the server or in a set's mute.md.
+
+      0 errors, 1 warning.
+      "
+    `);
   });
 
   test.each([

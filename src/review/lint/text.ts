@@ -1,9 +1,9 @@
 import { formatPlace } from "../../catalog/errors.js";
 import { TOKENIZER } from "../../models/tokens.js";
-import { oneLine } from "../../report/escape.js";
 import { counted, whole } from "../../report/format.js";
-import { terminalTable } from "../../report/tables.js";
 import { sum } from "../../stats/sample.js";
+import { oneLine } from "../../text/escape.js";
+import { terminalTable } from "../../text/tables.js";
 import type { LintFinding, LintReport, ToolCost } from "./finding.js";
 
 const COSTLIEST = 15;
