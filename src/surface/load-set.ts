@@ -33,6 +33,7 @@ function inherit(base: ToolWording | undefined, own: ToolWording): ToolWording {
     parameters.set(name, {
       place: parameter.place,
       description: parameter.description ?? earlier?.description,
+      original: parameter.description === undefined ? earlier?.original : parameter.original,
       default: parameter.default === undefined ? earlier?.default : parameter.default,
     });
   }
@@ -60,6 +61,7 @@ function readFolder(folder: string, name: string, setsFolder: string, chain: str
     name,
     tools,
     instructions: header.instructions ?? base.instructions,
+    originalInstructions: (header.instructions ? header : base).originalInstructions,
     filter: header.filter ?? base.filter,
     problems: [...base.problems, ...problems],
   };

@@ -1,6 +1,6 @@
 import { suggestName } from "../catalog/suggest.js";
 import { isObject, type JsonObject, type JsonSchema } from "../catalog/tool.js";
-import type { ParameterWording, SetProblem } from "./set.js";
+import { hasChanged, type ParameterWording, type SetProblem, staleOriginal } from "./set.js";
 
 export interface RewordedSchema {
   inputSchema: JsonSchema;
@@ -44,7 +44,7 @@ export function rewordParameters(original: JsonSchema, wording: Map<string, Para
   // Through JSON, since a provider may use one schema object for two parameters.
   const inputSchema: JsonSchema = wording.size ? JSON.parse(JSON.stringify(original ?? {})) : original;
   const reworded: RewordedSchema = { inputSchema, defaults: {}, problems: [] };
-  for (const [name, { description, default: value, place }] of wording) {
+  for (const [name, { description, default: value, original: replaced, place }] of wording) {
     const parameter = findParameter(inputSchema, name);
     if (!parameter) {
       const fix = suggestName(name, Object.keys(inputSchema.properties ?? {}));
@@ -55,6 +55,9 @@ export function rewordParameters(original: JsonSchema, wording: Map<string, Para
         fix,
       });
       continue;
+    }
+    if (description !== undefined && hasChanged(replaced, parameter.description)) {
+      reworded.problems.push(staleOriginal(place, `the description of "${name}"`, parameter.description));
     }
     if (description !== undefined) parameter.description = description;
     if (value === undefined) continue;

@@ -3,7 +3,7 @@ import { suggestName } from "../catalog/suggest.js";
 import { compareText, type JsonObject, type ToolDefinition } from "../catalog/tool.js";
 import { nameMatcher } from "./filter.js";
 import { rewordParameters } from "./parameters.js";
-import { type DescriptionSet, ORIGINAL, type SetProblem, type ToolWording } from "./set.js";
+import { type DescriptionSet, hasChanged, ORIGINAL, type SetProblem, staleOriginal, type ToolWording } from "./set.js";
 
 /** Which file or fallback gave a tool's description, and why. */
 export interface TextSource {
@@ -37,11 +37,6 @@ function sourceOf(wording: ToolWording): TextSource {
     : { kind: "file", file: wording.label, reason: "the set has a file for this tool" };
 }
 
-function isStale({ description, original }: ToolWording, tool: ToolDefinition): boolean {
-  const words = (text: string): string => text.replace(/\s+/g, " ").trim();
-  return description !== undefined && original !== undefined && words(original) !== words(tool.description ?? "");
-}
-
 function rewordTool(tool: ToolDefinition, set: DescriptionSet, problems: SetProblem[]): SurfaceTool {
   const wording = set.tools.get(tool.name);
   if (!wording) {
@@ -50,13 +45,8 @@ function rewordTool(tool: ToolDefinition, set: DescriptionSet, problems: SetProb
   }
   const parameters = rewordParameters(tool.inputSchema, wording.parameters);
   problems.push(...parameters.problems);
-  if (isStale(wording, tool)) {
-    problems.push({
-      rule: "stale-original",
-      place: { file: wording.file, line: 1 },
-      message: `the text that this file replaces has changed since it was written.`,
-      fix: `Check that the body still holds, then set "original" to the new text: ${JSON.stringify(tool.description ?? "")}`,
-    });
+  if (wording.description !== undefined && hasChanged(wording.original, tool.description)) {
+    problems.push(staleOriginal({ file: wording.file, line: 1 }, "this file", tool.description));
   }
 
   const definition: ToolDefinition = { ...tool, name: wording.name ?? tool.name, inputSchema: parameters.inputSchema };

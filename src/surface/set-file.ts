@@ -47,7 +47,8 @@ function readParameters(source: MarkdownFile, problems: SetProblem[]): Map<strin
     const entry = optionalMapping(source, value, at, "description: ...");
     problems.push(...unknownKeys(source, entry, at, PARAMETER_KEYS));
     const description = optionalText(source, entry.description, [...at, "description"]);
-    parameters.set(name, { description, default: entry.default, place: source.placeOf(at) });
+    const original = typeof entry.original === "string" ? entry.original : undefined;
+    parameters.set(name, { description, default: entry.default, original, place: source.placeOf(at) });
   }
   return parameters;
 }
@@ -74,7 +75,7 @@ export function readToolFile(file: string, label: string, problems: SetProblem[]
   };
 }
 
-export interface SetHeader extends Pick<DescriptionSet, "instructions" | "filter"> {
+export interface SetHeader extends Pick<DescriptionSet, "instructions" | "originalInstructions" | "filter"> {
   parent?: { name: string; place: SetProblem["place"] };
 }
 
@@ -84,6 +85,9 @@ export function readSetHeader(file: string, problems: SetProblem[]): SetHeader {
   const { data } = source;
   problems.push(...unknownKeys(source, data, [], SET_KEYS));
   const header: SetHeader = { instructions: source.body.trim() || undefined };
+  if (header.instructions && typeof data.original === "string") {
+    header.originalInstructions = { text: data.original, place: source.placeOf(["original"]) };
+  }
   const parent = optionalText(source, typeof data.extends === "number" ? `${data.extends}` : data.extends, ["extends"]);
   if (parent) header.parent = { name: parent, place: source.placeOf(["extends"]) };
   if (data.tools !== undefined && data.tools !== null) {

@@ -6,6 +6,8 @@ export const ORIGINAL = "original";
 export interface ParameterWording {
   description?: string;
   default?: unknown;
+  /** The provider's text when `description` was written. */
+  original?: string;
   place: Place;
 }
 
@@ -37,12 +39,29 @@ export interface DescriptionSet {
   /** By original tool name. */
   tools: Map<string, ToolWording>;
   instructions?: string;
+  /** The provider's instructions when the set's own were written. */
+  originalInstructions?: { text: string; place: Place };
   filter?: { patterns: string[]; place: Place };
   problems: SetProblem[];
 }
 
 export function originalSet(): DescriptionSet {
   return { name: ORIGINAL, tools: new Map(), problems: [] };
+}
+
+/** Whether the provider's text is no longer the `original` that a set's file recorded. */
+export function hasChanged(original: string | undefined, present: unknown): boolean {
+  const words = (text: unknown): string => `${text ?? ""}`.replace(/\s+/g, " ").trim();
+  return original !== undefined && words(original) !== words(present);
+}
+
+export function staleOriginal(place: Place, replacer: string, present: unknown): SetProblem {
+  return {
+    rule: "stale-original",
+    place,
+    message: `the text that ${replacer} replaces has changed since it was written.`,
+    fix: `Check that your text still holds, then set "original" to the new text: ${JSON.stringify(present ?? "")}`,
+  };
 }
 
 /** A stale file still does what its author wrote. Every other problem would turn an A/B test into an A/A test. */

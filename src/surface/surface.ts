@@ -5,7 +5,7 @@ import type { JsonObject, ToolDefinition } from "../catalog/tool.js";
 import type { CallEvent, Caller, Correlation } from "./call-event.js";
 import { assertPatternsMatch } from "./filter.js";
 import { applySet, type SurfaceTool } from "./reword.js";
-import { type DescriptionSet, originalSet, type SetProblem } from "./set.js";
+import { type DescriptionSet, hasChanged, originalSet, type SetProblem, staleOriginal } from "./set.js";
 
 export interface SurfaceOptions {
   set?: DescriptionSet;
@@ -38,6 +38,13 @@ export interface Surface {
 
 export function formatProblem({ place, message, fix }: SetProblem): string {
   return `${formatPlace(place)}: ${message} ${fix}`;
+}
+
+function staleInstructions({ originalInstructions: original }: DescriptionSet, present?: string): SetProblem[] {
+  // A wrapped server that waits for its host has said nothing yet.
+  return original && present && hasChanged(original.text, present)
+    ? [staleOriginal(original.place, "this file", present)]
+    : [];
 }
 
 function subscribe<Listener>(listeners: Set<Listener>, listener: Listener): () => void {
@@ -80,7 +87,7 @@ export function createSurface(catalog: Catalog, { set = originalSet(), tools: fi
     tools: () => current.tools,
     definitions: () => current.tools.map((tool) => tool.definition),
     instructions: () => set.instructions ?? catalog.instructions(),
-    problems: () => current.problems,
+    problems: () => [...current.problems, ...staleInstructions(set, catalog.instructions())],
     async call(name, args, options) {
       const at = Date.now();
       const started = performance.now();

@@ -1,0 +1,31 @@
+import { UserError } from "../catalog/errors.js";
+import { plainText } from "../files/terminal.js";
+import { DEFAULT_SET, initTrial } from "../init/init.js";
+import { nextSteps } from "../init/next-steps.js";
+import { openLog } from "../logs/log.js";
+import { type Command, EXIT, parseFlags } from "./command.js";
+import { loadSurfaceFlags } from "./surface-flags.js";
+
+const USAGE = `tooltrial init [flags] [-- <server command>]
+
+Writes a snapshot, a blank set, a suite and a brief for drafting cases. No file that exists is changed.`;
+
+export const run: Command = async (args, io) => {
+  const surfaceFlags = await loadSurfaceFlags(args);
+  const flags = await parseFlags(args, io, USAGE, (parser) =>
+    surfaceFlags
+      .declare(parser)
+      .describe("descriptions", "The folder to write the set into (default <out>/descriptions)")
+      .describe("description-set", `The name of the new set (default ${DEFAULT_SET})`)
+      .option("out", { type: "string", requiresArg: true, description: "The folder to write into (default this one)" }),
+  );
+  if (!flags) return EXIT.done;
+  if (flags.positionals.length) {
+    throw new UserError(
+      `init does not take "${flags.positionals[0]}". Put a server's command after "--", and a folder after --out.`,
+    );
+  }
+  const trial = await initTrial(surfaceFlags.read(flags), { out: flags.out, log: openLog({ stream: io.stderr }) });
+  io.stdout.write(plainText(nextSteps(trial)));
+  return EXIT.done;
+};

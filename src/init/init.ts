@@ -1,0 +1,125 @@
+import { existsSync } from "node:fs";
+import { mkdir, open, rm } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { codeOf, UserError } from "../catalog/errors.js";
+import type { Logger } from "../catalog/provider.js";
+import { relativePosix } from "../files/confine.js";
+import { openSources, type SurfaceChoice } from "../sources/open.js";
+import { toolFileStem } from "../surface/load-set.js";
+import { readSavedSurface } from "../surface/saved.js";
+import { ORIGINAL } from "../surface/set.js";
+import { formatSnapshot, type Snapshot, takeSnapshot } from "../surface/snapshot.js";
+import { createSurface } from "../surface/surface.js";
+import { casesBrief } from "./brief.js";
+import { setHeaderFile, toolFile } from "./set-files.js";
+import { describeSource, mayHoldSecret, serveArguments, suiteKeys } from "./source.js";
+import { suiteFile } from "./suite-file.js";
+
+const FILES = { snapshot: "surface.json", suite: "suite.yaml", cases: "cases.csv", brief: "cases-brief.md" };
+export const DEFAULT_SET = "candidate";
+
+/** What `initTrial` did. Every path is absolute. */
+export interface NewTrial {
+  name: string;
+  suite: string;
+  brief: string;
+  cases: string;
+  set: string;
+  setFolder: string;
+  written: string[];
+  /** Files that were there already, and were left as they were. */
+  kept: string[];
+  /** Whether the suite reads the snapshot because the way to the server may hold a secret. */
+  withheldSource: boolean;
+  /** The arguments that serve the set; absent for a saved surface, which cannot be called. */
+  serve?: string[];
+}
+
+function checkSetName(set: string): string {
+  if (set.toLowerCase() !== ORIGINAL && /^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u.test(set)) return set;
+  throw new UserError(`"${set}" cannot name a new set. Use letters, digits, "-", "_" and ".", and not "${ORIGINAL}".`);
+}
+
+async function snapshotOf(choice: SurfaceChoice, log: Logger | undefined): Promise<Snapshot> {
+  const catalog = await openSources(choice, { log });
+  try {
+    const snapshot = takeSnapshot(createSurface(catalog, { tools: choice.tools }));
+    if (snapshot.tools.length > 0) return snapshot;
+    throw new UserError("The server lists no tools, so there is nothing to reword. Check its settings.");
+  } finally {
+    await catalog.close();
+  }
+}
+
+/** Files for two servers in one set would each be an error in the other's suite. */
+function assertSameServer(file: string, { tools }: Snapshot): void {
+  if (!existsSync(file)) return;
+  const earlier = new Set(readSavedSurface(file).tools.map((tool) => tool.name));
+  if (tools.some((tool) => earlier.has(tool.name))) return;
+  throw new UserError("this folder holds the trial of other tools. Give --out another folder.", { place: { file } });
+}
+
+/** Says whether the file was written. Nothing that exists is touched, be it a link that leads nowhere. */
+async function writeNew(file: string, content: string): Promise<boolean> {
+  await mkdir(dirname(file), { recursive: true });
+  const handle = await open(file, "wx").catch((error: unknown) => {
+    if (codeOf(error) !== "EEXIST") throw error;
+  });
+  try {
+    await handle?.writeFile(content);
+  } catch (error) {
+    // Half a file would be kept as the user's own by the next run.
+    await rm(file, { force: true });
+    throw error;
+  } finally {
+    await handle?.close();
+  }
+  return handle !== undefined;
+}
+
+/** Writes into `out` whatever it lacks of a snapshot, a blank set, a suite, and a brief for drafting cases. */
+export async function initTrial(
+  choice: SurfaceChoice,
+  { out, log }: { out?: string; log?: Logger },
+): Promise<NewTrial> {
+  const cwd = resolve(choice.baseDir ?? ".");
+  const folder = resolve(cwd, out ?? ".");
+  const set = checkSetName(choice.descriptionSet ?? DEFAULT_SET);
+  const setsFolder = resolve(cwd, choice.descriptions ?? join(folder, "descriptions"));
+  const setFolder = join(setsFolder, set);
+  const name = (choice.serverName ?? basename(folder)).replace(/[^A-Za-z0-9_]+/g, "-").replace(/^-|-$/g, "") || "tools";
+
+  const snapshot = await snapshotOf(choice, log);
+  assertSameServer(join(folder, FILES.snapshot), snapshot);
+  const source = await describeSource(choice, cwd);
+  const withheldSource = mayHoldSecret(source);
+  const isSaved = choice.surface !== undefined;
+  const live = withheldSource || isSaved ? undefined : suiteKeys(source, folder);
+  const descriptions = relativePosix(folder, setsFolder) || ".";
+  const closed = [`${relativePosix(folder, setFolder)}/`, FILES.snapshot];
+
+  const contents = new Map([
+    [join(folder, FILES.snapshot), formatSnapshot(snapshot)],
+    [join(folder, FILES.suite), suiteFile({ ...FILES, name, folder, cwd, live, descriptions, set })],
+    [join(folder, FILES.cases), "id,group,prompt,expected\n"],
+    [join(folder, FILES.brief), casesBrief(snapshot.tools, { cases: FILES.cases, closed })],
+    [join(setFolder, "_set.md"), setHeaderFile(snapshot.instructions ?? undefined)],
+    ...snapshot.tools.map((tool) => [join(setFolder, `${toolFileStem(tool.name)}.md`), toolFile(tool)] as const),
+  ]);
+  const written: string[] = [];
+  const kept: string[] = [];
+  for (const [file, content] of contents) ((await writeNew(file, content)) ? written : kept).push(file);
+
+  return {
+    name,
+    suite: join(folder, FILES.suite),
+    brief: join(folder, FILES.brief),
+    cases: join(folder, FILES.cases),
+    set,
+    setFolder,
+    written,
+    kept,
+    withheldSource,
+    serve: isSaved ? undefined : serveArguments(source, ["--descriptions", setsFolder, "--description-set", set]),
+  };
+}

@@ -1,0 +1,44 @@
+import { basename, dirname, join } from "node:path";
+import { PACKAGE_ROOT } from "../files/locations.js";
+import { shellWord } from "../files/terminal.js";
+import { ORIGINAL } from "../surface/set.js";
+import type { NewTrial } from "./init.js";
+
+/** In full, since a host starts servers from another folder and often with another PATH. */
+const PROGRAM = [process.execPath, join(PACKAGE_ROOT, "dist", "cli", "bin.js")];
+
+function commandLine(words: string[]): string {
+  return `     ${words.map((word) => shellWord(word)).join(" ")}`;
+}
+
+function listFiles(files: string[], { setFolder }: NewTrial): string {
+  const inSet = files.filter((file) => dirname(file) === setFolder).length;
+  const others = files.filter((file) => dirname(file) !== setFolder).map((file) => basename(file));
+  return [...others, ...(inSet ? [`${inSet} ${inSet === 1 ? "file" : "files"} of the set`] : [])].join(", ");
+}
+
+/** What was written, and the way from there to a verdict and to a host. */
+export function nextSteps(trial: NewTrial): string {
+  const { written, kept, suite, serve } = trial;
+  const hadSuite = kept.includes(suite);
+  const lines = [
+    `In ${dirname(suite)}:`,
+    written.length > 0 && `  Wrote ${listFiles(written, trial)}.`,
+    kept.length > 0 && `  Kept, since they exist: ${listFiles(kept, trial)}.`,
+    trial.withheldSource &&
+      !hadSuite &&
+      "  The server's command, URL or options may hold a secret, so no file has them: the suite reads the snapshot.",
+    "",
+    "1. Get cases. Tell a coding agent, in a session that has not seen these tools:",
+    `     Follow ${trial.brief}`,
+    "2. Write new descriptions as the bodies of the files in:",
+    `     ${trial.setFolder}`,
+    "3. Compare them with the present ones (add --model bm25 for an instant first look):",
+    commandLine([...PROGRAM, "bench", suite, ...(hadSuite ? ["--sets", `${ORIGINAL},${trial.set}`] : [])]),
+    serve
+      ? "4. If they win, serve them:"
+      : "To serve the set, run init again with the live server in place of --surface.",
+    serve && commandLine(["claude", "mcp", "add", trial.name, "--", ...PROGRAM, ...serve]),
+  ];
+  return `${lines.filter((line) => typeof line === "string").join("\n")}\n`;
+}

@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { JsonObject } from "../catalog/tool.js";
+import { isInside, relativePosix } from "../files/confine.js";
+import { PACKAGE_ROOT } from "../files/locations.js";
+import { loadYaml } from "../files/yaml.js";
+import { ORIGINAL } from "../surface/set.js";
+
+export interface SuiteParts {
+  name: string;
+  folder: string;
+  cwd: string;
+  /** The keys that reach the live server; absent when the suite reads the snapshot. */
+  live?: JsonObject;
+  /** These three are paths from the suite. */
+  snapshot: string;
+  descriptions: string;
+  cases: string;
+  set: string;
+}
+
+function yaml(keys: JsonObject): string {
+  const { Document, visit } = loadYaml();
+  const document = new Document(keys);
+  visit(document, {
+    Seq(_key, list) {
+      list.flow = true;
+    },
+  });
+  return document.toString({ lineWidth: 0, flowCollectionPadding: false }).trimEnd();
+}
+
+/** Relative when the package is installed in the project, so that the line holds in every clone. */
+function schemaLocation({ folder, cwd }: SuiteParts): string {
+  const schema = join(PACKAGE_ROOT, "schemas", "suite.schema.json");
+  return isInside(cwd, schema) ? relativePosix(folder, schema) : pathToFileURL(schema).href;
+}
+
+export function suiteFile(parts: SuiteParts): string {
+  const { name, live, snapshot, descriptions, set, cases } = parts;
+  const source = live
+    ? `# To run without the server, put "surface: ${snapshot}" in place of this block.\n${yaml(live)}`
+    : `# To follow the live server, put "server: [its, command]" or "mcp-config: <file>" in place of this line.\n${yaml({ surface: snapshot })}`;
+  return `# yaml-language-server: $schema=${schemaLocation(parts)}
+${yaml({ name })}
+
+${source}
+
+${yaml({ descriptions })}
+${yaml({ sets: [ORIGINAL, set] })} # The first is the baseline.
+models: [small] # bm25 is instant; standard is larger and slower.
+${yaml({ cases })}
+`;
+}
