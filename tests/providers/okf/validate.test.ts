@@ -89,3 +89,10 @@ test("findings come in order: files left out, concepts, indexes, logs, broken li
 test("frontmatter below a blank line is pointed out", async () => {
   expect(await validate({ "a.md": `\n${concept("A")}` })).toContain("not at the very top");
 });
+
+test("a flood of warnings is cut, and hides neither an error nor the true count", async () => {
+  const notes = Array.from({ length: 250 }, (_, n) => `[^${n}]`).join(" ");
+  const report = await validate({ "a.md": concept("A", notes), "log.md": "## x" });
+  expect(report.match(/^\[warning\]/gm)).toHaveLength(200);
+  expect(report).toMatch(/\[error\] log\.md.*\n… and 50 more.*\n\n.* 250 warning/);
+});

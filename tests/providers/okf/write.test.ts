@@ -48,6 +48,7 @@ describe("okf_write_concept", () => {
     [{ frontmatterYaml: `---\n${HEAD}\n---` }, '"---"'],
     [{ frontmatterYaml: "a: [" }, "not valid YAML"],
     [{ frontmatterYaml: "text" }, "not a mapping"],
+    [{ frontmatterYaml: `${HEAD}\nlong: ${"a".repeat((256 << 10) - 50)}` }, "256 KiB"],
     [{ body: "a\0" }, "NUL"],
     [{ body: "a".repeat(17 << 20) }, "16 MiB"],
   ])("refuses bad input %# and touches nothing", async (change, reason) => {

@@ -2,6 +2,7 @@ import type { Document } from "yaml";
 import { isObject, type JsonObject, loadYaml, messageOf } from "../../../provider.js";
 
 const FENCE = /^---[ \t]*$/;
+const MAX_FRONTMATTER_BYTES = 256 * 1024;
 
 export interface OkfDocument {
   /** The text between the fences; absent when the file has none. */
@@ -22,6 +23,9 @@ function parseYaml(yaml: string): Document {
 
 /** Throws with the reason, counting lines from `firstLine`. */
 export function parseFrontmatter(yaml: string, firstLine = 1): JsonObject {
+  if (Buffer.byteLength(yaml) > MAX_FRONTMATTER_BYTES) {
+    throw new Error(`the frontmatter is over the limit of ${MAX_FRONTMATTER_BYTES >> 10} KiB. Move some to the body.`);
+  }
   const document = parseYaml(yaml);
   const [fault] = document.errors;
   let data: unknown;

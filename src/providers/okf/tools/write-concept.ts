@@ -64,15 +64,13 @@ export const writeConcept: OkfTool = okfTool<{ conceptId: string; frontmatterYam
   },
   async ({ conceptId, frontmatterYaml, body }, store, { signal }) => {
     const id = checkId(conceptId);
-    const checkSize = (text: string): number => {
-      const bytes = Buffer.byteLength(text);
-      if (bytes > MAX_FILE_BYTES) throw new Refusal(`A concept holds at most ${MAX_FILE_BYTES >> 20} MiB. Split it.`);
-      return bytes;
-    };
-    checkSize(frontmatterYaml);
-    const yaml = asLines(frontmatterYaml.replace(/^\ufeff/, ""));
-    const text = `---\n${withGenerated(yaml, checkFrontmatter(yaml))}---\n\n${asLines(body)}`;
-    const bytes = checkSize(text);
+    const given = asLines(frontmatterYaml.replace(/^\ufeff/, ""));
+    const yaml = withGenerated(given, checkFrontmatter(given));
+    // Again, so that nothing is written that a read would leave out.
+    checkFrontmatter(yaml);
+    const text = `---\n${yaml}---\n\n${asLines(body)}`;
+    const bytes = Buffer.byteLength(text);
+    if (bytes > MAX_FILE_BYTES) throw new Refusal(`A concept holds at most ${MAX_FILE_BYTES >> 20} MiB. Split it.`);
     return store.change(signal, async (writer) => {
       const state = existsSync(await writer.resolve(`${id}.md`)) ? "updated" : "new";
       await writer.write(`${id}.md`, text);
