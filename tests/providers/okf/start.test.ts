@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { silentLogger } from "../../../src/catalog/provider.js";
 import plugin from "../../../src/providers/okf/plugin.js";
 import { folder } from "../../support/folder.js";
+import { REPO } from "../../support/program.js";
 
 const MARKED = '---\nokf_version: "0.2"\n---\n';
 const start = async (cwd, options = {}, env = {}) => plugin.create(options, { root: cwd, cwd, env, log: silentLogger });
@@ -41,4 +42,10 @@ test.each([
   const tools = await (await start(folder({ "index.md": MARKED }), {}, env)).listTools();
   expect(tools.filter((tool) => tool.annotations?.readOnlyHint)).toHaveLength(8);
   expect(tools).toHaveLength(8 + writers);
+});
+
+test("the shipped sample is found by its marker, and conforms", async () => {
+  const provider = await start(join(REPO, "benchmarks/samples/okf/tables"));
+  const { content } = await provider.callTool("okf_validate_bundle", {}, {});
+  expect(content[0].text).toMatch(/5 concept\(s\); 0 error.*\n✓/);
 });

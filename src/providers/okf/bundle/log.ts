@@ -27,8 +27,8 @@ function parseLines(lines: string[]): LogDay[] {
   const days: LogDay[] = [];
   for (const [line, text] of trimmed.entries()) {
     if (line <= frontmatterEnd) continue;
-    if (text.startsWith("## ")) days.push({ heading: text.slice(3).trim(), line, entries: [] });
-    else if (/^[*-] /.test(text)) days.at(-1)?.entries.push(parseEntry(text.slice(2).trim()));
+    if (/^##\s/.test(text)) days.push({ heading: text.slice(3).trim(), line, entries: [] });
+    else if (/^[*-]\s/.test(text)) days.at(-1)?.entries.push(parseEntry(text.slice(2).trim()));
   }
   return days;
 }
