@@ -6,8 +6,8 @@ import { plainText } from "../files/terminal.js";
 import { type Check, type SmokeOptions, smokeTest } from "../mcp/client/smoke.js";
 import { describeTarget } from "../mcp/client/target.js";
 import { type ConfiguredServer, readHostConfig, serverNamed } from "../sources/host-config.js";
-import { chooseServer } from "../sources/server-choice.js";
-import { capabilitiesNamed, type UpstreamChoice } from "../sources/upstream.js";
+import { chooseServer, type ServerChoice } from "../sources/server-choice.js";
+import { capabilitiesNamed } from "../sources/upstream.js";
 import { type Command, EXIT, parseFlags } from "./command.js";
 import { parseTimeLimit } from "./duration.js";
 import { parseHeaders, SERVER_FLAGS } from "./surface-flags.js";
@@ -37,7 +37,7 @@ function render({ name, ok, checks }: Smoked): string {
   return plainText(`${name}: ${ok ? "works" : "does not work"}\n${rows.join("")}`);
 }
 
-async function smokeEntry(server: ConfiguredServer, choice: UpstreamChoice, options: SmokeOptions): Promise<Smoked> {
+async function smokeEntry(server: ConfiguredServer, choice: ServerChoice, options: SmokeOptions): Promise<Smoked> {
   const { name } = server;
   const checks = server.cautions.map((detail): Check => ({ check: "config", status: "warning", detail }));
   try {
@@ -50,7 +50,7 @@ async function smokeEntry(server: ConfiguredServer, choice: UpstreamChoice, opti
   return verdict(name, checks);
 }
 
-async function* smokeChosen(choice: UpstreamChoice, options: SmokeOptions): AsyncGenerator<Smoked> {
+async function* smokeChosen(choice: ServerChoice, options: SmokeOptions): AsyncGenerator<Smoked> {
   const { server, serverName, mcpConfig = PROJECT_CONFIG } = choice;
   if (server !== undefined) {
     const { target } = chooseServer(choice, process.cwd(), { wrapping: false });

@@ -5,12 +5,24 @@ import type { ProviderHost } from "../catalog/provider.js";
 import { sha256 } from "../files/json.js";
 import type { ServerTarget } from "../mcp/client/target.js";
 import { type ConfiguredServer, readHostConfig, serverNamed } from "./host-config.js";
-import type { UpstreamChoice } from "./upstream.js";
 import { urlTarget } from "./url-target.js";
 import { expandVariables } from "./variables.js";
 
 /** Lists the config entries that the processes above this one wrap, so that a loop ends at its first turn. */
 const WRAPPING = "TOOLTRIAL_WRAPPING";
+
+export interface ServerChoice {
+  /** A command with its arguments, or a URL. */
+  server?: string[] | string;
+  /** Added to our own environment, for a command. */
+  env?: Record<string, string>;
+  cwd?: string;
+  /** Sent with each request, for a URL. `${VAR}` in a value is read from the environment. */
+  headers?: Record<string, string>;
+  /** A host's `.mcp.json`, and the one of its servers to wrap. */
+  mcpConfig?: string;
+  serverName?: string;
+}
 
 export interface ChosenServer {
   name?: string;
@@ -59,7 +71,7 @@ function fromFlags(server: string | string[], { cwd, env }: Surroundings): Serve
 }
 
 /** The one server that `choice` names. Its `env`, `cwd` and `headers` go on top of a config's own. */
-export function chooseServer(choice: UpstreamChoice, cwd: string, { wrapping = true } = {}): ChosenServer {
+export function chooseServer(choice: ServerChoice, cwd: string, { wrapping = true } = {}): ChosenServer {
   const added = expandValues(choice.env, process.env);
   const around = { cwd, env: { ...process.env, ...added } };
   const { server, mcpConfig, serverName } = choice;

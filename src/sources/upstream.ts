@@ -3,19 +3,10 @@ import type { ProviderHost, ToolProvider } from "../catalog/provider.js";
 import { suggestName } from "../catalog/suggest.js";
 import type { JsonObject } from "../catalog/tool.js";
 import { splitList } from "../surface/filter.js";
+import type { ServerChoice } from "./server-choice.js";
 
 /** Another MCP server's tools. */
-export interface UpstreamChoice {
-  /** A command with its arguments, or a URL. */
-  server?: string[] | string;
-  /** Added to our own environment, for a command. */
-  env?: Record<string, string>;
-  cwd?: string;
-  /** Sent with each request, for a URL. `${VAR}` in a value is read from the environment. */
-  headers?: Record<string, string>;
-  /** A host's `.mcp.json`, and the one of its servers to wrap. */
-  mcpConfig?: string;
-  serverName?: string;
+export interface UpstreamChoice extends ServerChoice {
   /** What the server is told that its host can do when there is no host: `roots`, `sampling`, `elicitation`. */
   hostCapabilities?: string[];
   /** The limit on the handshake and on listing tools. By default 30 s. */

@@ -119,14 +119,16 @@ export class WrappedServer implements ToolProvider {
     if (!sent || Object.keys(args).length > 0) params.arguments = args;
     const token = meta?.progressToken;
     if (token !== undefined) this.#callsByToken.set(token, context);
+    const answer = session.request("tools/call", params, { signal });
+    // In the listener, so that the check is under way before the caller can send its next call.
+    const checkPulse = (): void =>
+      this.#supervisor.checkPulse(PATIENCE_MS[signal.reason instanceof CallTimeout ? "afterTimeout" : "afterCancellation"]);
+    signal.addEventListener("abort", checkPulse);
     try {
-      return (await session.request("tools/call", params, { signal })) as ToolResult;
+      return (await answer) as ToolResult;
     } finally {
       this.#callsByToken.delete(token);
-      if (signal.aborted) {
-        const timedOut = signal.reason instanceof CallTimeout;
-        this.#supervisor.checkPulse(timedOut ? PATIENCE_MS.afterTimeout : PATIENCE_MS.afterCancellation);
-      }
+      signal.removeEventListener("abort", checkPulse);
     }
   }
 
