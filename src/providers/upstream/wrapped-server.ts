@@ -122,7 +122,9 @@ export class WrappedServer implements ToolProvider {
     const answer = session.request("tools/call", params, { signal });
     // In the listener, so that the check is under way before the caller can send its next call.
     const checkPulse = (): void =>
-      this.#supervisor.checkPulse(PATIENCE_MS[signal.reason instanceof CallTimeout ? "afterTimeout" : "afterCancellation"]);
+      this.#supervisor.checkPulse(
+        PATIENCE_MS[signal.reason instanceof CallTimeout ? "afterTimeout" : "afterCancellation"],
+      );
     signal.addEventListener("abort", checkPulse);
     try {
       return (await answer) as ToolResult;
