@@ -74,7 +74,7 @@ export async function fetchAndConvert(
   const convert = await converting(async () => {
     if (weights.length === 0) throw new UserError("it has no safetensors weights.");
     const config = await requiredJson<{ model_type: string; quantization_config?: unknown }>(checkpoint, "config.json");
-    const converter = converters[config.model_type];
+    const converter = Object.hasOwn(converters, config.model_type) && converters[config.model_type];
     if (!converter) {
       throw new UserError(`its type is "${config.model_type}", not one of ${Object.keys(converters).join(", ")}.`);
     }

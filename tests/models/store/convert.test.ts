@@ -1,0 +1,118 @@
+import { readdirSync } from "node:fs";
+import { dirname } from "node:path";
+import fc from "fast-check";
+import type { Token } from "node-llama-cpp";
+import { afterEach, describe, expect, it, vi } from "vitest";
+import { fromHalf, Q8_0, toHalf } from "../../../src/models/convert/numbers.js";
+import { loadModel } from "../../../src/models/local/llama.js";
+import { resolveModel } from "../../../src/models/store/resolve.js";
+import { nextTokenProbabilities, randomLlama } from "../../support/checkpoint.js";
+import { standInHub } from "../../support/hub.js";
+
+afterEach(() => vi.unstubAllEnvs());
+
+describe("numbers", () => {
+  it("reads and writes every half-precision number", () => {
+    const changed = Array.from({ length: 0x10000 }, (_, bits) => bits).filter(
+      (bits) => !Number.isNaN(fromHalf(bits)) && toHalf(fromHalf(bits)) !== bits,
+    );
+    expect(changed).toEqual([]);
+    expect([0x3c00, 0xc000, 0x7bff, 0x0001, 0x7c00].map(fromHalf)).toEqual([1, -2, 65504, 2 ** -24, Infinity]);
+  });
+
+  it("rounds a tie to the even half", () => {
+    expect([1 + 2 ** -11, 1 + 3 * 2 ** -11, 2 ** -25, 65520].map(toHalf)).toEqual([0x3c00, 0x3c02, 0, 0x7c00]);
+  });
+
+  it("keeps each Q8_0 value within half a step", () => {
+    const block = fc.float32Array({ minLength: 32, maxLength: 32, min: -100, max: 100, noNaN: true });
+    fc.assert(
+      fc.property(block, (values) => {
+        const bytes = Buffer.from(Q8_0.encode(values));
+        const step = Math.max(...values.map(Math.abs)) / 127;
+        for (const [at, value] of values.entries()) {
+          const decoded = fromHalf(bytes.readUInt16LE()) * bytes.readInt8(2 + at);
+          expect(Math.abs(decoded - value)).toBeLessThanOrEqual(0.57 * step + 1e-5);
+        }
+      }),
+    );
+  });
+});
+
+describe("a converted Llama", () => {
+  const llama3 = {
+    rope_type: "llama3",
+    factor: 8,
+    low_freq_factor: 1,
+    high_freq_factor: 4,
+    original_max_position_embeddings: 32,
+  };
+  const slowed = (frequency) => {
+    const wavelength = (2 * Math.PI) / frequency;
+    const smooth = (32 / wavelength - 1) / 3;
+    return wavelength < 8
+      ? frequency
+      : wavelength > 32
+        ? frequency / 8
+        : ((1 - smooth) * frequency) / 8 + smooth * frequency;
+  };
+
+  it.each([
+    ["plain positions", {}, (frequency) => frequency, slowed],
+    ["Llama 3's scaled positions", { rope_scaling: llama3 }, slowed, (frequency) => frequency],
+  ])("gives its weights' own probabilities in llama.cpp, with %s", async (_name, config, right, wrong) => {
+    const { files, pieces, tensors } = randomLlama(config);
+    await standInHub(files);
+    const { path } = await resolveModel("hf:acme/random");
+    expect(readdirSync(dirname(path)).sort()).toEqual(["default.gguf.json", "random.gguf"]);
+
+    const model = await loadModel(path, { threads: 1 });
+    expect(model.tokenize("abc é").map((token) => pieces[token])).toEqual(["▁", "a", "bc", "▁", "<0xC3>", "<0xA9>"]);
+    const tokens = Array.from({ length: 12 }, (_, at) => (10 + 17 * at) as Token);
+    const sequence = (await model.createContext({ contextSize: 64 })).getSequence();
+    const results = await sequence.controlledEvaluate([
+      ...tokens.slice(0, -1),
+      [tokens.at(-1), { generateNext: { probabilities: true } }],
+    ]);
+    await model.dispose();
+    const distanceTo = (frequencyOf) =>
+      nextTokenProbabilities(tensors, tokens, frequencyOf).reduce(
+        (sum, probability, token) =>
+          sum + Math.abs(probability - results.at(-1).next.probabilities.get(token as Token)) / 2,
+        0,
+      );
+    expect(distanceTo(right)).toBeLessThan(0.02);
+    expect(distanceTo(wrong)).toBeGreaterThan(0.1);
+  });
+
+  it("has the same bytes every time", async () => {
+    await standInHub(randomLlama().files);
+    expect((await resolveModel("hf:one/random")).sha256).toBe((await resolveModel("hf:two/random")).sha256);
+  });
+
+  it.each([
+    [{ model_type: "mamba" }, /its type is "mamba".*-GGUF/],
+    [{ model_type: "constructor" }, /its type is "constructor"/],
+    [{ quantization_config: { bits: 4 } }, /already quantised/],
+    [{ rope_scaling: { type: "yarn" } }, /"yarn" rotary scaling/],
+  ])("is refused before its weights are fetched: %j", async (config, message) => {
+    const hub = await standInHub(randomLlama(config).files);
+    await expect(resolveModel("hf:acme/odd")).rejects.toThrow(message);
+    expect(hub.downloads()).toEqual([]);
+  });
+
+  it("leaves no model behind when a shard is short, or when interrupted, and keeps what it fetched", async () => {
+    const { files } = randomLlama();
+    const shard = "model-00002-of-00002.safetensors";
+    await standInHub({ ...files, [shard]: files[shard].subarray(0, -10) });
+    await expect(resolveModel("hf:acme/short")).rejects.toThrow(/Cannot convert acme\/short: .* ends before/);
+
+    const hub = await standInHub(files);
+    const stop = new AbortController();
+    const onDownload = ({ label }) => label.startsWith("Converting") && stop.abort(new Error("interrupted"));
+    await expect(resolveModel("hf:acme/random", { signal: stop.signal, onDownload })).rejects.toThrow("interrupted");
+    expect(readdirSync(`${hub.cache}/models/acme--random`)).toEqual(["source"]);
+    await resolveModel("hf:acme/random");
+    expect(hub.downloads()).toHaveLength(2);
+  });
+});
