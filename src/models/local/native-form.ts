@@ -1,6 +1,7 @@
-import type { JsonObject, ToolDefinition } from "../../catalog/tool.js";
+import type { JsonObject, JsonSchema, ToolDefinition } from "../../catalog/tool.js";
 import type { Exchange, Question } from "../judge.js";
 import type { Form } from "./form.js";
+import { asSchema, listOf } from "./grammar/schema.js";
 import type { ChatTemplate, Turn } from "./template.js";
 
 const PROBE_TOOL: ToolDefinition = {
@@ -14,6 +15,24 @@ const PROBE_JSON = /\{\s*"probe_key":\s*"probe_value"\s*\}/;
 export function asFunction({ name, description = "", inputSchema }: ToolDefinition): JsonObject {
   const parameters = { ...inputSchema, properties: inputSchema.properties ?? {} };
   return { type: "function", function: { name, description, parameters } };
+}
+
+function simplifyTypes(value: unknown): JsonSchema {
+  const schema = asSchema(value);
+  const types = [schema, ...listOf(schema.anyOf ?? schema.oneOf)].flatMap((each) => asSchema(each).type ?? []);
+  const type = types.find((each) => each !== "null") ?? (schema.properties ? "object" : "string");
+  const properties = Object.entries(schema.properties ?? {}).map(([key, each]) => [key, simplifyTypes(each)]);
+  return {
+    ...schema,
+    type,
+    ...(type === "object" && { properties: Object.fromEntries(properties) }),
+    ...(type === "array" && { items: simplifyTypes(schema.items) }),
+  };
+}
+
+/** Some templates rewrite schemas in a notation of their own, and fail unless every value has exactly one type. */
+function withSimpleTypes(tool: ToolDefinition): ToolDefinition {
+  return { ...tool, inputSchema: simplifyTypes(tool.inputSchema) };
 }
 
 function exchangeTurns({ name, arguments: values, result }: Exchange, index: number, asText: boolean): [Turn, Turn] {
@@ -53,7 +72,10 @@ function probe(template: ChatTemplate, argumentsAsText: boolean): Form | undefin
       const system: Turn[] = offer.instructions ? [{ role: "system", content: offer.instructions }] : [];
       const calls = exchanges.flatMap((exchange, index) => exchangeTurns(exchange, index, argumentsAsText));
       const turns = [...system, ...messages.map((message) => ({ ...message })), ...calls];
-      return template.render(turns, { tools: offer.tools.map(asFunction), reply: begin });
+      return (
+        template.tryRender(turns, { tools: offer.tools.map(asFunction), reply: begin }) ??
+        template.render(turns, { tools: offer.tools.map(withSimpleTypes).map(asFunction), reply: begin })
+      );
     },
   };
 }

@@ -25,6 +25,11 @@ const formatFixedDate = (format: string): string => format.replace(/%-?(.)/g, (_
 
 const THINKING_OFF = { enable_thinking: false, thinking: false, thinking_budget: 0, reasoning_effort: "low" };
 
+function adapt(jinja: string): string {
+  // Here, unlike in Python, a schema's own "items" key would hide the method of that name.
+  return jinja.replaceAll("strftime_now", "format_fixed_date").replace(/\.items\(\)/g, "|items");
+}
+
 function joinNeighbours(turns: Turn[]): Turn[] {
   const joined: Turn[] = [];
   for (const turn of turns) {
@@ -42,7 +47,7 @@ export class ChatTemplate {
 
   constructor(private readonly source: TemplateSource) {
     try {
-      this.#template = new Template((source.jinja || CHATML).replaceAll("strftime_now", "format_fixed_date"));
+      this.#template = new Template(adapt(source.jinja || CHATML));
     } catch (cause) {
       throw new UserError(`The model's chat template cannot be read (${messageOf(cause)}). Use another model.`, {
         cause,
@@ -74,7 +79,7 @@ export class ChatTemplate {
       return reply && /<think>\s*$/.test(text) ? `${text}\n</think>\n\n` : text;
     } catch (cause) {
       throw new UserError(
-        `The model's chat template refused this conversation (${messageOf(cause)}). Change the messages, or use another model.`,
+        `The model's chat template refused this conversation (${messageOf(cause)}). Change the messages or the view, or use another model.`,
         { cause },
       );
     }

@@ -1,4 +1,5 @@
 import type { LlamaModel, Token } from "node-llama-cpp";
+import { commonLength } from "./trie.js";
 
 /** A Unicode noncharacter. No token spans one, and it never reaches the model. */
 const BREAK = "\ufdd0";
@@ -56,7 +57,12 @@ export class Vocabulary {
 
   /** The tokens of text from the middle of a prompt. */
   encodePart(text: string): Token[] {
-    return text.split(BREAK).flatMap((piece) => this.model.tokenize(piece, true, "trimLeadingSpace"));
+    // SentencePiece puts a space before any text. A line break takes that space, and both are dropped.
+    const lead = this.model.tokenize("\n");
+    return text.split(BREAK).flatMap((piece) => {
+      const led = lead.length > 1 ? this.model.tokenize(`\n${piece}`, true) : [];
+      return commonLength(led, lead) === lead.length ? led.slice(lead.length) : this.model.tokenize(piece, true);
+    });
   }
 
   /** The tokens of a whole prompt, with one opening token if the model wants it. */
