@@ -38,6 +38,8 @@ function columnKey(name: string): string {
 }
 
 function splitRecords(text: string, delimiter: string): string[][] {
+  // Much faster than the parser, and the largest files are written by programs and need no quotes.
+  if (!text.includes('"')) return text.split("\n").map((line) => line.split(delimiter).map((cell) => cell.trim()));
   return parse(text, { delimiter, record_delimiter: "\n", trim: true, relax_quotes: true, relax_column_count: true });
 }
 
@@ -75,10 +77,11 @@ function linesOf(cells: readonly string[]): number {
 }
 
 function readRows(text: string, file: string, delimiter: string, firstLine: number): TableRow[] {
+  const guarded = text.includes("'");
   let line = firstLine;
   try {
     return splitRecords(text, delimiter).map((cells) => {
-      const row = { line, cells: cells.map(unguardFormula) };
+      const row = { line, cells: guarded ? cells.map(unguardFormula) : cells };
       line += linesOf(cells);
       return row;
     });

@@ -1,11 +1,13 @@
-import { CONTROL_SET, type RunModel, type RunRecord } from "../bench/run.js";
+import { CONTROL_SET, type RunCase, type RunModel } from "../bench/run.js";
 import { type Estimate, estimateMean, type ScoreTable } from "../stats/estimate.js";
 import { pairedDifference } from "../stats/intervals.js";
 import { whatWouldSettle } from "../stats/settle.js";
 import { type JudgedDifference, judgeFamily, verdictOf } from "../stats/verdict.js";
 import { descriptionTokens, type Scoring } from "./arms.js";
+import { isBare } from "./bare.js";
 import { caseMeans, subtract } from "./grid.js";
 import type { Metric } from "./metrics.js";
+import { missingShards } from "./shards.js";
 import type { Comparison, JudgeCheck } from "./summary.js";
 
 /** Below this, two means differ only by rounding. */
@@ -15,24 +17,35 @@ function differences({ grid }: Scoring, model: string, baseline: string, set: st
   return subtract(grid.scores(grid.cells(model, set), metric), grid.scores(grid.cells(model, baseline), metric));
 }
 
-/** The cases that some of these sets did not run. */
-export function leftOutOf(record: RunRecord, sets: readonly string[]): Set<string> {
-  return new Set(record.sets.flatMap(({ name, leftOut }) => (sets.includes(name) ? leftOut : [])));
+/**
+ * Whether a cell should hold a trial in both arms: one of them has it, or neither has any trial of a case that the run
+ * promised. Cases that a set cannot run are not due.
+ */
+export function dueIn(
+  { run: { record }, grid, baseline }: Scoring,
+  model: string,
+  set: string,
+): (cell: number) => boolean {
+  const leftOut = new Set(record.sets.flatMap((each) => ([baseline, set].includes(each.name) ? each.leftOut : [])));
+  const [before, after] = [grid.cells(model, baseline), grid.cells(model, set)];
+  const hasTrial = (cell: number): boolean => Boolean(before[cell] || after[cell]);
+  const begun = new Set<RunCase>();
+  for (const cell of before.keys()) if (hasTrial(cell)) begun.add(grid.caseAt(cell));
+  const promised = !isBare(record) && missingShards(record).length === 0;
+  return (cell) =>
+    !leftOut.has(grid.caseAt(cell).id) && (hasTrial(cell) || (promised && !begun.has(grid.caseAt(cell))));
 }
 
 /** Gives the baseline full marks wherever it has no score and should have, and the set none. */
-function worstCase(
-  { run, grid, deciding, baseline, margin }: Scoring,
-  model: string,
-  set: string,
-): Comparison["worstCase"] {
-  const leftOut = leftOutOf(run.record, [baseline, set]);
-  const [before, after] = [grid.cells(model, baseline), grid.cells(model, set)];
-  const [beforeScores, table] = [grid.scores(before, deciding).values, grid.scores(after, deciding)];
+function worstCase(scoring: Scoring, model: string, set: string): Comparison["worstCase"] {
+  const { grid, deciding, baseline, margin } = scoring;
+  const isDue = dueIn(scoring, model, set);
+  const baseScores = grid.scores(grid.cells(model, baseline), deciding).values;
+  const table = grid.scores(grid.cells(model, set), deciding);
   let [due, unscored] = [0, 0];
   const values = table.values.map((score, cell) => {
-    const [each, baseScore] = [grid.caseAt(cell), beforeScores[cell] as number];
-    if (!(before[cell] || after[cell]) || !deciding.covers(each) || leftOut.has(each.id)) return Number.NaN;
+    if (!isDue(cell) || !deciding.covers(grid.caseAt(cell))) return Number.NaN;
+    const baseScore = baseScores[cell] as number;
     due++;
     if (Number.isNaN(score - baseScore)) unscored++;
     return (Number.isNaN(score) ? 0 : score) - (Number.isNaN(baseScore) ? 1 : baseScore);

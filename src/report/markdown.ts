@@ -21,7 +21,8 @@ function list(title: string, items: string[]): string[] {
 /** `report.md`, which also suits a pull request's comment or a CI job's summary. */
 export function renderMarkdown(summary: Summary): string {
   const verdicts = findings(summary).map(
-    ({ headline, details }) => `${[`**${escapeMarkdown(headline)}**`, ...details.map(escapeMarkdown)].join(" ")}\n`,
+    ({ claim, figure, details }) =>
+      `${[`**${escapeMarkdown(claim)}**`, ...[figure, ...details].map(escapeMarkdown)].join(" ")}\n`,
   );
   const changes = escapeMarkdown(`In points, against "${summary.baseline}". Gained and lost count cases.`);
   const warnings = summary.warnings.map(({ message }) => message);

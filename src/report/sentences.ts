@@ -2,24 +2,24 @@
 
 import type { View } from "../models/judge.js";
 import { ALPHA } from "../stats/student.js";
-import { boundInPoints, counted, listed, percent, points, range, signedPoints, whole } from "./format.js";
+import { counted, listed, percent, points, range, signedPoints, whole } from "./format.js";
 import { type Comparison, decidingComparisons, type JudgeCheck, type Summary } from "./summary.js";
 
 export interface Finding {
   /** Absent when there is nothing to compare. */
   verdict?: Comparison["verdict"];
-  headline: string;
+  /** The first half of a sentence, and the figure that ends it. */
+  claim: string;
+  figure: string;
   details: string[];
 }
 
-function headline(comparison: Comparison, margin: number): string {
-  const { model, metric, verdict } = comparison;
+function claimOf(comparison: Comparison, margin: number): string {
+  const { model, verdict } = comparison;
   const [set, baseline] = [`"${comparison.set}"`, `"${comparison.baseline}"`];
-  const change = `${metric} ${signedPoints(comparison.delta)} points (95% interval ${range(comparison)})`;
-  if (verdict === "unclear") return `With ${model}, it is unclear whether ${set} differs from ${baseline}: ${change}.`;
-  const relation =
-    verdict === "same" ? `the same as ${baseline}, within ${points(margin)} points` : `${verdict} than ${baseline}`;
-  return `With ${model}, ${set} is ${relation}: ${change}.`;
+  if (verdict === "unclear") return `With ${model}, it is unclear whether ${set} differs from ${baseline}:`;
+  if (verdict === "same") return `With ${model}, ${set} is the same as ${baseline}, within ${points(margin)} points:`;
+  return `With ${model}, ${set} is ${verdict} than ${baseline}:`;
 }
 
 function settling({ settle, groups, cases, orders }: Comparison): string {
@@ -37,7 +37,7 @@ function tradeOff({ tokenChange = 0, maxLoss, verdict }: Comparison): string | u
   if (saving === "0%") return undefined;
   if (tokenChange > 0) return `Its descriptions take ${saving} more tokens.`;
   if (verdict === "better") return `It also takes ${saving} fewer tokens.`;
-  return `It is at most ${boundInPoints(maxLoss)} points worse, with ${saving} fewer tokens.`;
+  return `It is at most ${points(maxLoss)} points worse, with ${saving} fewer tokens.`;
 }
 
 function findingOf(comparison: Comparison, summary: Summary): Finding {
@@ -51,7 +51,8 @@ function findingOf(comparison: Comparison, summary: Summary): Finding {
   ];
   return {
     verdict,
-    headline: headline(comparison, summary.margin),
+    claim: claimOf(comparison, summary.margin),
+    figure: `${comparison.metric} ${signedPoints(comparison.delta)} points (95% interval ${range(comparison)}).`,
     details: details.filter((each) => typeof each === "string"),
   };
 }
@@ -63,10 +64,10 @@ export function findings(summary: Summary): Finding[] {
     const own = decidingComparisons(summary).filter(({ model }) => model === name);
     if (own.length) return own.map((comparison) => findingOf(comparison, summary));
     const score = summary.arms.find((arm) => arm.model === name && arm.set === baseline)?.metrics[metric];
-    const result = score
-      ? `has ${metric} of ${percent(score.value)} (95% interval ${points(score.low)} to ${points(score.high)})`
-      : `has no trial scored for ${metric}`;
-    return [{ headline: `With ${name}, "${baseline}" ${result}.`, details: [] }];
+    const figure = score
+      ? `${metric} of ${percent(score.value)} (95% interval ${points(score.low)} to ${points(score.high)}).`
+      : `no trial scored for ${metric}.`;
+    return [{ claim: `With ${name}, "${baseline}" has`, figure, details: [] }];
   });
 }
 
@@ -105,6 +106,7 @@ export function methodNotes(summary: Summary): string[] {
         `Left out of comparisons with "${set}", which does not offer their tools: ${counted(cases.length, "case")} (${listed(cases)}).`,
     ),
     summary.orders === 1 && "With one tool order, the intervals say nothing of other orders.",
+    summary.orders === 2 && "Two tool orders barely measure how much order matters. Confirm a close call with four.",
     cost.seconds > 0 &&
       `Took ${cost.seconds.toFixed(1)} s: ${counted(cost.tokensEvaluated, "token")} evaluated, ${counted(cost.cachedTrials, "trial")} from the cache.`,
   ];

@@ -66,8 +66,8 @@ export function stealingWarnings(grid: Grid, comparison: Comparison): Warning[] 
       return `${tool} takes ${counted(stolen, "case")} from ${listed(others, 3)}`;
     });
     const message =
-      `"${set}" gains by stealing other tools' cases with ${model}: ${thefts.slice(0, 3).join("; ")}. ` +
-      "If those are commoner in real use than in this suite, the gain is a loss.";
+      `"${set}" lifts some tools by stealing other tools' cases with ${model}: ${thefts.slice(0, 3).join("; ")}. ` +
+      "That costs more if those cases are commoner in real use than in this suite.";
     warnings.push({ code: "steals-cases", message, model, set });
   }
 

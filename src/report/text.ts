@@ -8,7 +8,9 @@ import type { Summary } from "./summary.js";
 export function renderText(summary: Summary): string {
   const lines = (texts: string[], indent = ""): string => texts.map((text) => `${indent}${oneLine(text)}\n`).join("");
   const tables = [armRows(summary), comparisonRows(summary), behaviourRows(summary)].filter(hasBody);
-  const verdicts = findings(summary).map(({ headline, details }) => lines([headline]) + lines(details, "  "));
+  const verdicts = findings(summary).map(
+    ({ claim, figure, details }) => lines([`${claim} ${figure}`]) + lines(details, "  "),
+  );
   const blocks = [
     lines([`${summary.suite}: ${sizeSentence(summary)}`, ...methodNotes(summary)]),
     ...tables.map((table) => terminalTable(table.rows, table)),

@@ -5,7 +5,7 @@ import { estimateMean } from "../stats/estimate.js";
 import { shareInterval } from "../stats/intervals.js";
 import { shorten } from "../text/escape.js";
 import type { Scoring } from "./arms.js";
-import { leftOutOf } from "./comparisons.js";
+import { dueIn } from "./comparisons.js";
 import { counted, listed, percent, points, range, whole } from "./format.js";
 import { toolRecall } from "./metrics.js";
 import { missingShards } from "./shards.js";
@@ -38,7 +38,7 @@ const failedTrials: Check = ({ arms }, { grid }) =>
     return [{ code: "failed-trials", message, model, set }];
   });
 
-const unpairedTrials: Check = (summary, { run, grid }) =>
+const missingTrials: Check = (summary, scoring) =>
   summary.arms.flatMap(({ model, set }) => {
     const { baseline } = summary;
     if (set === baseline || set === CONTROL_SET || !summary.complete) return [];
@@ -46,13 +46,12 @@ const unpairedTrials: Check = (summary, { run, grid }) =>
       const message = `"${set}" and "${baseline}" share no trial scored for ${summary.metric} with ${model}, so they are not compared.`;
       return [{ code: "not-compared", message, model, set }];
     }
-    const leftOut = leftOutOf(run.record, [baseline, set]);
-    const before = grid.cells(model, baseline);
-    const lone = grid
+    const [isDue, before] = [dueIn(scoring, model, set), scoring.grid.cells(model, baseline)];
+    const missing = scoring.grid
       .cells(model, set)
-      .filter((trial, cell) => !trial !== !before[cell] && !leftOut.has(grid.caseAt(cell).id)).length;
-    const message = `Only one of "${set}" and "${baseline}" has ${counted(lone, "trial")} with ${model}. The comparison leaves those out.`;
-    return lone ? [{ code: "unpaired-trials", message, model, set }] : [];
+      .filter((trial, cell) => !(trial && before[cell]) && isDue(cell)).length;
+    const message = `"${set}" or "${baseline}" lacks ${counted(missing, "trial")} with ${model}. Only those that both have are compared.`;
+    return missing ? [{ code: "missing-trials", message, model, set }] : [];
   });
 
 const baselineAtCeiling: Check = ({ arms, baseline, metric }) =>
@@ -72,7 +71,7 @@ const baselineAtChance: Check = ({ baseline: set, models }, { grid }) =>
     const { value, low } = shareInterval(estimate);
     if (value - chance > (low <= chance ? NEAR_CHANCE.unlessShown : NEAR_CHANCE.always)) return [];
     const message =
-      `The baseline is no better than chance with ${model}: recall@1 is ${percent(value)}, and a blind pick gets ` +
+      `The baseline is not clearly above chance with ${model}: recall@1 is ${percent(value)}, and a blind pick gets ` +
       `${percent(chance)}. Check the cases' expected tools, or try a larger model.`;
     return [{ code: "baseline-at-chance", message, model, set }];
   });
@@ -116,7 +115,7 @@ const modelsDisagree: Check = (summary) =>
 const CHECKS = [
   shardsMissing,
   failedTrials,
-  unpairedTrials,
+  missingTrials,
   unreadDescriptions,
   hiddenLosses,
   stealing,

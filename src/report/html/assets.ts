@@ -31,10 +31,12 @@ h2 + .note { margin: -6px 0 10px; }
 .panel, .finding { margin-bottom: 12px; padding: 14px 16px; min-width: 0; background: var(--panel);
   border: 1px solid var(--rule); border-radius: 10px; }
 .panels { display: grid; gap: 0 12px; grid-template-columns: repeat(auto-fit, minmax(min(100%, 440px), 1fr)); }
+.panels.narrow { grid-template-columns: repeat(auto-fit, minmax(min(100%, 360px), 1fr)); }
 .panels.wide { grid-template-columns: minmax(0, 1fr); }
 .finding { display: flex; gap: 14px; align-items: baseline; border-color: color-mix(in srgb, var(--tone) 45%, var(--rule)); }
 .finding div { min-width: 0; }
-.finding strong { font-size: 17px; font-weight: 600; }
+.finding strong { font-size: 16px; font-weight: 600; }
+.figure { display: inline-block; font-size: 15px; }
 .finding.minor { padding: 9px 16px; }
 .badge { flex: none; padding: 2px 9px; border-radius: 99px; font-size: 12px; font-weight: 600; white-space: nowrap;
   color: var(--tone); background: color-mix(in srgb, var(--tone) 12%, transparent); }
@@ -51,9 +53,10 @@ thead th { color: var(--soft); font-size: 12px; font-weight: 500; }
 tbody th { font-weight: 500; }
 tbody tr { border-top: 1px solid var(--rule); }
 .number { text-align: right; white-space: nowrap; }
+td.text:not(:last-child), .plot .arm { white-space: nowrap; }
 .prompt { width: 42%; min-width: 220px; }
 .bar { background: linear-gradient(to left, color-mix(in srgb, var(--same) 35%, transparent) calc(var(--share) * 100%), transparent 0)
-  right 10px bottom 3px / calc(100% - 30px) 3px no-repeat; }
+  right 10px bottom 3px / 64px 3px no-repeat; }
 .plot tbody tr { border: 0; }
 .plot tr.last:not(:last-child) { border-bottom: 1px solid var(--rule); }
 .plot th, .plot td { padding: 4px 10px; }

@@ -1,7 +1,7 @@
 import type { RunCase } from "../../bench/run.js";
 import { shorten } from "../../text/escape.js";
 import { NO_CHANGE } from "../comparisons.js";
-import { listed, percent, signedPoints } from "../format.js";
+import { listed, percent, points } from "../format.js";
 import { caseMeans, isScored, subtract } from "../grid.js";
 import { type Comparison, decidingComparisons } from "../summary.js";
 import { tally } from "../tally.js";
@@ -17,7 +17,7 @@ export interface Flip {
   change: number;
 }
 
-/** Cases whose deciding score changed: the largest changes first, and of those the losses. */
+/** Cases whose deciding score changed, the largest changes first. */
 export function findFlips({ summary, grid, deciding }: Page): Flip[] {
   const flips = decidingComparisons(summary).flatMap((comparison) => {
     const { model, baseline, set } = comparison;
@@ -32,7 +32,7 @@ export function findFlips({ summary, grid, deciding }: Page): Flip[] {
         : [],
     );
   });
-  return flips.sort((a, b) => Math.abs(b.change) - Math.abs(a.change) || a.change - b.change);
+  return flips.sort((a, b) => Math.abs(b.change) - Math.abs(a.change) || a.row - b.row);
 }
 
 export function describeCase({ id, prompt, expected, relevant }: RunCase): Markup {
@@ -58,7 +58,7 @@ export function flippedCases(page: Page, flips: Flip[]): Content {
   const draw = ({ comparison, row, before, after, change }: Flip): Markup => {
     const { model, baseline, set } = comparison;
     return html`<tr data-item class="${change > 0 ? "better" : "worse"}">
-      <td><span class="badge">${change > 0 ? "gained" : "lost"} ${signedPoints(change).replace(".0", "")}</span></td>
+      <td><span class="badge">${change > 0 ? "gained" : "lost"} ${points(change).replace(".0", "")}</span></td>
       <td class="prompt">${describeCase(grid.cases[row] as RunCase)}</td><td>${page.label(comparison)}</td>
       ${outcome(page, model, baseline, row, before)} ${outcome(page, model, set, row, after)}</tr>`;
   };

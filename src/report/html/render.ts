@@ -29,9 +29,9 @@ function masthead({ summary, run }: Page): Markup {
 }
 
 function verdicts({ summary }: Page): Markup {
-  const drawFinding = ({ verdict, headline, details }: Finding): Markup =>
+  const drawFinding = ({ verdict, claim, figure, details }: Finding): Markup =>
     html`<div class="finding ${verdict}">${verdict && html`<span class="badge">${verdict}</span>`}
-      <div><strong>${headline}</strong><p class="note">${details.join(" ")}</p></div></div>`;
+      <div><strong>${claim}</strong> <span class="figure">${figure}</span><p class="note">${details.join(" ")}</p></div></div>`;
   const aside = (tone: string, label: string, text: string): Markup =>
     html`<div class="finding minor ${tone}"><span class="badge">${label}</span> <div>${shorten(text, 2000)}</div></div>`;
   const lists = [

@@ -60,7 +60,7 @@ export function confusionMatrices(page: Page): Content {
     "confusion",
     "Confusion matrix",
     lead,
-    html`<div class="panels${tools.length > 10 && " wide"}">${panels}</div>`,
+    html`<div class="panels${tools.length > 10 && " wide"}${tools.length < 7 && " narrow"}">${panels}</div>`,
   );
 }
 

@@ -27,12 +27,12 @@ function textsOf(name: string, tool: ToolDefinition): Texts {
 }
 
 function markNew(before: string, after: string): Content {
-  const parts = diffWordsWithSpace(before, after, { maxEditLength: MAX_EDITS });
-  const kept = (parts ?? []).reduce(
+  const parts = before && diffWordsWithSpace(before, after, { maxEditLength: MAX_EDITS });
+  const kept = (parts || []).reduce(
     (length, part) => length + (part.added || part.removed ? 0 : part.value.trim().length),
     0,
   );
-  if (!parts || kept < Math.min(before.length, after.length) / 3) return after;
+  if (!parts || kept < Math.min(before.length, after.length) / 2) return after;
   return parts.map(({ added, removed, value }) => !removed && (added ? html`<ins>${value}</ins>` : value));
 }
 
