@@ -1,11 +1,12 @@
-// npm run bench:serve -- [start-up] [throughput] [soak] [full-disk] [--rounds n]
+// npm run bench:serve -- [start-up] [sources] [throughput] [soak] [full-disk] [--rounds n]
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { fullDisk, soak } from "./endurance.js";
-import { startUp, throughput } from "./side-by-side.js";
+import { startUp, startUpBySource, throughput } from "./side-by-side.js";
 
 const PARTS: Record<string, (rounds?: number) => Promise<string>> = {
   "start-up": startUp,
+  sources: startUpBySource,
   throughput,
   soak,
   "full-disk": fullDisk,

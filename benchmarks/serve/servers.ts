@@ -9,7 +9,7 @@ import { type Client, httpClient, stdioClient } from "./clients.js";
 
 export type TransportName = "stdio" | "http";
 
-const beside = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+export const beside = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 const FLAGS = { stdio: ["--stdio"], http: ["--http", "--port", "0"] };
 
 export function bareCommand(transport: TransportName): string[] {

@@ -1,6 +1,14 @@
 import { terminalTable } from "../../src/text/tables.js";
 import { makeCalls } from "./clients.js";
-import { bareCommand, countSpooled, ourCommand, type TransportName, withFolder, withServer } from "./servers.js";
+import {
+  bareCommand,
+  beside,
+  countSpooled,
+  ourCommand,
+  type TransportName,
+  withFolder,
+  withServer,
+} from "./servers.js";
 
 type Figures = Record<string, number>;
 
@@ -73,6 +81,31 @@ export async function startUp(rounds = 11): Promise<string> {
   for (const transport of ["stdio", "http"] as const) {
     const ours = (): Promise<Figures> => withFolder((spool) => start(transport, ourCommand(transport, spool)));
     rows.push(...(await compare(rounds, () => start(transport, bareCommand(transport)), ours)));
+  }
+  return table(rounds, rows);
+}
+
+const SOURCES: Record<string, string[]> = {
+  provider: ["--provider", beside("echo-provider.mjs")],
+  "provider and set": ["--provider", beside("echo-provider.mjs"), "--descriptions", beside("set")],
+  workspace: ["--root", beside("../..")],
+  "workspace and set": ["--root", beside("../.."), "--descriptions", beside("../../descriptions/limit-5")],
+};
+
+/** Start-up over stdio, by where the tools and their wording come from. */
+export async function startUpBySource(rounds = 11): Promise<string> {
+  const rows: string[][] = [];
+  for (const [name, source] of Object.entries(SOURCES)) {
+    const list = (command: string[]): Promise<Figures> => {
+      const started = performance.now();
+      return withServer(command, async (server) => {
+        if (!(await (await server.connect())("tools/list"))?.tools?.length) throw new Error(`No tools from: ${name}`);
+        const listedMs = performance.now() - started;
+        return { [`${name}: ms to the first tools/list`]: listedMs, [`${name}: resident MiB`]: server.residentMiB() };
+      });
+    };
+    const ours = (): Promise<Figures> => withFolder((spool) => list(ourCommand("stdio", spool, source)));
+    rows.push(...(await compare(rounds, () => list(bareCommand("stdio")), ours)));
   }
   return table(rounds, rows);
 }
