@@ -21,8 +21,10 @@ export function localVectors(file: ModelFile, { threads }: ModelOptions): Vector
     if (loaded) return loaded;
     const model = await loadModel(file.path, { threads });
     const contextSize = Math.min(CONTEXT_TOKENS, model.trainContextSize);
+    // Indexing goes on beside the user's own work, and threads that must wait for a busy core slow each other badly.
+    const share = threads ?? Math.ceil(model.llama.maxThreads / 2);
     // An encoder must see a whole window in one batch.
-    const settings = { contextSize, batchSize: contextSize, threads: model.llama.maxThreads };
+    const settings = { contextSize, batchSize: contextSize, threads: share };
     const context = await model.createEmbeddingContext(settings).catch(async (error: unknown) => {
       await model.dispose();
       throw error;
