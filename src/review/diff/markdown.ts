@@ -17,6 +17,10 @@ const TAGS = { same: "", removed: "del", added: "ins" };
 export interface DiffMarkdownOptions {
   effect?: MeasuredEffect;
   maxBytes?: number;
+  /** The server's, for the heading. */
+  name?: string;
+  /** Plain sentences to show first. */
+  notes?: string[];
 }
 
 /** Each side has its own allowance, so that a long old text cannot crowd out the new one. */
@@ -55,8 +59,14 @@ function formatEffect(effect: MeasuredEffect): string {
 
 /** Markdown that fits a GitHub comment. When it would not, quoted wording goes first, and breaking changes last. */
 export function formatDiffMarkdown(diff: SurfaceDiff, options: DiffMarkdownOptions = {}): string {
-  const { effect, maxBytes = COMMENT_BYTES } = options;
-  const opening = `## Tool surface\n\n${headline(diff)}\n${effect ? formatEffect(effect) : ""}`;
+  const { effect, name, notes = [], maxBytes = COMMENT_BYTES } = options;
+  const heading = name ? `## Tool surface of ${escapeMarkdown(shorten(name, 100))}` : "## Tool surface";
+  const paragraphs = [
+    heading,
+    headline(diff),
+    ...notes.slice(0, MAX_WARNINGS).map((note) => escapeMarkdown(shorten(note, 400))),
+  ];
+  const opening = `${paragraphs.join("\n\n")}\n${effect ? formatEffect(effect) : ""}`;
   let room = maxBytes - Buffer.byteLength(opening) - CLOSING_BYTES;
   const fits = (text: string): boolean => {
     room -= Buffer.byteLength(text);

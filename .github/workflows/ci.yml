@@ -1,0 +1,39 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ci-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    # Debian as root, which is what .ci/install-test-tools is written for.
+    container:
+      image: node:20-bookworm
+      options: --init
+    timeout-minutes: 45
+    env:
+      TOOLTRIAL_CACHE: /tmp/tooltrial-cache
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+          generate-run-shell: false
+      - uses: actions/cache@v4
+        with:
+          path: /tmp/tooltrial-cache/models
+          key: test-models-${{ hashFiles('src/models/store/**', 'src/models/convert/**') }}
+      - run: bash .ci/run

@@ -1,0 +1,134 @@
+name: tooltrial
+description: Show in a pull request how an MCP server's tools changed, what that breaks, and whether the wording helped.
+
+inputs:
+  surface:
+    description: A committed snapshot or tools/list result. Give this or "command".
+    default: ""
+  command:
+    description: A shell command that prints the surface. It runs in the base and in the head, with tooltrial on the PATH.
+    default: ""
+  setup:
+    description: A shell command that runs before "command" in each, such as "npm ci && npm run build".
+    default: ""
+  suite:
+    description: A suite whose cases benchmark the head against the base.
+    default: ""
+  model:
+    description: The model for the benchmark, in place of the suite's.
+    default: ""
+  fail-on:
+    description: What fails the job. A list of "breaking", "any" and "worse", or "none".
+    default: breaking
+  base:
+    description: The revision to compare with. By default, what the pull request or push builds on.
+    default: ""
+  working-directory:
+    description: Where paths start and commands run.
+    default: .
+  name:
+    description: Tells one server from another, when a repository has several. Each gets its own comment.
+    default: ""
+  comment:
+    description: Whether to keep a comment on the pull request, where the token may write one.
+    default: "true"
+  token:
+    description: Used for the comment only.
+    default: ${{ github.token }}
+
+outputs:
+  breaking:
+    description: The number of breaking changes.
+    value: ${{ steps.review.outputs.breaking }}
+  wording:
+    description: The number of changes to wording.
+    value: ${{ steps.review.outputs.wording }}
+  compatible:
+    description: The number of compatible changes.
+    value: ${{ steps.review.outputs.compatible }}
+  verdict:
+    description: The benchmark's least favourable verdict (worse, unclear, same or better), or empty if none ran.
+    value: ${{ steps.review.outputs.verdict }}
+  results:
+    description: A folder with both surfaces, diff.json, comment.md and the benchmark's report.
+    value: ${{ steps.review.outputs.results }}
+
+# Every value reaches a script through the environment. Written into one, a branch's name could become code.
+runs:
+  using: composite
+  steps:
+    - id: install
+      name: Install tooltrial
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        ACTION_PATH: ${{ github.action_path }}
+        SUITE: ${{ inputs.suite }}
+        MODEL: ${{ inputs.model }}
+      run: |
+        if [[ -z $SUITE || $MODEL == bm25 || $MODEL == openai:* ]]; then
+          home=$RUNNER_TEMP/tooltrial-small runtime=--omit=peer
+        else
+          home=$RUNNER_TEMP/tooltrial-full runtime=--include=peer
+          key=$(if [[ -n $MODEL ]]; then git hash-object --stdin <<<"$MODEL"; else git hash-object -- "$SUITE"; fi)
+          echo "models-key=tooltrial-models-$key" >>"$GITHUB_OUTPUT"
+        fi
+        # In a copy, since the action's folder may be the checkout under review.
+        if [[ ! -d $home/dist ]]; then
+          mkdir -p "$home"
+          cp -R "$ACTION_PATH"/{package.json,package-lock.json,tsconfig.json,scripts,schemas,src} "$home"
+          (cd "$home" && npm ci --omit=dev "$runtime" --no-audit --no-fund)
+        fi
+        echo "main=$home/dist/review/action/main.js" >>"$GITHUB_OUTPUT"
+
+    - id: models
+      name: Restore models
+      if: steps.install.outputs.models-key != ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/tooltrial-cache/models
+        key: ${{ steps.install.outputs.models-key }}
+        restore-keys: tooltrial-models-
+
+    - id: review
+      name: Compare the surfaces
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        MAIN: ${{ steps.install.outputs.main }}
+        TOOLTRIAL_CACHE: ${{ runner.temp }}/tooltrial-cache
+        INPUT_SURFACE: ${{ inputs.surface }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_SETUP: ${{ inputs.setup }}
+        INPUT_SUITE: ${{ inputs.suite }}
+        INPUT_MODEL: ${{ inputs.model }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_NAME: ${{ inputs.name }}
+      run: node "$MAIN" review
+
+    - name: Save models
+      if: steps.install.outputs.models-key != '' && steps.models.outputs.cache-hit != 'true' && steps.review.outputs.verdict != ''
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/tooltrial-cache/models
+        key: ${{ steps.install.outputs.models-key }}
+
+    - name: Update the comment
+      if: inputs.comment == 'true' && github.event_name == 'pull_request'
+      shell: bash
+      env:
+        MAIN: ${{ steps.install.outputs.main }}
+        RESULTS: ${{ steps.review.outputs.results }}
+        INPUT_NAME: ${{ inputs.name }}
+        INPUT_TOKEN: ${{ inputs.token }}
+      run: node "$MAIN" comment
+
+    - name: Apply the gates
+      if: steps.review.outputs.failure != ''
+      shell: bash
+      env:
+        FAILURE: ${{ steps.review.outputs.failure }}
+      run: |
+        echo "::error title=tooltrial::${FAILURE//%/%25}"
+        exit 1

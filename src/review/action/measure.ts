@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import { runSuite } from "../../bench/runner.js";
+import { loadSuite } from "../../bench/suite/load.js";
+import { applyGates } from "../../report/gate.js";
+import { summarize } from "../../report/summarize.js";
+import { decidingComparisons } from "../../report/summary.js";
+import { writeRun } from "../../report/write-run.js";
+import { splitList } from "../../surface/filter.js";
+import { type MeasuredEffect, readMeasuredEffect } from "../diff/effect.js";
+
+const LEAST_FAVOURABLE_FIRST = ["worse", "unclear", "same", "better"];
+const PROGRESS_EVERY_MS = 30_000;
+
+export interface MeasureOptions {
+  suite: string;
+  model?: string;
+  failOnWorse: boolean;
+}
+
+export interface Measurement {
+  effect: MeasuredEffect;
+  verdict?: string;
+  /** Why the gate is not passed. */
+  failures: string[];
+}
+
+/** Runs the suite's cases on `base.json` and `head.json` of `results`, in place of its own sets. */
+export async function measure(
+  results: string,
+  { suite: file, model, failOnWorse }: MeasureOptions,
+): Promise<Measurement> {
+  const suite = loadSuite(file, { models: model === undefined ? undefined : splitList([model]) });
+  const sets = ["base", "head"].map((name) => ({ name, surface: join(results, `${name}.json`) }));
+  let lastSaid = 0;
+  const run = await runSuite(
+    { ...suite, sets },
+    {
+      onProgress({ done, total }) {
+        if (Date.now() - lastSaid < PROGRESS_EVERY_MS) return;
+        lastSaid = Date.now();
+        process.stdout.write(`${done} of ${total} trials\n`);
+      },
+    },
+  );
+  const summary = summarize(run);
+  await writeRun(results, run, summary);
+  const verdicts: string[] = decidingComparisons(summary).map(({ verdict }) => verdict);
+  return {
+    effect: readMeasuredEffect(join(results, "summary.json")),
+    verdict: LEAST_FAVOURABLE_FIRST.find((each) => verdicts.includes(each)),
+    failures: applyGates(summary, { failOnWorse }).reasons,
+  };
+}
