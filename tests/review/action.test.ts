@@ -9,7 +9,11 @@ import { folder } from "../support/folder.js";
 import { REPO } from "../support/program.js";
 
 const surfaceOf = (descriptions) => {
-  const tools = Object.entries(descriptions).map(([name, description]) => ({ name, description, inputSchema: { type: "object" } }));
+  const tools = Object.entries(descriptions).map(([name, description]) => ({
+    name,
+    description,
+    inputSchema: { type: "object" },
+  }));
   return JSON.stringify({ tools });
 };
 const change = (base, head, rest = {}) =>
@@ -30,7 +34,11 @@ describe("the comment", () => {
     const forged = own.body;
     expect(forged).toContain(first.summary);
 
-    const others = Array.from({ length: 100 }, (_, i) => ({ id: i + 1, body: forged, user: { login: "x", type: "User" } }));
+    const others = Array.from({ length: 100 }, (_, i) => ({
+      id: i + 1,
+      body: forged,
+      user: { login: "x", type: "User" },
+    }));
     comments.unshift(...others);
     expect(await run({})).toMatchObject({ code: 1, log: expect.stringMatching(/::error.*1 breaking change/) });
     expect(comments).toHaveLength(101);
@@ -41,7 +49,11 @@ describe("the comment", () => {
   test("is left out for a fork's read-only token, and the summary and the gate still work", async () => {
     const { url, comments } = await commentsApi();
     const result = await runAction(change({ a: "Old." }, { a: "New." }), SNAPSHOT, { api: url, token: "read" });
-    expect(result).toMatchObject({ code: 0, log: expect.stringContaining("::notice"), summary: expect.stringContaining("New.") });
+    expect(result).toMatchObject({
+      code: 0,
+      log: expect.stringContaining("::notice"),
+      summary: expect.stringContaining("New."),
+    });
     expect(comments).toEqual([]);
   });
 });
@@ -56,30 +68,43 @@ describe("the base", () => {
     "working-directory": "tools",
   };
 
-  test.each(["merge", "head"])("leaves out what landed on main meanwhile, in a shallow checkout of the %s", async (checkout) => {
-    const { workspace, event } = pull(checkout);
-    const result = await runAction({ workspace, event }, LISTING);
-    expect(result, result.log).toMatchObject({ code: 0, outputs: { breaking: "0", wording: "1", compatible: "0" } });
-    expect(git(workspace, "worktree", "list").split("\n")).toHaveLength(1);
-  });
+  test.each(["merge", "head"])(
+    "leaves out what landed on main meanwhile, in a shallow checkout of the %s",
+    async (checkout) => {
+      const { workspace, event } = pull(checkout);
+      const result = await runAction({ workspace, event }, LISTING);
+      expect(result, result.log).toMatchObject({ code: 0, outputs: { breaking: "0", wording: "1", compatible: "0" } });
+      expect(git(workspace, "worktree", "list").split("\n")).toHaveLength(1);
+    },
+  );
 
   test("of a push is the commit before it, and can be named", async () => {
     const { workspace, start } = change({ a: "Old." }, { a: "New." });
     const push = (event, inputs) => runAction({ workspace, event }, { ...SNAPSHOT, ...inputs }, { eventName: "push" });
     expect(await push({ before: start }, { "fail-on": "any" })).toMatchObject({ code: 1, outputs: { wording: "1" } });
-    expect(await push({ before: "0".repeat(40) }, { base: "main" })).toMatchObject({ code: 0, outputs: { wording: "1" } });
+    expect(await push({ before: "0".repeat(40) }, { base: "main" })).toMatchObject({
+      code: 0,
+      outputs: { wording: "1" },
+    });
   });
 
   test("may have no snapshot yet", async () => {
-    const result = await runAction(pullRequest({ base: {}, head: { "surface.json": surfaceOf({ a: "A." }) } }), SNAPSHOT);
+    const result = await runAction(
+      pullRequest({ base: {}, head: { "surface.json": surfaceOf({ a: "A." }) } }),
+      SNAPSHOT,
+    );
     expect(result).toMatchObject({ code: 0, outputs: { compatible: "1" } });
   });
 });
 
 test("benchmarks the head against the base, and gates on worse", async () => {
   const topics = ["apple", "boat", "cello", "desert", "eagle", "fern", "glacier", "harbor"];
-  const worded = (shift) => surfaceOf(Object.fromEntries(topics.map((_, i) => [`t${i}`, `About ${topics[(i + shift) % 8]}.`])));
-  const suite = stringify({ surface: "surface.json", cases: topics.map((prompt, i) => ({ prompt, expected: `t${i}` })) });
+  const worded = (shift) =>
+    surfaceOf(Object.fromEntries(topics.map((_, i) => [`t${i}`, `About ${topics[(i + shift) % 8]}.`])));
+  const suite = stringify({
+    surface: "surface.json",
+    cases: topics.map((prompt, i) => ({ prompt, expected: `t${i}` })),
+  });
   const run = (base, head) =>
     runAction(pullRequest({ base: { "surface.json": base, "suite.yaml": suite }, head: { "surface.json": head } }), {
       ...{ ...SNAPSHOT, suite: "suite.yaml", model: "bm25" },
@@ -108,7 +133,11 @@ test.each([
 describe("a pull request's text", () => {
   test("stays text, in a branch's name and in a description", async () => {
     const pull = change({ a: "Old." }, { a: "::warning::made up" }, { branch: "$(touch${IFS}ran)" });
-    const { code, log, outputs } = await runAction(pull, { ...SNAPSHOT, base: "$(touch${IFS}ran)", name: '"; touch ran; "' });
+    const { code, log, outputs } = await runAction(pull, {
+      ...SNAPSHOT,
+      base: "$(touch${IFS}ran)",
+      name: '"; touch ran; "',
+    });
     expect({ code, outputs }).toMatchObject({ code: 0, outputs: { wording: "0" } });
     expect(readdirSync(pull.workspace)).not.toContain("ran");
 
@@ -120,7 +149,9 @@ describe("a pull request's text", () => {
   test("is never written into a script, and the token reaches only the comment's step", () => {
     const { steps } = ACTION.runs;
     expect(steps.filter(({ run }) => run?.includes("${{"))).toEqual([]);
-    expect(steps.filter((step) => JSON.stringify(step).includes("token"))).toMatchObject([{ name: "Update the comment" }]);
+    expect(steps.filter((step) => JSON.stringify(step).includes("token"))).toMatchObject([
+      { name: "Update the comment" },
+    ]);
   });
 
   test("is not run with write permission", async () => {
@@ -132,8 +163,14 @@ describe("a pull request's text", () => {
 test("actionlint passes our workflows and the action's steps", () => {
   // actionlint reads only workflows, so the steps are put in one.
   const inputs = Object.fromEntries(Object.keys(ACTION.inputs).map((name) => [name, { type: "string" }]));
-  const job = { "runs-on": "ubuntu-latest", outputs: Object.fromEntries(Object.entries(ACTION.outputs).map(([name, { value }]) => [name, value])), steps: ACTION.runs.steps };
-  const cwd = folder({ ".github/workflows/steps.yml": stringify({ on: { workflow_call: { inputs } }, jobs: { job } }) });
+  const job = {
+    "runs-on": "ubuntu-latest",
+    outputs: Object.fromEntries(Object.entries(ACTION.outputs).map(([name, { value }]) => [name, value])),
+    steps: ACTION.runs.steps,
+  };
+  const cwd = folder({
+    ".github/workflows/steps.yml": stringify({ on: { workflow_call: { inputs } }, jobs: { job } }),
+  });
   git(cwd, "init", "-q");
   for (const path of [".github", "action.yml"]) cpSync(join(REPO, path), join(cwd, path), { recursive: true });
   const { error, status, stdout, stderr } = spawnSync("actionlint", ["-verbose"], { cwd, encoding: "utf8" });

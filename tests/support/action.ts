@@ -48,7 +48,9 @@ export function pullRequest({ base, head, meanwhile = {}, checkout = "merge", br
   git(workspace, "remote", "add", "origin", pathToFileURL(origin).href);
   git(workspace, "fetch", "-q", "--depth=1", "origin", sha[checkout]);
   git(workspace, "checkout", "-q", "FETCH_HEAD");
-  const event = { pull_request: { number: 7, title: branch, base: { sha: sha.base }, head: { sha: sha.head, ref: branch } } };
+  const event = {
+    pull_request: { number: 7, title: branch, base: { sha: sha.base }, head: { sha: sha.head, ref: branch } },
+  };
   return { workspace, event, start };
 }
 
@@ -91,7 +93,11 @@ function expressions(context) {
 }
 
 /** With no `actionPath`, the install step finds this checkout's build already in place. */
-export async function runAction(pull, given, { api = "", token = "", eventName = "pull_request", actionPath = "" } = {}) {
+export async function runAction(
+  pull,
+  given,
+  { api = "", token = "", eventName = "pull_request", actionPath = "" } = {},
+) {
   const temp = folder({ event: JSON.stringify(pull.event), summary: "" });
   if (!actionPath) symlinkSync(REPO, join(temp, "tooltrial-small"));
   const github = { token, event_name: eventName, action_path: actionPath };
