@@ -1,7 +1,8 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: shell and workflow syntax
 import { spawnSync } from "node:child_process";
 import { cpSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { ACTION, commentsApi, git, pullRequest, runAction } from "../support/action.js";
@@ -173,7 +174,9 @@ test("actionlint passes our workflows and the action's steps", () => {
   });
   git(cwd, "init", "-q");
   for (const path of [".github", "action.yml"]) cpSync(join(REPO, path), join(cwd, path), { recursive: true });
-  const { error, status, stdout, stderr } = spawnSync("actionlint", ["-verbose"], { cwd, encoding: "utf8" });
+  const PATH = [join(homedir(), ".cache", "tooltrial-tests", "actionlint", "bin"), process.env.PATH].join(delimiter);
+  const env = { ...process.env, PATH };
+  const { error, status, stdout, stderr } = spawnSync("actionlint", ["-verbose"], { cwd, env, encoding: "utf8" });
   expect(error, "Run .ci/install-test-tools").toBeUndefined();
   expect({ status, stdout }).toEqual({ status: 0, stdout: "" });
   expect(stderr).toContain("Found 0 errors in 3 files");
