@@ -2,9 +2,9 @@
 // and over the whole package, with its built copies and docs. It fetches the two packages with npm and runs none of them.
 // The data folder holds axios.json and trpc.json: lists of { query, relevant, secondary }.
 
+import { execFileSync, execSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
-import spawn from "cross-spawn";
 import { writeSearchSuite } from "./search-suite.js";
 
 const [data, out] = process.argv.slice(2).map((path) => resolve(path));
@@ -18,28 +18,28 @@ const PACKAGES = [
   { name: "trpc", spec: "@trpc/server@11.16.0", inRepository: "packages/server", source: "src" },
 ];
 
+/** An answer may also give lines, which a ranking of files has no use for. */
+type Answer = string | { path: string };
+
 interface Question {
   query: string;
-  relevant: string[];
-  secondary?: string[];
+  relevant: Answer[];
+  secondary?: Answer[];
 }
 
-function run(cwd: string, program: string, ...args: string[]): string {
-  const { status, stdout, stderr, error } = spawn.sync(program, args, { cwd, encoding: "utf8" });
-  if (status !== 0) throw new Error(`${program} failed: ${error?.message ?? stderr}`);
-  return stdout.trim();
-}
+const pathOf = (answer: Answer): string => (typeof answer === "string" ? answer : answer.path);
 
 for (const { name, spec, inRepository, source } of PACKAGES) {
   const folder = join(out, name);
   mkdirSync(folder, { recursive: true });
-  run(folder, "tar", "-xzf", run(folder, "npm", "pack", "--silent", spec));
+  const tarball = execSync(`npm pack --silent ${spec}`, { cwd: folder, encoding: "utf8" }).trim();
+  execFileSync("tar", ["-xzf", tarball], { cwd: folder });
 
   const questions: Question[] = JSON.parse(readFileSync(join(data, `${name}.json`), "utf8"));
-  const write = (suite: string, root: string, answers: (question: Question) => string[]): void => {
+  const write = (suite: string, root: string, answers: (question: Question) => Answer[]): void => {
     const cases = questions.map((question) => ({
       prompt: question.query,
-      relevant: answers(question).map((path) => posix.relative(posix.join(inRepository, root), path)),
+      relevant: answers(question).map((answer) => posix.relative(posix.join(inRepository, root), pathOf(answer))),
     }));
     writeSearchSuite(out, suite, cases, { root: join(folder, "package", root), metric: "ndcg@10" });
   };
