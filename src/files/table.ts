@@ -12,12 +12,12 @@ export interface TableRow {
   cells: string[];
 }
 
-export interface Table {
+/** `rows` leaves out blank rows and repeats of the header. */
+export interface Table<Rows = TableRow[]> {
   delimiter: string;
   /** The header's cells as written. */
   header: TableRow;
-  /** Without blank rows and repeats of the header. */
-  rows: TableRow[];
+  rows: Rows;
   has(name: string): boolean;
   /** A reader of one column. It gives "" where a row is short or there is no such column. */
   column(name: string): (row: TableRow) => string;
@@ -35,12 +35,6 @@ function unguardFormula(cell: string): string {
 /** Column names match whatever their case, spaces, hyphens and underscores. */
 function columnKey(name: string): string {
   return name.toLowerCase().replace(/[\s_-]+|^[#']+|[:*]+$/g, "");
-}
-
-function splitRecords(text: string, delimiter: string): string[][] {
-  // Much faster than the parser, and the largest files are written by programs and need no quotes.
-  if (!text.includes('"')) return text.split("\n").map((line) => line.split(delimiter).map((cell) => cell.trim()));
-  return parse(text, { delimiter, record_delimiter: "\n", trim: true, relax_quotes: true, relax_column_count: true });
 }
 
 function keysOfLine(line: string, delimiter: string): string[] {
@@ -70,21 +64,19 @@ function findHeader(text: string, file: string, required: readonly string[]): { 
   throw new UserError(`there is ${fault}. ${remedy}`, { place: { file, line: best.index + 1 } });
 }
 
-function linesOf(cells: readonly string[]): number {
-  let lines = 1;
-  for (const cell of cells) if (cell.includes("\n")) lines += cell.split("\n").length - 1;
-  return lines;
+function* splitPlain(text: string, delimiter: string, firstLine: number): Generator<TableRow> {
+  let line = firstLine;
+  for (const row of text.split("\n")) yield { line: line++, cells: row.split(delimiter).map((cell) => cell.trim()) };
 }
 
-function readRows(text: string, file: string, delimiter: string, firstLine: number): TableRow[] {
-  const guarded = text.includes("'");
+function* splitQuoted(text: string, delimiter: string, firstLine: number, file: string): Generator<TableRow> {
   let line = firstLine;
   try {
-    return splitRecords(text, delimiter).map((cells) => {
-      const row = { line, cells: guarded ? cells.map(unguardFormula) : cells };
-      line += linesOf(cells);
-      return row;
-    });
+    const options = { delimiter, record_delimiter: "\n", trim: true, relax_quotes: true, relax_column_count: true };
+    for (const cells of parse(text, options)) {
+      yield { line, cells };
+      line += cells.reduce((lines, cell) => (cell.includes("\n") ? lines + cell.split("\n").length - 1 : lines), 1);
+    }
   } catch (cause) {
     if (!(cause instanceof CsvError)) throw cause;
     // The parser's own line is where it gave up, which for an open quote is the end of the file.
@@ -94,28 +86,32 @@ function readRows(text: string, file: string, delimiter: string, firstLine: numb
   }
 }
 
+function* bodyRows(rows: Iterable<TableRow>, header: TableRow, delimiter: string, file: string): Generator<TableRow> {
+  const width = header.cells.length;
+  for (const { line, cells } of rows) {
+    if (!cells.some(Boolean) || header.cells.every((cell, index) => cell === cells[index])) continue;
+    if (cells.length > width && cells.slice(width).some(Boolean)) {
+      const remedy = `Put double quotes around a cell that holds ${JSON.stringify(delimiter)}.`;
+      throw new UserError(`this row has ${cells.length} cells, and the header ${width}. ${remedy}`, {
+        place: { file, line },
+      });
+    }
+    yield { line, cells: cells.map(unguardFormula) };
+  }
+}
+
 /**
  * Reads CSV as people save it: with commas, semicolons, tabs or bars, a `sep=` line, titles above the header, blank
- * rows, and spaces around cells. `text` comes from `readText`.
+ * rows, and spaces around cells. `text` comes from `readText`. The rows can be gone through once.
  */
-export function parseTable(text: string, file: string, required: readonly string[]): Table {
+export function scanTable(text: string, file: string, required: readonly string[]): Table<Iterable<TableRow>> {
   const { skipped, delimiter } = findHeader(text, file, required);
-  const start = skipped.reduce((offset, line) => offset + line.length + 1, 0);
-  const all = readRows(text.slice(start), file, delimiter, skipped.length + 1);
-  const header = all[0] as TableRow;
+  const body = text.slice(skipped.reduce((offset, line) => offset + line.length + 1, 0));
+  // The largest files are written by programs and have no quotes, and splitting those is much faster than parsing.
+  const all = (body.includes('"') ? splitQuoted : splitPlain)(body, delimiter, skipped.length + 1, file);
+  const header: TableRow = all.next().value;
   const keys = header.cells.map(columnKey);
-  const width = keys.length;
-
-  const isHeader = ({ cells }: TableRow): boolean => header.cells.every((cell, index) => cell === cells[index]);
-  const rows = all.filter((row) => row.cells.some(Boolean) && !isHeader(row));
-  const long = rows.find(({ cells }) => cells.length > width && cells.slice(width).some(Boolean));
-  if (long) {
-    const remedy = `Put double quotes around a cell that holds ${JSON.stringify(delimiter)}.`;
-    throw new UserError(`this row has ${long.cells.length} cells, and the header ${width}. ${remedy}`, {
-      place: { file, line: long.line },
-    });
-  }
-
+  const rows = bodyRows(all, header, delimiter, file);
   return {
     delimiter,
     header,
@@ -129,6 +125,12 @@ export function parseTable(text: string, file: string, required: readonly string
       return index < 0 ? () => "" : (row) => row.cells[index] ?? "";
     },
   };
+}
+
+/** `scanTable`, with the rows as a list. */
+export function parseTable(text: string, file: string, required: readonly string[]): Table {
+  const table = scanTable(text, file, required);
+  return { ...table, rows: [...table.rows] };
 }
 
 export function readTable(file: string, required: readonly string[]): Table {

@@ -7,6 +7,7 @@ import { compareText } from "../catalog/tool.js";
 import { APP_VERSION } from "../files/locations.js";
 import { counted } from "./format.js";
 import { trialKey } from "./shards.js";
+import { groupBy } from "./tally.js";
 import type { TrialsFile } from "./trials-csv.js";
 
 const DEFAULT_K = [1, 3, 5];
@@ -23,20 +24,26 @@ function placeOf(files: readonly TrialsFile[], trial: Trial): Place {
 
 /** Keeps one of each trial that is listed twice alike. Two results for one trial are a `UserError`. */
 export function distinctTrials(files: readonly TrialsFile[]): Trial[] {
-  const seen = new Map<string, Trial>();
-  for (const trial of files.flatMap((each) => each.trials)) {
-    const key = trialKey(trial);
-    const earlier = seen.get(key);
-    if (!earlier) seen.set(key, trial);
-    else if (JSON.stringify(earlier) !== JSON.stringify(trial)) {
-      throw new UserError(
-        `this model, set, case and order have another result at ${formatPlace(placeOf(files, earlier))}. ` +
-          "Remove one, or give it an order number of its own.",
-        { place: placeOf(files, trial) },
-      );
+  const repeats = new Set<Trial>();
+  const all = files.flatMap((each) => each.trials);
+  // Case by case, since one map of every trial is slow to grow.
+  for (const ofCase of groupBy(all, (trial) => trial.case).values()) {
+    const seen = new Map<string, Trial>();
+    for (const trial of ofCase) {
+      const key = trialKey(trial);
+      const earlier = seen.get(key);
+      if (!earlier) seen.set(key, trial);
+      else if (JSON.stringify(earlier) === JSON.stringify(trial)) repeats.add(trial);
+      else {
+        throw new UserError(
+          `this model, set, case and order have another result at ${formatPlace(placeOf(files, earlier))}. ` +
+            "Remove one, or give it an order number of its own.",
+          { place: placeOf(files, trial) },
+        );
+      }
     }
   }
-  return [...seen.values()];
+  return repeats.size ? all.filter((trial) => !repeats.has(trial)) : all;
 }
 
 function inferCases(files: readonly TrialsFile[], trials: readonly Trial[]): RunCase[] {

@@ -1,18 +1,22 @@
 import type { Trial } from "../bench/run.js";
 import { UserError } from "../catalog/errors.js";
-import { readTable, type TableRow } from "../files/table.js";
-import { formatCsv } from "../text/csv.js";
+import { scanTable, type TableRow } from "../files/table.js";
+import { readText } from "../files/text.js";
+import { type CsvCell, formatCsv } from "../text/csv.js";
 import { shorten } from "../text/escape.js";
 
 const COLUMNS = ["model", "set", "case", "group", "order", "rank", "probability", "chosen"];
 const MORE_COLUMNS = ["expected", "error", "relevant", "hits", "arguments_match"];
 const REQUIRED = ["model", "set", "case", "order", "rank"];
 
+/** Rows are formatted in small batches, whose many little strings die young and cost little. */
+const ROWS_AT_ONCE = 500;
+
 /** How spreadsheets, R and pandas write an empty cell. */
 const EMPTY = /^(|na|n\/a|#n\/a|nan|null|none|-)$/i;
 
-export function formatTrials(trials: readonly Trial[]): string {
-  const rows = trials.map((trial) => [
+function cellsOf(trial: Trial): CsvCell[] {
+  return [
     trial.model,
     trial.set,
     trial.case,
@@ -26,8 +30,15 @@ export function formatTrials(trials: readonly Trial[]): string {
     trial.evidence?.relevant,
     trial.evidence?.hits.join(" "),
     trial.argumentsMatch,
-  ]);
-  return formatCsv([[...COLUMNS, ...MORE_COLUMNS], ...rows]);
+  ];
+}
+
+export function formatTrials(trials: readonly Trial[]): Buffer {
+  const parts = [Buffer.from(formatCsv([[...COLUMNS, ...MORE_COLUMNS]]))];
+  for (let start = 0; start < trials.length; start += ROWS_AT_ONCE) {
+    parts.push(Buffer.from(formatCsv(trials.slice(start, start + ROWS_AT_ONCE).map(cellsOf))));
+  }
+  return Buffer.concat(parts);
 }
 
 export interface TrialsFile {
@@ -44,8 +55,11 @@ function parseShare(text: string): number {
 
 /** Reads `trials.csv`, ours or one made by hand. A tool recall row with no rank is a trial that failed. */
 export function readTrials(file: string): TrialsFile {
-  const table = readTable(file, REQUIRED);
+  const table = scanTable(readText(file), file, REQUIRED);
   const readers = new Map([...COLUMNS, ...MORE_COLUMNS].map((name) => [name, table.column(name)]));
+  // Names repeat on every row. Keeping one copy of each saves most of the memory, and of the time to collect it.
+  const names = new Map<string, string>();
+  const shared = (name: string): string => names.get(name) ?? (names.set(name, name) && name);
 
   function readTrial(row: TableRow): Trial {
     const text = (name: string): string => readers.get(name)?.(row) ?? "";
@@ -53,7 +67,7 @@ export function readTrials(file: string): TrialsFile {
       const found = text(name) ? `is "${shorten(text(name), 40)}"` : "is empty";
       throw new UserError(`"${name}" ${found}. Give ${wanted}.`, { place: { file, line: row.line } });
     };
-    const name = (column: string): string => text(column) || refuse(column, "a name");
+    const name = (column: string): string => shared(text(column)) || refuse(column, "a name");
     const given = (column: string): boolean => !EMPTY.test(text(column));
     const integer = (column: string, least: number, cell = text(column)): number => {
       const value = /^\+?\d+([.,]0{1,2})?$/.test(cell) ? Number.parseInt(cell, 10) : Number.NaN;
@@ -64,9 +78,9 @@ export function readTrials(file: string): TrialsFile {
       model: name("model"),
       set: name("set"),
       case: name("case"),
-      group: text("group") || name("case"),
+      group: shared(text("group")) || name("case"),
       order: integer("order", 0),
-      chosen: text("chosen"),
+      chosen: shared(text("chosen")),
     };
     if (given("rank")) trial.rank = integer("rank", 1);
     if (given("probability")) {
@@ -89,5 +103,10 @@ export function readTrials(file: string): TrialsFile {
     return trial;
   }
 
-  return { file, trials: table.rows.map(readTrial), lines: table.rows.map((row) => row.line) };
+  const read: TrialsFile = { file, trials: [], lines: [] };
+  for (const row of table.rows) {
+    read.trials.push(readTrial(row));
+    read.lines.push(row.line);
+  }
+  return read;
 }
