@@ -32,3 +32,4 @@ export { formatSnapshot, type Snapshot, takeSnapshot } from "./surface/snapshot.
 export { createSurface, type Surface, type SurfaceOptions } from "./surface/surface.js";
 export type { SpoolRecord } from "./telemetry/record.js";
 export { openSpool, type Spool, type SpoolOptions } from "./telemetry/spool.js";
+export { summarizeSpool, type TrafficSummary } from "./traffic/summary.js";
