@@ -5,9 +5,9 @@ import { parseArgs } from "node:util";
 import { VIEWS } from "../../src/models/judge.js";
 import { openLocalJudge } from "../../src/models/local/judge.js";
 import { resolveModel } from "../../src/models/store/resolve.js";
-import { markdownTable } from "../../src/report/tables.js";
 import { describeSample } from "../../src/stats/sample.js";
 import { criticalT } from "../../src/stats/student.js";
+import { markdownTable } from "../../src/text/tables.js";
 import { type BfclCase, readMultiple } from "./bfcl-data.js";
 
 const SENTENCES = [

@@ -2,7 +2,7 @@ import { sha256 } from "../../files/json.js";
 import type { Judge, Question, Ranking } from "../judge.js";
 import type { ModelFile, ModelOptions } from "../options.js";
 import { chooseForms, type Forms } from "./forms.js";
-import { LocalModel } from "./model.js";
+import { type Language, LocalModel } from "./model.js";
 import { makeMove } from "./move.js";
 import { type Prompt, PromptBuilder } from "./prompt.js";
 import type { Work } from "./session.js";
@@ -10,9 +10,10 @@ import type { Work } from "./session.js";
 /** Raise it with any change to a prompt's text, the grammar or the arithmetic: it retires cached trials. */
 const METHOD_VERSION = 1;
 
+/** With what the speed benchmark needs to see. */
 export interface LocalJudge extends Judge {
-  /** Tokens and forward passes so far. */
   work(): Work;
+  language(): Promise<Language>;
 }
 
 /** A GGUF model as a judge. Nothing is loaded until it is needed, and the weights only to rank or to write a call. */
@@ -58,6 +59,7 @@ export async function openLocalJudge(name: string, file: ModelFile, options: Mod
     },
     tokensEvaluated: () => model.work.tokens,
     work: () => ({ ...model.work }),
+    language: () => model.language(),
     close: () => model.close(),
   };
 }

@@ -1,7 +1,7 @@
 import type { LlamaModel } from "node-llama-cpp";
 import type { ModelFile, ModelOptions } from "../options.js";
 import { importLlama, loadModel } from "./llama.js";
-import { Session } from "./session.js";
+import { Session, type Work } from "./session.js";
 import { ChatTemplate } from "./template.js";
 import { Vocabulary } from "./vocabulary.js";
 
@@ -41,8 +41,8 @@ export class LocalModel {
     private readonly options: ModelOptions,
   ) {}
 
-  get work(): Session["work"] {
-    return this.#session?.work ?? { tokens: 0, passes: 0 };
+  get work(): Work {
+    return this.#session?.work ?? { tokens: 0, passes: 0, contextBytes: 0 };
   }
 
   async language(): Promise<Language> {

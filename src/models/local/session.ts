@@ -20,6 +20,8 @@ const LIFT = 100;
 export interface Work {
   tokens: number;
   passes: number;
+  /** The memory that the context takes now, apart from any on a GPU. */
+  contextBytes: number;
 }
 
 /**
@@ -27,7 +29,7 @@ export interface Work {
  * evaluated by itself, and only whole segments are reused. An answer then never depends on earlier prompts.
  */
 export class Session {
-  readonly work: Work = { tokens: 0, passes: 0 };
+  readonly work: Work = { tokens: 0, passes: 0, contextBytes: 0 };
   #sequence: LlamaContextSequence | undefined;
   #segments: Token[][] = [];
   /** What has been evaluated after the segments. The next `begin` drops it. */
@@ -162,6 +164,7 @@ export class Session {
           { cause },
         );
       });
+    this.work.contextBytes = context.memoryUsage.ram;
     this.#sequence = context.getSequence({ contextShift: { strategy: refuseToShift }, checkpoints: { max: 8 } });
     return this.#sequence;
   }

@@ -1,0 +1,135 @@
+// Times the local judge beside llama-server and llama-bench: one run, the same model file, prompts and threads.
+
+import { statSync } from "node:fs";
+import { cpus } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { PACKAGE_ROOT } from "../../src/files/locations.js";
+import type { Question } from "../../src/models/judge.js";
+import { openLocalJudge } from "../../src/models/local/judge.js";
+import { loadLlama } from "../../src/models/local/llama.js";
+import { resolveModel } from "../../src/models/store/resolve.js";
+import { sum } from "../../src/stats/sample.js";
+import { markdownTable } from "../../src/text/tables.js";
+import { benchBatches, buildPeers, type Completion, type PeerSettings, startServer } from "./peer.js";
+import { readWorkload, type Task } from "./workload.js";
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    model: { type: "string", default: "small" },
+    cases: { type: "string", default: "10" },
+    peer: { type: "string" },
+  },
+});
+if (!(Number(values.cases) >= 3)) {
+  console.error(
+    "Usage: npm run bench:speed -- [suite.yaml] [--model small] [--cases 10] [--peer <llama.cpp bin folder>]",
+  );
+  process.exit(2);
+}
+
+interface Contender {
+  label: string;
+  run(index: number): Promise<Completion>;
+  results: (Completion & { ms: number })[];
+}
+
+async function timed<Result>(job: () => Promise<Result>): Promise<Result & { ms: number }> {
+  const start = performance.now();
+  return { ...(await job()), ms: performance.now() - start };
+}
+
+const bin = values.peer ?? buildPeers();
+const file = await resolveModel(values.model, {});
+const judge = await openLocalJudge(values.model, file);
+const suite = positionals[0] ?? join(PACKAGE_ROOT, "benchmarks/starter.yaml");
+const workload = await readWorkload(suite, Number(values.cases) + 1, await judge.language());
+// The first case is not counted: it brings the tool list into each contender's context.
+const [opener, ...tasks] = workload.tasks;
+if (!opener) throw new Error("The suite has no cases.");
+const taskAt = (index: number): Task => tasks[index % tasks.length] ?? opener;
+
+const { llama } = await loadLlama();
+const peers = (["auto", "off"] as const).map(
+  (flashAttention): PeerSettings => ({ bin, model: file.path, threads: llama.maxThreads, flashAttention }),
+);
+const describePeer = ({ flashAttention }: PeerSettings): string =>
+  flashAttention === "off" ? "`-fa off`" : "defaults";
+
+async function rank(question: Question): Promise<Completion> {
+  const before = judge.tokensEvaluated();
+  await judge.rank(question, { depth: question.offer.tools.length });
+  return { evaluated: judge.tokensEvaluated() - before, sampled: 0 };
+}
+
+// Two bare names load the weights, so that loading is not counted as reading the tool list.
+await rank({ ...opener.question, offer: { view: "names", tools: opener.question.offer.tools.slice(0, 2) } });
+const opening = await timed(() => rank(opener.question));
+const ours: Contender = {
+  label: "tooltrial: every tool's probability",
+  run: (index) => rank(taskAt(index).question),
+  results: [],
+};
+const contenders = [ours];
+const servers = [];
+for (const peer of peers) {
+  const server = await startServer(peer, Math.max(...workload.tasks.map(({ tokens }) => tokens.length)) + 512);
+  await server.complete(opener.tokens, workload.nameEnd);
+  servers.push(server);
+  // The two take different cases in turn, or the second would find its whole prompt cached.
+  const half = Math.floor(tasks.length / 2);
+  const label = `llama-server, ${describePeer(peer)}`;
+  contenders.push(
+    {
+      label: `${label}: one call`,
+      run: (index) => server.complete(taskAt(index).tokens, workload.callEnd),
+      results: [],
+    },
+    {
+      label: `${label}: the name alone`,
+      run: (index) => server.complete(taskAt(index + half).tokens, workload.nameEnd),
+      results: [],
+    },
+  );
+}
+for (const index of tasks.keys()) {
+  for (const contender of contenders) contender.results.push(await timed(() => contender.run(index)));
+}
+for (const server of servers) server.close();
+
+const total = ({ results }: Contender, key: "ms" | keyof Completion): number =>
+  sum(results.map((result) => result[key]));
+const perCase = (amount: number, digits = 1): string => (amount / tasks.length).toFixed(digits);
+const batches = tasks.flatMap((task) => task.batches);
+console.log(
+  `${judge.name}, ${llama.maxThreads} threads, GPU ${llama.gpu || "none"}, ${cpus()[0]?.model}, Node ${process.version}`,
+);
+console.log(`${opener.question.offer.tools.length} tools in ${opener.toolListTokens} tokens, ${tasks.length} cases`);
+console.log(`A ranking needs ${perCase(sum(batches))} tokens in ${perCase(batches.length)} passes\n`);
+const serverRows = contenders.map((each) => [
+  each.label,
+  perCase(total(each, "evaluated")),
+  perCase(total(each, "sampled")),
+  perCase(total(each, "ms"), 0),
+  (total(ours, "ms") / total(each, "ms")).toFixed(2),
+]);
+console.log(markdownTable([["Per case", "Tokens read", "Tokens sampled", "ms", "Our time / theirs"], ...serverRows]));
+
+const benchRows = [["The same batches", "Tool list, ms", "Per case, ms", "Our speed: tool list", "Our speed: cases"]];
+benchRows.push(["tooltrial", opening.ms.toFixed(0), perCase(total(ours, "ms"), 0), "", ""]);
+for (const peer of peers) {
+  const list = await benchBatches(peer, [opening.evaluated], 0, 1);
+  const cases = await benchBatches(peer, batches, opener.toolListTokens, 2);
+  const shares = [list / opening.ms, cases / total(ours, "ms")].map((share) => `${Math.round(100 * share)}%`);
+  benchRows.push([`llama-bench, ${describePeer(peer)}`, list.toFixed(0), perCase(cases, 0), ...shares]);
+}
+console.log(`\n${markdownTable(benchRows)}`);
+
+const [peak = 0, weights = 0, context = 0] = [
+  process.resourceUsage().maxRSS * 1024,
+  statSync(file.path).size,
+  judge.work().contextBytes,
+].map((bytes) => Math.round(bytes / 2 ** 20));
+console.log(`\nPeak memory ${peak} MiB: model ${weights}, context ${context}, all else ${peak - weights - context}`);
+await judge.close();
