@@ -42,7 +42,8 @@ async function timed<Result>(job: () => Promise<Result>): Promise<Result & { ms:
 
 const bin = values.peer ?? buildPeers();
 const file = await resolveModel(values.model, {});
-const judge = await openLocalJudge(values.model, file);
+const { llama } = await loadLlama();
+const judge = await openLocalJudge(values.model, file, { threads: llama.maxThreads });
 const suite = positionals[0] ?? join(PACKAGE_ROOT, "benchmarks/starter.yaml");
 const workload = await readWorkload(suite, Number(values.cases) + 1, await judge.language());
 // The first case is not counted: it brings the tool list into each contender's context.
@@ -50,7 +51,6 @@ const [opener, ...tasks] = workload.tasks;
 if (!opener) throw new Error("The suite has no cases.");
 const taskAt = (index: number): Task => tasks[index % tasks.length] ?? opener;
 
-const { llama } = await loadLlama();
 const peers = (["auto", "off"] as const).map(
   (flashAttention): PeerSettings => ({ bin, model: file.path, threads: llama.maxThreads, flashAttention }),
 );

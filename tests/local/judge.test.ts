@@ -91,6 +91,16 @@ describe("ranking", () => {
     expect(await Promise.all(questions.map((question) => rank(question)))).toEqual(first);
   });
 
+  it("gives the very same numbers with any number of threads", async () => {
+    const rankings = [];
+    for (const threads of [2, 1]) {
+      const other = await openLocalJudge("tiny", file, { threads });
+      rankings.push(await other.rank(ask("Will it rain?"), { depth: 5 }));
+      await other.close();
+    }
+    expect(rankings[1]).toEqual(rankings[0]);
+  });
+
   it("evaluates a tool list once", async () => {
     await rank(ask("One request."));
     const before = judge.work();

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { cgroupCores, threadCount } from "../../src/models/local/threads.js";
+import { cgroupCores, chosenThreads, usableCores, watchFreeCores } from "../../src/models/local/threads.js";
 import { folder } from "../support/folder.js";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -30,14 +30,25 @@ describe("threads", () => {
 
   it("stays within the cores unless told otherwise", () => {
     vi.stubEnv("TOOLTRIAL_THREADS", "");
-    expect(threadCount(undefined, 999)).toBeLessThanOrEqual(availableParallelism());
-    expect(threadCount(undefined, 1)).toBe(1);
+    expect(usableCores(999)).toBeLessThanOrEqual(availableParallelism());
+    expect([usableCores(1), chosenThreads()]).toEqual([1, undefined]);
     vi.stubEnv("TOOLTRIAL_THREADS", "7");
-    expect([threadCount(), threadCount(3)]).toEqual([7, 3]);
+    expect([chosenThreads(), chosenThreads(3)]).toEqual([7, 3]);
   });
 
   it("refuses a count that is not a whole number", () => {
     vi.stubEnv("TOOLTRIAL_THREADS", "many");
-    expect(() => threadCount()).toThrow('TOOLTRIAL_THREADS is "many"');
+    expect(() => chosenThreads()).toThrow('TOOLTRIAL_THREADS is "many"');
+  });
+
+  it("gives up cores that others use, and takes them back", () => {
+    let [now, available] = [0, 0];
+    const freeCores = watchFreeCores({ nowMs: () => now, availableMs: () => available });
+    const spend = (ms, cores) => {
+      now += ms;
+      available += ms * cores;
+      return freeCores();
+    };
+    expect([spend(10, 0.1), spend(2000, 1.3), spend(2000, 0.4), spend(2000, 3.9)]).toEqual([Infinity, 1, 1, 4]);
   });
 });

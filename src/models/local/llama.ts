@@ -1,7 +1,7 @@
 import type { Llama, LlamaModel, LlamaModelOptions } from "node-llama-cpp";
 import { messageOf, UserError } from "../../catalog/errors.js";
 import { importOptional } from "../../files/optional.js";
-import { threadCount } from "./threads.js";
+import { chosenThreads, usableCores, watchFreeCores } from "./threads.js";
 
 export type LlamaLibrary = typeof import("node-llama-cpp");
 
@@ -10,10 +10,14 @@ const PACKAGE = { name: "node-llama-cpp", version: "3.21.1", neededFor: "A local
 export interface Runtime {
   library: LlamaLibrary;
   llama: Llama;
+  /** Call it before each batch: it gives up threads while other programs are busy, unless their number was chosen. */
+  fitThreads(): void;
 }
 
 let runtime: Promise<Runtime> | undefined;
 let lastError = "";
+let threadsChosen: number | undefined;
+let mostThreads = 1;
 
 /** The package alone, for what needs no native code, such as reading a GGUF file's header. */
 export function importLlama(): Promise<LlamaLibrary> {
@@ -32,8 +36,12 @@ async function start(): Promise<Runtime> {
         lastError ||= message.trim();
       },
     });
-    llama.maxThreads = threadCount(undefined, llama.cpuMathCores);
-    return { library, llama };
+    const freeCores = watchFreeCores();
+    const fitThreads = (): void => {
+      llama.maxThreads = threadsChosen ?? Math.min(mostThreads, freeCores());
+    };
+    mostThreads = usableCores(llama.cpuMathCores);
+    return { library, llama, fitThreads };
   } catch (cause) {
     if (!(cause instanceof library.NoBinaryFoundError)) throw cause;
     throw new UserError(
@@ -46,12 +54,13 @@ async function start(): Promise<Runtime> {
 
 /**
  * The process's one llama.cpp, on a GPU where there is one. It never compiles and prints nothing.
- * Contexts take their number of threads from it, so they need no `threads` option.
+ * A context made next needs no `threads` option: it may use all that were chosen, or else all the usable cores.
  */
 export async function loadLlama(options: { threads?: number } = {}): Promise<Runtime> {
+  threadsChosen = options.threads === undefined ? (threadsChosen ?? chosenThreads()) : chosenThreads(options.threads);
   runtime ??= start();
   const loaded = await runtime;
-  if (options.threads !== undefined) loaded.llama.maxThreads = threadCount(options.threads);
+  loaded.llama.maxThreads = threadsChosen ?? mostThreads;
   return loaded;
 }
 

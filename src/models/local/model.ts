@@ -1,6 +1,6 @@
 import type { LlamaModel } from "node-llama-cpp";
 import type { ModelFile, ModelOptions } from "../options.js";
-import { importLlama, loadModel } from "./llama.js";
+import { loadLlama, loadModel } from "./llama.js";
 import { Session, type Work } from "./session.js";
 import { ChatTemplate } from "./template.js";
 import { Vocabulary } from "./vocabulary.js";
@@ -80,7 +80,7 @@ export class LocalModel {
     const bare = vocabulary.model;
     vocabulary.model = model;
     await bare.dispose();
-    this.#session = new Session(model, await importLlama());
+    this.#session = new Session(model, await loadLlama());
     return this.#session;
   }
 }

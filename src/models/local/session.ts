@@ -8,7 +8,7 @@ import type {
   TokenBias,
 } from "node-llama-cpp";
 import { messageOf, UserError } from "../../catalog/errors.js";
-import type { LlamaLibrary } from "./llama.js";
+import { loadLlama, type Runtime } from "./llama.js";
 import { commonLength, type Pass, planPasses, type Reading, scorePaths } from "./trie.js";
 
 const CPU_BATCH = 256;
@@ -37,7 +37,7 @@ export class Session {
 
   constructor(
     readonly model: LlamaModel,
-    private readonly library: LlamaLibrary,
+    private readonly runtime: Runtime,
   ) {}
 
   /** Leaves the context holding just these segments, and able to hold `total` tokens. */
@@ -74,18 +74,19 @@ export class Session {
       fed = 1;
       signal?.throwIfAborted();
       yield token;
+      this.runtime.fitThreads();
     }
   }
 
   /** A bias under which these tokens outrank all others, and keep their odds among themselves. */
   lift(tokens: Token[]): TokenBias {
-    return new this.library.TokenBias(this.model.tokenizer).set(tokens, { logit: LIFT });
+    return new this.runtime.library.TokenBias(this.model.tokenizer).set(tokens, { logit: LIFT });
   }
 
   /** A fresh start in a GBNF grammar. */
   async grammar(gbnf: string): Promise<LlamaGrammarEvaluationState> {
     const grammar = await this.model.llama.createGrammar({ grammar: gbnf });
-    return new this.library.LlamaGrammarEvaluationState({ model: this.model, grammar });
+    return new this.runtime.library.LlamaGrammarEvaluationState({ model: this.model, grammar });
   }
 
   async #read(pass: Pass, signal?: AbortSignal): Promise<Reading[]> {
@@ -115,6 +116,7 @@ export class Session {
     const size = sequence.context.batchSize;
     for (let start = 0; ; start += size) {
       signal?.throwIfAborted();
+      this.runtime.fitThreads();
       if (tokens.length - start <= size) return tokens.slice(start);
       await sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(start, start + size));
       this.#count(size);
@@ -149,6 +151,8 @@ export class Session {
     await this.#sequence?.context.dispose();
     this.#sequence = undefined;
     this.#segments = [];
+    // A context never uses more threads than were allowed when it was made.
+    await loadLlama();
     const onGpu = this.model.gpuLayers > 0;
     const context = await this.model
       .createContext({
