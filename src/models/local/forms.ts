@@ -1,7 +1,7 @@
 import type { View } from "../judge.js";
 import type { Form } from "./form.js";
 import { nativeForm } from "./native-form.js";
-import { compactForm, jsonForm, namesForm } from "./plain-forms.js";
+import { COMPACT_FORM, jsonForm, NAMES_FORM } from "./plain-forms.js";
 import type { ChatTemplate } from "./template.js";
 
 export interface Forms extends Record<View, Form> {
@@ -15,8 +15,8 @@ export function chooseForms(template: ChatTemplate): Forms {
   const json = jsonForm(template);
   return {
     full: native ?? json,
-    compact: compactForm(template),
-    names: namesForm(template),
+    compact: COMPACT_FORM,
+    names: NAMES_FORM,
     call: native?.takesJson ? native : json,
     defaultView: native ? "full" : "compact",
   };

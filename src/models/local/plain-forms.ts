@@ -1,4 +1,5 @@
-import type { Offer, Question } from "../judge.js";
+import type { ToolDefinition } from "../../catalog/tool.js";
+import type { Offer } from "../judge.js";
 import { type Form, quotedName } from "./form.js";
 import { asFunction } from "./native-form.js";
 import type { ChatTemplate, Turn } from "./template.js";
@@ -38,33 +39,29 @@ export function jsonForm(template: ChatTemplate): Form {
   };
 }
 
-function listForm(template: ChatTemplate, list: (offer: Offer) => string): Form {
+const SPEAKERS = { system: "System", user: "User", assistant: "Assistant" };
+
+/** A bare pattern for the model to continue. Small models follow descriptions better in it than in a chat. */
+function patternForm(list: (tools: ToolDefinition[]) => string[]): Form {
   return {
     beforeName: "Tool: ",
     afterName: "\n",
     takesJson: false,
-    render: ({ offer, messages }: Question, reply) => {
-      const turns = messages.map(
-        ({ role, content }): Turn => ({ role, content: role === "user" ? `Task: ${content}` : content }),
+    render: ({ offer, messages }) => {
+      const earlier = messages.slice(0, -1).map(({ role, content }) => `${SPEAKERS[role]}: ${content}\n`);
+      return paragraphs(
+        offer.instructions,
+        ...list(offer.tools),
+        `${earlier.join("")}Task: ${messages.at(-1)?.content}\n`,
       );
-      return template.render([{ role: "system", content: paragraphs(offer.instructions, list(offer)) }, ...turns], {
-        reply,
-      });
     },
   };
 }
 
-export function compactForm(template: ChatTemplate): Form {
-  return listForm(template, ({ tools }) =>
-    paragraphs(
-      "Name the tool for the task.",
-      ...tools.map(({ name, description = "" }) => `Task: ${description}\nTool: ${quotedName(name)}`),
-    ),
-  );
-}
+export const COMPACT_FORM: Form = patternForm((tools) =>
+  tools.map(({ name, description = "" }) => `Task: ${description.trim()}\nTool: ${quotedName(name)}`),
+);
 
-export function namesForm(template: ChatTemplate): Form {
-  return listForm(template, ({ tools }) =>
-    paragraphs("Name the tool for the task.", tools.map(({ name }) => `Tool: ${quotedName(name)}`).join("\n")),
-  );
-}
+export const NAMES_FORM: Form = patternForm((tools) => [
+  `Each task is done with one of these tools: ${tools.map(({ name }) => quotedName(name)).join(", ")}`,
+]);
