@@ -1,13 +1,17 @@
+import { settlesWithin } from "../catalog/ceiling.js";
 import { type Logger, type Progress, silentLogger } from "../catalog/provider.js";
 import { methodNotFound, RPC_CODE, RpcError } from "../catalog/relay.js";
 import { isObject, type JsonObject } from "../catalog/tool.js";
-import { APP_NAME, APP_VERSION } from "../files/locations.js";
 import type { Caller, Correlation } from "../surface/call-event.js";
 import { type HostView, openHostView } from "../surface/host-view.js";
 import type { Surface } from "../surface/surface.js";
+import { callerOf, initializeResult } from "./handshake.js";
 import { createHostLink, type GatedHostLink } from "./host-link.js";
 import { type IncomingRequest, Peer, type Transport } from "./peer.js";
 import { agreeVersion } from "./versions.js";
+
+/** How long the handshake waits for a wrapped server's tools, which may themselves be waiting for the host's roots. */
+const EARLY_LISTING_MS = 1000;
 
 export interface ConnectionOptions {
   /** How the spool names the transport. */
@@ -32,19 +36,6 @@ export interface Connection {
   close(): Promise<void>;
 }
 
-function initializeResult({ relay, onlyWraps, instructions }: HostView, protocolVersion: string): JsonObject {
-  const own = { protocolVersion, serverInfo: { name: APP_NAME, version: APP_VERSION } };
-  if (relay && onlyWraps) return { ...own, ...relay.greeting, instructions };
-  const capabilities = { ...(relay?.greeting.capabilities as JsonObject | undefined), tools: { listChanged: true } };
-  return { ...own, protocolVersion: relay?.greeting.protocolVersion ?? protocolVersion, capabilities, instructions };
-}
-
-function callerOf(transport: Caller["transport"], { clientInfo }: JsonObject): Caller {
-  const { name, version } = isObject(clientInfo) ? clientInfo : ({} as JsonObject);
-  const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
-  return { transport, clientName: text(name), clientVersion: text(version) };
-}
-
 class HostConnection implements Connection {
   readonly closed: Promise<void>;
   readonly #shared: Surface;
@@ -53,7 +44,9 @@ class HostConnection implements Connection {
   #caller: Caller;
   #link?: GatedHostLink;
   #view?: Promise<HostView>;
-  #surface?: Promise<Surface>;
+  #handshake?: Promise<JsonObject>;
+  #opened?: Promise<Surface>;
+  #ready?: Promise<Surface>;
   #stopFollowing?: () => void;
   /** The list as the host last knew it, so that it hears of real changes only. */
   #listed = "";
@@ -88,47 +81,42 @@ class HostConnection implements Connection {
     await this.closed;
   }
 
-  #greet(params: JsonObject): Promise<HostView> {
-    if (this.#view) return this.#view;
-    this.#caller = callerOf(this.#options.transport, params);
+  async #shakeHands(params: JsonObject): Promise<JsonObject> {
     const protocolVersion = agreeVersion(params.protocolVersion);
+    this.#caller = callerOf(this.#options.transport, params);
     this.#link = createHostLink(this.#peer, { ...params, protocolVersion });
     this.#view = openHostView(this.#shared, this.#link);
-    this.#view.catch((error) => this.#fail(error));
-    return this.#view;
+    this.#opened = this.#view.then(async (view) => this.#adopt(await view.surface()));
+    this.#opened.catch((error) => this.#peer.isOpen && this.#options.onFailure?.(error));
+    const view = await this.#view;
+    // Hosts show a failed handshake more plainly than a failed list.
+    if (view.relay && (await settlesWithin(EARLY_LISTING_MS, this.#opened))) await this.#opened;
+    return initializeResult(view, protocolVersion);
   }
 
-  #fail(error: unknown): void {
-    if (this.#peer.isOpen) this.#options.onFailure?.(error);
+  #adopt(surface: Surface): Surface {
+    if (!this.#peer.isOpen) return surface;
+    this.#stopFollowing = surface.onToolsChanged(() => this.#announceChange(surface));
+    this.#listed = JSON.stringify(surface.definitions());
+    this.#options.onSurface?.(surface);
+    return surface;
   }
 
   /** A host that skips the handshake is served as one with no capabilities. */
-  #readyView(): Promise<HostView> {
-    return this.#greet({}).then((view) => {
-      this.#link?.release();
-      return view;
-    });
-  }
-
   #readySurface(): Promise<Surface> {
-    this.#surface ??= this.#readyView()
-      .then(async (view) => {
-        const surface = await view.surface();
-        if (this.#peer.isOpen) this.#stopFollowing = surface.onToolsChanged(() => this.#announceChange(surface));
-        this.#listed = JSON.stringify(surface.definitions());
-        this.#options.onSurface?.(surface);
-        return surface;
-      })
-      .catch((error) => {
-        this.#fail(error);
-        throw error;
-      });
-    return this.#surface;
+    this.#handshake ??= this.#shakeHands({});
+    this.#ready ??= this.#handshake.then(async () => {
+      // One turn, so that the answer to the handshake leaves first even when a script sends everything at once.
+      await new Promise(setImmediate);
+      this.#link?.release();
+      return this.#opened as Promise<Surface>;
+    });
+    return this.#ready;
   }
 
   #announceChange(surface: Surface): void {
     const listed = JSON.stringify(surface.definitions());
-    if (listed !== this.#listed && this.#relisting === 0) this.#peer.notify("notifications/tools/list_changed");
+    if (listed !== this.#listed && this.#relisting === 0) this.#link?.notify("notifications/tools/list_changed");
     this.#listed = listed;
   }
 
@@ -144,11 +132,13 @@ class HostConnection implements Connection {
     if (method === "tools/list") return this.#list();
     if (method === "ping") return {};
     if (method === "initialize") {
-      return initializeResult(await this.#greet(params ?? {}), agreeVersion(params?.protocolVersion));
+      this.#handshake ??= this.#shakeHands(params ?? {});
+      return this.#handshake;
     }
     // Some hosts probe for a newer revision before the handshake, which must not start it.
-    const relay = this.#view && (await this.#readyView()).relay;
+    const relay = (await this.#view)?.relay;
     if (!relay) throw methodNotFound();
+    await this.#readySurface();
     return relay.request(method, params, { signal });
   }
 

@@ -7,6 +7,12 @@ export interface VariableScope {
   place?: Place;
 }
 
+/** Windows ignores case in these names, but a copy of the environment does not. */
+function spellingOf(name: string, env: NodeJS.ProcessEnv): string {
+  if (process.platform !== "win32") return name;
+  return Object.keys(env).findLast((key) => key.toUpperCase() === name.toUpperCase()) ?? name;
+}
+
 /** Fills in `${VAR}`, `${VAR:-default}` and `${env:VAR}`. One that is not set and has no default is an error. */
 export function expandVariables(text: string, { env, builtIn = {}, place }: VariableScope): string {
   return text.replace(/\$\{([^{}]+)\}/g, (whole, inner: string) => {
@@ -16,7 +22,7 @@ export function expandVariables(text: string, { env, builtIn = {}, place }: Vari
       const message = `Only the editor can fill in ${whole}. Write \${env:NAME} there, and set that variable.`;
       throw new UserError(message, { place });
     }
-    const value = [env[name], builtIn[name]].find((each) => typeof each === "string");
+    const value = [env[spellingOf(name, env)], builtIn[name]].find((each) => typeof each === "string");
     if (fallback !== undefined) return value || fallback;
     if (value !== undefined) return value;
     throw new UserError(`The variable ${name} is not set. Set it, or give a default: \${${name}:-default}.`, { place });

@@ -1,7 +1,10 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import { describe, expect, it } from "vitest";
+import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
 import { withSet } from "../../src/mcp/with-set.js";
 import { loadSet } from "../../src/surface/load-set.js";
@@ -81,6 +84,25 @@ describe("withSet", () => {
     expect(await host.value("a")).toEqual(["a", {}]);
     host.register("late");
     expect((await host.tools()).at(-1)).toMatchObject({ name: "late", description: "Reworded." });
+  });
+
+  it("serves a stateless HTTP server, whose handlers still see the request", async () => {
+    const set = loadSet({ descriptions: folder({ "a.md": "---\nname: b\n---\nReworded." }) });
+    const site = createServer(async (request, response) => {
+      const server = new McpServer({ name: "own", version: "1" });
+      server.registerTool("a", {}, ({ requestInfo }) => ({
+        content: [{ type: "text", text: requestInfo.headers.host }],
+      }));
+      const transport = withSet(new StreamableHTTPServerTransport({ sessionIdGenerator: undefined }), set);
+      await server.connect(transport);
+      await transport.handleRequest(request, response);
+    });
+    await once(site.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void site.close());
+    const address = `127.0.0.1:${site.address().port}`;
+    const host = await connectHost(`http://${address}`);
+    expect(await host.tools()).toMatchObject([{ name: "b", description: "Reworded." }]);
+    expect((await host.call("b")).content[0].text).toBe(address);
   });
 
   it("answers with the file's name when two tools would share a name", async () => {

@@ -3,8 +3,9 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { connectSurface } from "../../src/mcp/connection.js";
 import { openSurface } from "../../src/sources/open.js";
 import { folder } from "../support/folder.js";
-import { AWKWARD, connectHost, isRunning, program, programOverHttp } from "../support/host.js";
-import { eventually } from "../support/http.js";
+import { AWKWARD, connectHost, isRunning, jsonLines, program, programOverHttp } from "../support/host.js";
+import { callMessage, eventually, INITIALIZE } from "../support/http.js";
+import { tooltrial } from "../support/program.js";
 import { spooledRecords } from "../support/spool.js";
 
 async function wrapping(choice = {}, hostOptions = {}, catalogOptions = {}) {
@@ -68,6 +69,15 @@ it("passes a cancellation on under the id that the server knows", async () => {
   await waiting;
   const cancelled = { method: "notifications/cancelled", params: { requestId: id, reason: "changed my mind" } };
   expect(await host.value("heard")).toContainEqual(cancelled);
+});
+
+it("carries a large message each way, and answers a script in the order that it asked", async () => {
+  const text = "é".repeat(6_000_000);
+  const input = jsonLines(INITIALIZE, { id: 1, method: "tools/list" }, callMessage(2, "mirror", { text }));
+  const { stdout } = await tooltrial(["--", ...AWKWARD], { input });
+  const answers = stdout.trimEnd().split("\n").map(JSON.parse);
+  expect(answers.map(({ id }) => id)).toEqual([0, 1, 2]);
+  expect(JSON.parse(answers[2].result.content[0].text).arguments.text === text).toBe(true);
 });
 
 it("sets no time limit of its own", async () => {

@@ -123,7 +123,9 @@ it("judges filters and sets on the tools that the real host is offered", async (
     expect(await host.tools()).toMatchObject([{ name: tool, description: "Asks." }]);
     expect(host.stderr() + overHttp.stderr()).not.toContain("warn");
   }
-  await expect((await connectHost(program(...wrapped))).tools()).rejects.toThrow(`"${tool}" matches no tool`);
+  await expect(connectHost(program(...wrapped)).then((host) => host.tools())).rejects.toThrow(
+    `"${tool}" matches no tool`,
+  );
 
   const printed = await tooltrial(["--print-surface", "--host-capabilities", "sampling", ...wrapped]);
   expect(JSON.parse(printed.stdout).tools).toMatchObject([{ name: tool }]);

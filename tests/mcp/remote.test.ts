@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { serveHttp } from "../../src/mcp/http/server.js";
 import { openSurface } from "../../src/sources/open.js";
@@ -46,9 +47,9 @@ describe.each(["/mcp", "/sse"])("a server at %s", (path) => {
     surface.onCall(({ tool }) => calls.push(tool));
     const back = await serveHttp({ surface, port: Number(new URL(url).port) });
     onTestFinished(() => back.close());
-    await eventually(() => catalog.refresh().then(() => expect(catalog.tools()[0].name).toBe("crash")));
-    expect((await catalog.call("echo", {})).outcome).toBe("answered");
-    expect(calls).toEqual(["echo"]);
+    await eventually(async () => expect((await catalog.call("pid", {})).error).toMatch(/^Unknown tool "pid"/));
+    await eventually(() => expect(catalog.tools()[0].name).toBe("crash"));
+    expect(calls).toEqual(["pid"]);
   });
 });
 
@@ -63,4 +64,24 @@ it("says what is at an address where no MCP server is", async () => {
   await once(site.close(), "close");
   await expect(wrap({ server: address })).rejects.toThrow(/cannot be reached.*Check that it is running/);
   await expect(wrap({ server: "localhost:3000" })).rejects.toThrow("URL must look like");
+});
+
+it("passes on a JSON-RPC error that comes under an HTTP error, and keeps the session", async () => {
+  const methods = [];
+  const site = createServer(async (request, response) => {
+    if (request.method !== "POST") return response.writeHead(405).end();
+    const { id, method } = await json(request);
+    methods.push(method);
+    const result = { protocolVersion: "2025-06-18", capabilities: {}, tools: [{ name: "t" }] };
+    const [status, body] =
+      method === "tools/call" ? [400, { error: { code: -32602, message: "No", data: 1 } }] : [200, { result }];
+    response
+      .writeHead(status, { "content-type": "application/json" })
+      .end(JSON.stringify({ jsonrpc: "2.0", id, ...body }));
+  });
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void site.close());
+  const catalog = await wrap({ server: `http://127.0.0.1:${site.address().port}` });
+  for (const _ of [1, 2]) expect((await catalog.call("t", {})).cause).toMatchObject({ code: -32602, data: 1 });
+  expect(methods.join(" ")).toBe("initialize notifications/initialized tools/list tools/call tools/call");
 });

@@ -58,6 +58,16 @@ it("reports a death, sends that call once, and restarts with the host's settings
   expect(readFileSync(deaths, "utf8")).toBe("x");
 });
 
+it("does not keep restarting a server that dies whenever it is listed", async () => {
+  const deaths = join(folder(), "deaths");
+  const { catalog } = await openSurface({ server: [...AWKWARD, "--fragile"], env: { DEATHS: deaths } });
+  onTestFinished(() => catalog.close());
+  await catalog.call("die", {});
+  await catalog.call("wait", {});
+  for (const _ of [1, 2, 3]) await catalog.refresh();
+  expect([readFileSync(deaths, "utf8"), catalog.tools().length]).toEqual(["xx", 12]);
+});
+
 it("replaces a server that hangs, but not one that is only slow to finish a call", async () => {
   const { catalog } = await openSurface({ server: AWKWARD }, { callTimeoutMs: 700 });
   onTestFinished(() => catalog.close());

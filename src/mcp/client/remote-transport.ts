@@ -4,14 +4,15 @@ import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
 import { codeOf, messageOf } from "../../catalog/errors.js";
 import { RPC_CODE } from "../../catalog/relay.js";
+import { parseMessage } from "../lines.js";
 import type { RequestId, Transport } from "../peer.js";
 import { patientFetch } from "./patient-fetch.js";
 import type { ServerTransport, UrlTarget } from "./target.js";
 
 /** How a server that speaks only legacy SSE turns down a Streamable HTTP handshake. */
 const LEGACY_STATUSES = [400, 404, 405];
-/** How a server says that it does not know our session, as after a restart. */
-const LOST_SESSION_STATUSES = [400, 404];
+/** How a server says that it does not know our session, as after a restart, when it does not simply send 404. */
+const LOST_SESSION = /session|not initiali[sz]ed/i;
 /** Time for the last event of a stream that has ended to be parsed. */
 const PARSE_MS = 250;
 
@@ -71,8 +72,13 @@ export class RemoteTransport implements ServerTransport {
       await inner.send(message, { onresumptiontoken: () => this.#unresumable.delete(id) });
     } catch (error) {
       this.#unresumable.delete(id);
-      const status = statusOf(error);
-      if (LOST_SESSION_STATUSES.includes(status)) return this.#end(`no longer knows our session (HTTP ${status})`);
+      const [status, body] = [statusOf(error), /\{.*\}/s.exec(messageOf(error))?.[0] ?? ""];
+      const answer = parseMessage(body);
+      const isLost = (status === 400 || status === 404) && LOST_SESSION.test(messageOf(error));
+      // Some servers send a JSON-RPC error under an HTTP error status.
+      if (!isLost && typeof answer !== "string" && "error" in answer && answer.id === id)
+        return this.onmessage?.(answer);
+      if (isLost || status === 404) return this.#end(`no longer knows our session (HTTP ${status})`);
       if (status === 0 || this.kind === "SSE") return this.#end(explain(error));
       throw new Error(`The server ${explain(error)}.`);
     }

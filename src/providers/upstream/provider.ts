@@ -1,9 +1,6 @@
 import type { Channel, ComponentHealth, JsonObject, Logger, ServerTarget, ToolProvider } from "../../provider.js";
 import { WrappedServer } from "./wrapped-server.js";
 
-/** Hosts often leave without saying so. Past this many processes, the one that has been idle longest is stopped. */
-const MAX_RUNNING = 32;
-
 export interface UpstreamOptions {
   target: ServerTarget;
   /** The server's name in a host's config. */
@@ -23,15 +20,6 @@ export async function upstreamProvider(options: UpstreamOptions): Promise<ToolPr
   const servers = new Set<WrappedServer>();
   let health: ComponentHealth = { status: "ok" };
 
-  const makeRoom = (): void => {
-    const running = [...servers].filter((server) => server.isRunning);
-    if ("url" in target || running.length <= MAX_RUNNING) return;
-    const idle = running.filter((server) => Number.isFinite(server.idleSince));
-    for (const server of idle.sort((a, b) => a.idleSince - b.idleSince).slice(0, running.length - MAX_RUNNING)) {
-      log.warn(`More than ${MAX_RUNNING} copies of the wrapped server run. Stopping an idle one until it is needed.`);
-      void server.rest();
-    }
-  };
   const create = (greeting: JsonObject, host?: Channel): WrappedServer => {
     const server: WrappedServer = new WrappedServer({
       ...{ providerName, name, target, log, startTimeoutMs, host, greeting },
@@ -61,13 +49,12 @@ export async function upstreamProvider(options: UpstreamOptions): Promise<ToolPr
       const server = create(host.greeting, host);
       try {
         // A server that holds a lock or a port can run only once.
-        if (Number.isFinite(hostless.idleSince)) await hostless.rest();
+        await hostless.restIfIdle();
         server.relay = await server.start();
       } catch (error) {
         await server.close();
         throw error;
       }
-      makeRoom();
       return server;
     },
     health: () => health,

@@ -38,6 +38,10 @@ export class Supervisor {
     return this.#current?.isOpen && !this.#checking && !this.#starting ? this.#current : undefined;
   }
 
+  get isRunning(): boolean {
+    return this.#current?.isOpen ?? false;
+  }
+
   lastWords(): string {
     return this.#current?.lastWords() ?? "";
   }

@@ -17,6 +17,8 @@ import { Supervisor, type SupervisorOptions } from "./supervisor.js";
 /** How long a server may ignore a ping. After a mere cancellation it may still be at work that is best left to end. */
 const PATIENCE_MS = { afterTimeout: 2000, afterCancellation: 20_000 };
 
+const AFTER_LOSS = "The call may or may not have taken effect, and was not sent again. The next call reconnects.";
+
 export interface WrappedServerOptions extends Omit<SupervisorOptions, "onRestart" | "host"> {
   providerName: string;
   host?: Channel;
@@ -39,14 +41,12 @@ export class WrappedServer implements ToolProvider {
   readonly wrapped = true;
   instructions?: string;
   relay?: Relay;
-  /** When the last request ended, or infinity while one is open. */
-  idleSince = Number.POSITIVE_INFINITY;
   readonly #options: WrappedServerOptions;
   readonly #supervisor: Supervisor;
   readonly #callsByToken = new Map<unknown, CallContext>();
   readonly #listeners: (() => void)[] = [];
   #tools?: ToolDefinition[];
-  #openRequests = 0;
+  #openCalls = 0;
 
   constructor(options: WrappedServerOptions) {
     this.name = options.providerName;
@@ -58,19 +58,14 @@ export class WrappedServer implements ToolProvider {
     });
   }
 
-  get isRunning(): boolean {
-    return this.#supervisor.ready !== undefined;
-  }
-
   /** Shakes hands. The relay that it gives carries whatever a host sends that is not about tools. */
   async start(): Promise<Relay> {
-    const { greeting } = await this.#busyWith(this.#supervisor.session());
+    const { greeting } = await this.#supervisor.session();
     if (typeof greeting.instructions === "string") this.instructions = greeting.instructions;
     return {
       greeting,
       request: async (method, params, options) => {
-        const answer = this.#supervisor.session().then((session) => session.request(method, params, options));
-        const result = await this.#busyWith(answer);
+        const result = await (await this.#supervisor.session()).request(method, params, options);
         this.#supervisor.remember(method, params);
         return result;
       },
@@ -80,18 +75,20 @@ export class WrappedServer implements ToolProvider {
 
   async listTools(): Promise<ToolDefinition[]> {
     const { log } = this.#options;
+    // Only a request restarts a server. A restart asks for the list, so one that dies of listing would never stop.
+    if (this.#tools && !this.#supervisor.isRunning) return this.#tools;
     try {
-      const entries = await this.#busyWith(this.#supervisor.session().then((session) => session.listTools()));
-      this.#tools = usableTools(entries, log);
+      this.#tools = usableTools(await (await this.#supervisor.session()).listTools(), log);
     } catch (error) {
       if (!this.#tools) throw error;
-      if (this.isRunning) log.warn(`Keeping the earlier tool list. ${messageOf(error)}`);
+      if (this.#supervisor.isRunning) log.warn(`Keeping the earlier tool list. ${messageOf(error)}`);
     }
     return this.#tools;
   }
 
   callTool(name: string, args: JsonObject, context: CallContext): Promise<ToolResult> {
-    return this.#busyWith(this.#call(name, args, context));
+    this.#openCalls++;
+    return this.#call(name, args, context).finally(() => this.#openCalls--);
   }
 
   onToolsChanged(listener: () => void): void {
@@ -103,8 +100,8 @@ export class WrappedServer implements ToolProvider {
   }
 
   /** Stops the server until it is next needed. */
-  rest(): Promise<void> {
-    return this.#supervisor.stop();
+  async restIfIdle(): Promise<void> {
+    if (this.#openCalls === 0) await this.#supervisor.stop();
   }
 
   async close(): Promise<void> {
@@ -128,19 +125,12 @@ export class WrappedServer implements ToolProvider {
     signal.addEventListener("abort", checkPulse);
     try {
       return (await answer) as ToolResult;
+    } catch (error) {
+      if (session.isOpen) throw error;
+      throw new Error(`${messageOf(error)}\n${AFTER_LOSS}`, { cause: error });
     } finally {
       this.#callsByToken.delete(token);
       signal.removeEventListener("abort", checkPulse);
-    }
-  }
-
-  async #busyWith<T>(work: Promise<T>): Promise<T> {
-    this.#openRequests++;
-    this.idleSince = Number.POSITIVE_INFINITY;
-    try {
-      return await work;
-    } finally {
-      if (--this.#openRequests === 0) this.idleSince = performance.now();
     }
   }
 
