@@ -13,6 +13,7 @@ body { font: 15px/1.5 system-ui, sans-serif; max-width: 58rem; margin: 2rem auto
 h1 { font-size: 1.5rem; margin: 0; }
 h2 { font-size: 1.1rem; margin: 2rem 0 .5rem; }
 h3 { font-size: 1rem; margin: 0; }
+h3 code { font-size: 1.1em; font-weight: 700; }
 p { margin: .4rem 0; }
 a { color: var(--link); }
 code, pre { font: .9em ui-monospace, monospace; }
