@@ -41,7 +41,7 @@ const failedTrials: Check = ({ arms }, { grid }) =>
 const missingTrials: Check = (summary, scoring) =>
   summary.arms.flatMap(({ model, set }) => {
     const { baseline } = summary;
-    if (set === baseline || set === CONTROL_SET || !summary.complete) return [];
+    if (set === baseline || set === CONTROL_SET) return [];
     if (!decidingComparisons(summary).some((each) => each.model === model && each.set === set)) {
       const message = `"${set}" and "${baseline}" share no trial scored for ${summary.metric} with ${model}, so they are not compared.`;
       return [{ code: "not-compared", message, model, set }];
@@ -113,7 +113,6 @@ const modelsDisagree: Check = (summary) =>
   });
 
 const CHECKS = [
-  shardsMissing,
   failedTrials,
   missingTrials,
   unreadDescriptions,
@@ -125,5 +124,6 @@ const CHECKS = [
 ];
 
 export function findWarnings(summary: Summary, scoring: Scoring): Warning[] {
-  return CHECKS.flatMap((check) => check(summary, scoring));
+  // A shard is no fair sample of its run, so its scores are not worth a warning.
+  return (summary.complete ? CHECKS : [shardsMissing, failedTrials]).flatMap((check) => check(summary, scoring));
 }

@@ -23,7 +23,7 @@ export function shorten(text: string, length: number): string {
  */
 export function escapeMarkdown(text: string): string {
   return oneLine(text)
-    .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#+=-]|(?<=^\d+)[.)](?= |$)/gu, "\\$&")
+    .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#=]|^[+-](?!\d)|(?<=^\d+)[.)](?= |$)/gu, "\\$&")
     .replace(/[&<>]/g, (char) => ENTITIES[char] as string)
     .replace(
       /(?<!\w)@(?=\w)|@(?=[\w-]+\.[a-z])|#(?=\d)|\bGH-(?=\d)|:(?=\/\/|[\w+-]{1,40}:)|\bwww(?=\.)/gi,
