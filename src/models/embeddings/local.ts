@@ -1,6 +1,6 @@
-import type { LlamaEmbeddingContext } from "node-llama-cpp";
+import type { LlamaEmbeddingContext, Token } from "node-llama-cpp";
 import { createLimit } from "../../catalog/limit.js";
-import { loadModel } from "../local/llama.js";
+import { loadLlama, loadModel } from "../local/llama.js";
 import type { ModelFile, ModelOptions } from "../options.js";
 import type { VectorSource } from "./embedder.js";
 import { evenWindows, meanDirection } from "./windows.js";
@@ -21,10 +21,8 @@ export function localVectors(file: ModelFile, { threads }: ModelOptions): Vector
     if (loaded) return loaded;
     const model = await loadModel(file.path, { threads });
     const contextSize = Math.min(CONTEXT_TOKENS, model.trainContextSize);
-    // Indexing goes on beside the user's own work, and threads that must wait for a busy core slow each other badly.
-    const share = threads ?? Math.ceil(model.llama.maxThreads / 2);
     // An encoder must see a whole window in one batch.
-    const settings = { contextSize, batchSize: contextSize, threads: share };
+    const settings = { contextSize, batchSize: contextSize, threads: model.llama.maxThreads };
     const context = await model.createEmbeddingContext(settings).catch(async (error: unknown) => {
       await model.dispose();
       throw error;
@@ -33,15 +31,19 @@ export function localVectors(file: ModelFile, { threads }: ModelOptions): Vector
     return loaded;
   }
 
+  async function readWindow(tokens: Token[]): Promise<readonly number[]> {
+    const { context } = await load();
+    (await loadLlama()).fitThreads();
+    return (await context.getEmbeddingFor(tokens)).vector;
+  }
+
   async function vectorOf(text: string, signal: AbortSignal | undefined): Promise<Float32Array> {
     const windows = await inTurn(async () => {
       const { context, windowTokens } = await load();
       return evenWindows(context.model.tokenize(text), windowTokens);
     }, signal);
     const vectors: (readonly number[])[] = [];
-    for (const window of windows) {
-      vectors.push(await inTurn(async () => (await (await load()).context.getEmbeddingFor(window)).vector, signal));
-    }
+    for (const window of windows) vectors.push(await inTurn(() => readWindow(window), signal));
     return meanDirection(vectors);
   }
 

@@ -28,7 +28,7 @@ interface WhisperPackage {
   initWhisper(options: { filePath: string; useGpu: boolean }): Promise<WhisperContext>;
 }
 
-const WHISPER = { name: "@fugood/whisper.node", version: "1.1.3", neededFor: "Transcribing audio" };
+const WHISPER = { name: "@fugood/whisper.node", version: "1.1.1", neededFor: "Transcribing audio" };
 
 let context: WhisperContext | undefined;
 
