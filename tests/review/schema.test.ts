@@ -68,6 +68,7 @@ test.each([
   ["another not", { not: { enum: [1, 2] } }, { not: { enum: [1] } }],
   ["another condition", { if: { required: ["a"] } }, { if: { required: ["a", "b"] } }],
   ["a reference that leads outside", { $ref: "a.json" }, { $ref: "b.json" }],
+  ["a keyword in another form", { required: false }, { required: true }],
   ["an unknown keyword", { "x-unit": "s" }, { "x-unit": "ms" }],
   [
     "a wider branch of a oneOf that overlaps",
@@ -76,6 +77,16 @@ test.each([
   ],
 ])("%s cannot be judged", (_name, before, after) => {
   expect(lines(before, after)).toEqual([expect.stringMatching(/^changed .*cannot be judged$/)]);
+});
+
+test("a foreign type's limits and properties are still compared", () => {
+  const schema = (minimum) => ({ type: "dict", properties: { a: { type: "float", minimum } } });
+  expect(lines(schema(0.2), schema(0.5))).toEqual(["narrowed a: minimum changed from 0.2 to 0.5"]);
+});
+
+test("wording counts even where nothing refers to it", () => {
+  const schema = (description) => ({ $defs: { unused: { description } } });
+  expect(lines(schema("Old."), schema("New."))).toEqual(["wording : description of an unused part changed"]);
 });
 
 test("a tuple's order counts", () => {

@@ -2,8 +2,9 @@
 
 import { nearestName } from "../../catalog/suggest.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
+import { descriptionsIn } from "../schema/notes.js";
 import type { LintFinding, LintPlace } from "./finding.js";
-import { descriptionsIn, type Subject } from "./subject.js";
+import type { Subject } from "./subject.js";
 
 const NAME = /(?<![\w.-])\w+(?:[.-]\w+)*/g;
 const QUOTE = "[`'\"]";

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import { isObject } from "../../catalog/tool.js";
 import { readFileOrRevision } from "../../files/git.js";
 import type { SurfaceTool } from "../../surface/reword.js";
 import type { Surface } from "../../surface/surface.js";
@@ -53,13 +52,4 @@ export function subjectOf(surface: Surface, saved?: SavedAt): Subject {
     },
     placeOfWhole: saved ? { file: savedFile } : {},
   };
-}
-
-/** Every `description` in a schema, at any depth. */
-export function descriptionsIn(schema: unknown): string[] {
-  if (Array.isArray(schema)) return schema.flatMap(descriptionsIn);
-  if (!isObject(schema)) return [];
-  return Object.entries(schema).flatMap(([key, value]) =>
-    key === "description" && typeof value === "string" ? [value] : descriptionsIn(value),
-  );
 }

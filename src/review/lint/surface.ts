@@ -8,11 +8,12 @@ import { toolFileStem } from "../../surface/load-set.js";
 import { ORIGINAL, type SetProblem, spoilsComparison } from "../../surface/set.js";
 import type { Surface } from "../../surface/surface.js";
 import { assertWalkable, toolTokens } from "../cost.js";
+import { descriptionsIn } from "../schema/notes.js";
 import { type LintFinding, type LintOptions, type LintReport, lintReport, type ToolCost } from "./finding.js";
 import { checkHosts } from "./hosts.js";
 import { checkLookAlikes } from "./look-alikes.js";
 import { checkReferences } from "./references.js";
-import { descriptionsIn, type SavedAt, type Subject, subjectOf } from "./subject.js";
+import { type SavedAt, type Subject, subjectOf } from "./subject.js";
 
 /** Where a surface was read from, so that findings can name files. */
 export interface Origin {

@@ -2,7 +2,7 @@
 
 import { isObject, type JsonObject } from "../../catalog/tool.js";
 import { below, cannotJudge, type Difference, difference, namesInEither } from "./difference.js";
-import { entriesOf, JSON_TYPES, requiredOf, type Shape, valuesOf } from "./shape.js";
+import { bothAllow, entriesOf, requiredOf, type Shape, valuesOf } from "./shape.js";
 import { pairClosest } from "./unions.js";
 
 export interface Descent {
@@ -112,15 +112,11 @@ function compareSlot(slot: string, before: Branches[], after: Branches[], { comp
 }
 
 export function compareChildren(before: Shape, after: Shape, descent: Descent): Difference[] {
-  // "dict" and the like are no JSON types, but their schemas have properties all the same.
-  const isForeign = (type: string): boolean => !JSON_TYPES.includes(type);
-  const bothAllow = (type: string): boolean =>
-    [before, after].every(({ types }) => types.has(type) || [...types].some(isForeign));
   const itemsOf = ({ nodes }: Shape): unknown[] => valuesOf(nodes, "items").filter((each) => !Array.isArray(each));
   const [old, now] = [slotsOf(before.nodes), slotsOf(after.nodes)];
   return [
-    ...(bothAllow("object") ? compareProperties(before.nodes, after.nodes, descent) : []),
-    ...(bothAllow("array") ? below("[]", descent.compare(itemsOf(before), itemsOf(after))) : []),
+    ...(bothAllow(before, after, "object") ? compareProperties(before.nodes, after.nodes, descent) : []),
+    ...(bothAllow(before, after, "array") ? below("[]", descent.compare(itemsOf(before), itemsOf(after))) : []),
     ...namesInEither(old.keys(), now.keys()).flatMap((slot) =>
       compareSlot(slot, old.get(slot) ?? [], now.get(slot) ?? [], descent),
     ),

@@ -5,7 +5,7 @@ import { CHILD_KEYWORDS, compareChildren, type Descent } from "./children.js";
 import { cannotJudge, type Difference } from "./difference.js";
 import { openDocument } from "./document.js";
 import { compareLimits, LIMIT_KEYWORDS } from "./limits.js";
-import { compareNotes, compareUnknown, NOTES } from "./notes.js";
+import { compareNotes, compareStrayWording, compareUnknown, NOTES } from "./notes.js";
 import { compareUnions } from "./unions.js";
 import { startWalk, TooInvolved } from "./walk.js";
 
@@ -60,7 +60,9 @@ export function compareSchemas(before: unknown, after: unknown, side: "input" | 
   }
 
   try {
-    return compare([before], [after]).map((each) => ({ ...each, path: each.path.replace(/^\./, "") }));
+    const differences = compare([before], [after]);
+    if (differences.length === 0) return compareStrayWording(before, after);
+    return differences.map((each) => ({ ...each, path: each.path.replace(/^\./, "") }));
   } catch (error) {
     if (error instanceof TooInvolved) return [cannotJudge("a very involved schema changed")];
     throw error;

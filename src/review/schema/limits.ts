@@ -1,7 +1,7 @@
 // The keywords that limit a value and hold no schema: types, enums, bounds and patterns.
 
 import { cannotJudge, type Difference, difference, type Effect, showAll, transition } from "./difference.js";
-import { describeTypes, distinct, type Shape } from "./shape.js";
+import { bothAllow, describeTypes, distinct, type Shape } from "./shape.js";
 
 /** By the type that they limit. */
 const BOUNDS: Record<string, [lower: string, upper: string]> = {
@@ -104,12 +104,12 @@ function compareDemand(keyword: string, before: Shape, after: Shape): Difference
 
 /** A limit on a type that only one side allows is left out: the change of type says it all. */
 export function compareLimits(before: Shape, after: Shape): Difference[] {
-  const bothAllow = (type: string): boolean => before.types.has(type) && after.types.has(type);
   const differences = compareTypes(before, after);
   for (const [type, keywords] of Object.entries(BOUNDS)) {
-    if (!bothAllow(type)) continue;
+    if (!bothAllow(before, after, type)) continue;
     for (const [side, keyword] of keywords.entries()) {
-      const bound = (shape: Shape): Bound => boundOf(shape, keyword, side === 0 ? 1 : -1, !bothAllow("number"));
+      const bound = (shape: Shape): Bound =>
+        boundOf(shape, keyword, side === 0 ? 1 : -1, !bothAllow(before, after, "number"));
       const [old, now] = [bound(before), bound(after)];
       const order = byTightness(now, old);
       if (order)
@@ -117,7 +117,8 @@ export function compareLimits(before: Shape, after: Shape): Difference[] {
     }
   }
   for (const [keyword, types] of Object.entries(DEMANDS)) {
-    if (types.some(bothAllow)) differences.push(...compareDemand(keyword, before, after));
+    if (types.some((type) => bothAllow(before, after, type)))
+      differences.push(...compareDemand(keyword, before, after));
   }
   return differences;
 }

@@ -1,6 +1,6 @@
 // The keywords that limit no value: wording, defaults and remarks, and those that we do not know.
 
-import type { JsonObject } from "../../catalog/tool.js";
+import { isObject, type JsonObject } from "../../catalog/tool.js";
 import { canonicalJson } from "../../files/json.js";
 import {
   cannotJudge,
@@ -45,13 +45,40 @@ function spellUnknown(keyword: string): (value: unknown) => string {
     canonicalJson(keyword === "dependentRequired" ? JSON.parse(JSON.stringify(value), sortLists) : value);
 }
 
+/** Such as `required: true` on a parameter, or `minimum: "1"`. */
+function isMalformed(keyword: string, value: unknown): boolean {
+  if (["required", "enum", "anyOf", "oneOf", "prefixItems"].includes(keyword)) return !Array.isArray(value);
+  if (/^(min|max)/.test(keyword)) return typeof value !== "number";
+  return keyword === "properties" && !isObject(value);
+}
+
+/** Compares the keywords that are not `known`, or not written as JSON Schema has them. */
 export function compareUnknown(before: JsonObject[], after: JsonObject[], known: ReadonlySet<string>): Difference[] {
   return namesInEither(before.flatMap(Object.keys), after.flatMap(Object.keys)).flatMap((keyword) => {
-    if (known.has(keyword)) return [];
-    const [old, now] = [before, after].map((nodes) => distinct(nodes, keyword, spellUnknown(keyword))) as [
-      string[],
-      string[],
-    ];
+    const isUnread = ({ [keyword]: value }: JsonObject): boolean =>
+      !known.has(keyword) || (value !== null && isMalformed(keyword, value));
+    const spell = (nodes: JsonObject[]): string[] => distinct(nodes.filter(isUnread), keyword, spellUnknown(keyword));
+    const [old, now] = [spell(before), spell(after)];
     return old.join() === now.join() ? [] : [cannotJudge(transition(keyword, showAll(old), showAll(now)))];
   });
+}
+
+/** Every `description` in a schema, at any depth. */
+export function descriptionsIn(schema: unknown): string[] {
+  if (Array.isArray(schema)) return schema.flatMap(descriptionsIn);
+  if (!isObject(schema)) return [];
+  return Object.entries(schema).flatMap(([key, value]) =>
+    key === "description" && typeof value === "string" ? [value] : descriptionsIn(value),
+  );
+}
+
+/** A model is shown the whole schema, also a definition that nothing refers to. */
+export function compareStrayWording(before: unknown, after: unknown): Difference[] {
+  const [old, now] = [new Set(descriptionsIn(before)), new Set(descriptionsIn(after))];
+  const only = (ours: Set<string>, theirs: Set<string>): string =>
+    [...ours]
+      .filter((text) => !theirs.has(text))
+      .sort()
+      .join("\n");
+  return reworded("description of an unused part", only(old, now), only(now, old));
 }

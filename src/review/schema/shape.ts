@@ -39,7 +39,6 @@ export function shapeOf(nodes: JsonObject[]): Shape {
     const values = ["false", "null", "true"].filter((json) => types.has(typeOfValue(json)));
     return finite ? { nodes, types, values: new Set(values) } : { nodes, types };
   }
-  // A type that JSON Schema lacks, such as "float", rules out no value.
   const known = [...types].every((type) => JSON_TYPES.includes(type));
   const values = [...listedValues].filter((json) => !known || types.has(typeOfValue(json))).sort();
   return { nodes, types: typesOf({ type: values.map(typeOfValue) }) as Set<string>, values: new Set(values) };
@@ -61,6 +60,11 @@ export function entriesOf(nodes: JsonObject[], keyword: string): Map<string, unk
 
 export function requiredOf(nodes: JsonObject[]): Set<string> {
   return new Set(valuesOf(nodes, "required").filter(Array.isArray).flat().map(String));
+}
+
+/** A type that JSON Schema lacks, such as "dict" or "float", may stand for any. */
+export function bothAllow(before: Shape, after: Shape, type: string): boolean {
+  return [before, after].every(({ types }) => types.has(type) || [...types].some((each) => !JSON_TYPES.includes(each)));
 }
 
 export function describeTypes(types: Set<string>): string {
