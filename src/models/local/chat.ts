@@ -30,7 +30,7 @@ export interface LocalChat {
   close(): Promise<void>;
 }
 
-/** Nothing is loaded until it is needed, and the weights only for a reply. */
+/** The model is loaded on first use. */
 export async function openLocalChat(file: ModelFile, options: ModelOptions = {}): Promise<LocalChat> {
   const model = new LocalModel(file, options);
   const encode = async (messages: Message[]): Promise<Token[]> => {

@@ -16,11 +16,11 @@ export interface LocalJudge extends Judge {
   language(): Promise<Language>;
 }
 
-/** A GGUF model as a judge. Nothing is loaded until it is needed, and the weights only to rank or to write a call. */
+/** A GGUF model as a judge. It is loaded on first use, and a context is made only to rank or to write a call. */
 export async function openLocalJudge(name: string, file: ModelFile, options: ModelOptions = {}): Promise<LocalJudge> {
   const model = new LocalModel(file, options);
   let prepared: Promise<{ forms: Forms; builder: PromptBuilder }> | undefined;
-  const prepare = () => {
+  const prepare = (): NonNullable<typeof prepared> => {
     prepared ??= model
       .language()
       .then(({ template, vocabulary }) => ({ forms: chooseForms(template), builder: new PromptBuilder(vocabulary) }));

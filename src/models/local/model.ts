@@ -5,7 +5,7 @@ import { Session, type Work } from "./session.js";
 import { ChatTemplate } from "./template.js";
 import { Vocabulary } from "./vocabulary.js";
 
-/** What a model file tells without its weights. */
+/** How a model reads text. */
 export interface Language {
   vocabulary: Vocabulary;
   template: ChatTemplate;
@@ -29,12 +29,15 @@ export function readLanguage(model: LlamaModel, jinja?: string): Language {
   };
 }
 
-/** A GGUF file, of which no more is loaded than has been needed. Jobs on its weights take turns. */
+/**
+ * A GGUF file, loaded on first use. Jobs on it take turns. Its vocabulary is not loaded apart for counting tokens: the
+ * weights are only mapped, whereas reading a large vocabulary twice takes a second and over 100 MiB.
+ */
 export class LocalModel {
-  #language: Promise<Language> | undefined;
-  #session: Session | undefined;
+  #loaded: Promise<{ language: Language; session: Session }> | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #closed = false;
+  #work: Work = { tokens: 0, passes: 0, contextBytes: 0 };
 
   constructor(
     private readonly file: ModelFile,
@@ -42,16 +45,14 @@ export class LocalModel {
   ) {}
 
   get work(): Work {
-    return this.#session?.work ?? { tokens: 0, passes: 0, contextBytes: 0 };
+    return this.#work;
   }
 
   async language(): Promise<Language> {
-    if (this.#closed) throw new Error("The model has been closed.");
-    this.#language ??= loadModel(this.file.path, { threads: this.options.threads, vocabOnly: true }).then(readLanguage);
-    return this.#language;
+    return (await this.#load()).language;
   }
 
-  /** Runs a job with the weights, after the jobs before it. One that is aborted while it waits rejects at once. */
+  /** Runs a job after the jobs before it. An abort rejects at once, though a running batch still ends first. */
   use<Result>(job: (session: Session) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     return new Promise((resolve, reject) => {
       const giveUp = (): void => reject(signal?.reason);
@@ -60,7 +61,7 @@ export class LocalModel {
       this.#queue = this.#queue
         .then(async () => {
           signal?.throwIfAborted();
-          return job(this.#session ?? (await this.#loadWeights()));
+          return job((await this.#load()).session);
         })
         .then(resolve, reject)
         .finally(() => signal?.removeEventListener("abort", giveUp));
@@ -70,17 +71,22 @@ export class LocalModel {
   async close(): Promise<void> {
     this.#closed = true;
     await this.#queue;
-    const language = await this.#language?.catch(() => undefined);
-    await language?.vocabulary.model.dispose();
+    const loaded = await this.#loaded?.catch(() => undefined);
+    await loaded?.session.model.dispose();
   }
 
-  async #loadWeights(): Promise<Session> {
-    const { vocabulary } = await this.language();
-    const model = await loadModel(this.file.path, { threads: this.options.threads });
-    const bare = vocabulary.model;
-    vocabulary.model = model;
-    await bare.dispose();
-    this.#session = new Session(model, await loadLlama());
-    return this.#session;
+  #load(): Promise<{ language: Language; session: Session }> {
+    if (this.#closed) throw new Error("The model has been closed.");
+    this.#loaded ??= loadModel(this.file.path, { threads: this.options.threads }).then(async (model) => {
+      try {
+        const session = new Session(model, await loadLlama());
+        this.#work = session.work;
+        return { language: readLanguage(model), session };
+      } catch (error) {
+        await model.dispose();
+        throw error;
+      }
+    });
+    return this.#loaded;
   }
 }

@@ -28,8 +28,7 @@ function findSpecialTexts(model: LlamaModel): Map<string, string[]> {
 export class Vocabulary {
   readonly #specialTexts: Map<string, string[]>;
 
-  /** The model may be replaced by another load of the same file. */
-  constructor(public model: LlamaModel) {
+  constructor(private readonly model: LlamaModel) {
     this.#specialTexts = findSpecialTexts(model);
   }
 
