@@ -4,6 +4,8 @@ import { type WordOptions, words } from "./words.js";
 
 const K1 = 1.2;
 const B = 0.75;
+/** Each different word lives on the heap, and logs full of ids would exhaust it and end the process. */
+const MAX_WORDS = 5_000_000;
 
 export interface SearchHit {
   id: string;
@@ -76,8 +78,10 @@ export class Bm25Index {
   set(id: string, text: string | readonly string[]): void {
     this.delete(id);
     const passages = typeof text === "string" ? [text] : text;
-    if (this.#owners.length + passages.length > MAX_PASSAGES) {
-      throw new Error(`The search index is full at ${MAX_PASSAGES} passages. Index a smaller folder.`);
+    if (this.#owners.length + passages.length > MAX_PASSAGES || this.#postings.wordCount > MAX_WORDS) {
+      throw new Error(
+        "The search index is full. Use a smaller folder, or leave out its logs and data, and start again.",
+      );
     }
     const document: Document = { id, first: this.#owners.length, passages: passages.length, length: 0 };
     this.#documents.set(id, document);

@@ -16,6 +16,10 @@ export class Postings {
   #cells = new Uint32Array(256);
   #end = 0;
 
+  get wordCount(): number {
+    return this.#newest.size;
+  }
+
   words(): Iterable<string> {
     return this.#newest.keys();
   }
