@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, open, rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { codeOf, UserError } from "../catalog/errors.js";
+import { codeOf, messageOf, UserError } from "../catalog/errors.js";
 import type { Logger } from "../catalog/provider.js";
 import { relativePosix } from "../files/confine.js";
 import { openSources, type SurfaceChoice } from "../sources/open.js";
@@ -61,7 +61,10 @@ function assertSameServer(file: string, { tools }: Snapshot): void {
 
 /** Says whether the file was written. Nothing that exists is touched, be it a link that leads nowhere. */
 async function writeNew(file: string, content: string): Promise<boolean> {
-  await mkdir(dirname(file), { recursive: true });
+  await mkdir(dirname(file), { recursive: true }).catch((cause: unknown) => {
+    const message = `this folder cannot be made (${messageOf(cause)}). Give --out or --descriptions another.`;
+    throw new UserError(message, { place: { file: dirname(file) }, cause });
+  });
   const handle = await open(file, "wx").catch((error: unknown) => {
     if (codeOf(error) !== "EEXIST") throw error;
   });

@@ -140,6 +140,7 @@ test.each([
   [["--", "node", "-e", "process.exit(3)"], /node/],
   [["--description-set", "original"], /cannot name a new set/],
   [["--description-set", "../up"], /cannot name a new set/],
+  [["--out", join(REPO, "package.json")], /cannot be made.*--out/],
   [["node", "server.js"], /after "--"/],
 ])("%j is refused, and nothing is written", async (flags, message) => {
   const cwd = folder();
