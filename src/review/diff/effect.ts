@@ -32,7 +32,12 @@ export function readMeasuredEffect(file: string): MeasuredEffect {
   if (schema !== SUMMARY_SCHEMA || !Array.isArray(comparisons) || !comparisons.every(isObject)) {
     throw refuse('this is not a summary. Give the summary.json that "tooltrial bench" wrote.');
   }
-  const share = (value: unknown): number | null => (typeof value === "number" ? value : null);
+  const share = (value: unknown): number | null => {
+    if (typeof value === "number" || value === null || value === undefined) return value ?? null;
+    throw refuse(
+      `${JSON.stringify(value)} stands where a number belongs. Give the file as "tooltrial bench" wrote it.`,
+    );
+  };
   return {
     metric: typeof metric === "string" ? metric : undefined,
     comparisons: comparisons.map((each) => ({
