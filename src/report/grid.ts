@@ -3,7 +3,7 @@ import { UserError } from "../catalog/errors.js";
 import type { ScoreTable } from "../stats/estimate.js";
 import type { Metric } from "./metrics.js";
 
-const MAX_CELLS = 50_000_000;
+const MAX_CELLS = 20_000_000;
 
 /** One arm's trials, at `case * orders + order`. */
 export type Cells = readonly (Trial | undefined)[];

@@ -27,36 +27,40 @@ export interface Estimate {
   residualVariance: number;
 }
 
-interface Group {
-  cases: number;
-  total: number;
-  /** By order: how far this group's scores lie from their own cases' means. */
-  shifts: number[];
+/** Sums by group, in flat arrays because there may be as many groups as cases. */
+interface Sums {
+  sizes: Float64Array;
+  totals: Float64Array;
+  /** At `group * orders + order`: how far the scores lie from their own cases' means. */
+  shifts: Float64Array;
+  scoresByOrder: Float64Array;
 }
 
-function gather({ values, orders, groupOf }: ScoreTable): { groups: Group[]; scoresByOrder: number[] } {
-  const groups = new Map<number, Group>();
-  const scoresByOrder = new Array<number>(orders).fill(0);
+function gather({ values, orders, groupOf }: ScoreTable): Sums {
+  let groups = 0;
+  for (let row = 0; row < groupOf.length; row++) groups = Math.max(groups, (groupOf[row] as number) + 1);
+  const [sizes, totals] = [new Float64Array(groups), new Float64Array(groups)];
+  const [shifts, scoresByOrder] = [new Float64Array(groups * orders), new Float64Array(orders)];
   for (let row = 0; row < groupOf.length; row++) {
-    let [total, count] = [0, 0];
-    for (let order = 0; order < orders; order++) {
-      const value = values[row * orders + order] as number;
-      if (!Number.isNaN(value)) [total, count] = [total + value, count + 1];
+    let total = 0;
+    let count = 0;
+    for (let cell = row * orders; cell < (row + 1) * orders; cell++) {
+      if (Number.isNaN(values[cell])) continue;
+      total += values[cell] as number;
+      count++;
     }
     if (count === 0) continue;
-    const id = groupOf[row] as number;
-    const group = groups.get(id) ?? { cases: 0, total: 0, shifts: new Array<number>(orders).fill(0) };
-    groups.set(id, group);
-    group.cases++;
-    group.total += total / count;
+    const group = groupOf[row] as number;
+    (sizes[group] as number)++;
+    (totals[group] as number) += total / count;
     for (let order = 0; order < orders; order++) {
       const value = values[row * orders + order] as number;
       if (Number.isNaN(value)) continue;
-      (group.shifts[order] as number) += (value - total / count) / count;
+      (shifts[group * orders + order] as number) += (value - total / count) / count;
       (scoresByOrder[order] as number)++;
     }
   }
-  return { groups: [...groups.values()], scoresByOrder };
+  return { sizes, totals, shifts, scoresByOrder };
 }
 
 /**
@@ -64,21 +68,29 @@ function gather({ values, orders, groupOf }: ScoreTable): { groups: Group[]; sco
  * large its group. The variances are sums of each group's and each order's pull on the mean, so holes need no filling.
  */
 export function estimateMean(table: ScoreTable): Estimate | undefined {
-  const { groups, scoresByOrder } = gather(table);
-  if (groups.length === 0) return undefined;
-  const cases = sum(groups.map((group) => group.cases));
-  const mean = sum(groups.map((group) => group.total)) / cases;
+  const { sizes, totals, shifts, scoresByOrder } = gather(table);
+  const cases = sum(sizes);
+  if (cases === 0) return undefined;
+  const mean = sum(totals) / cases;
   const orders = scoresByOrder.filter(Boolean).length;
-  const concentration = sum(groups.map((group) => (group.cases / cases) ** 2));
-  const orderPulls = scoresByOrder.map((_, order) => sum(groups.map((each) => each.shifts[order] as number)) / cases);
+  const concentration = sum(sizes.map((size) => (size / cases) ** 2));
+  const orderPulls = new Float64Array(table.orders);
+  for (let cell = 0; cell < shifts.length; cell++)
+    (orderPulls[cell % table.orders] as number) += (shifts[cell] as number) / cases;
 
+  const groupMeans: number[] = [];
   let [groupVariance, residualSquares] = [0, 0];
-  for (const group of groups.length > 1 ? groups : []) {
-    const weight = group.cases / cases;
+  for (let group = 0; group < sizes.length; group++) {
+    const size = sizes[group] as number;
+    if (size === 0) continue;
+    const groupMean = (totals[group] as number) / size;
+    const weight = size / cases;
+    groupMeans.push(groupMean);
     // A heavy group draws the mean to itself and so looks closer than it is. The divisor undoes that.
-    groupVariance += (weight * (group.total / group.cases - mean)) ** 2 / (1 - 2 * weight + concentration);
+    if (size < cases) groupVariance += (weight * (groupMean - mean)) ** 2 / (1 - 2 * weight + concentration);
     for (let order = 0; order < table.orders; order++) {
-      residualSquares += ((group.shifts[order] as number) / cases - weight * (orderPulls[order] as number)) ** 2;
+      const shift = shifts[group * table.orders + order] as number;
+      residualSquares += (shift / cases - weight * (orderPulls[order] as number)) ** 2;
     }
   }
   const unbias = (count: number): number => (count > 1 ? count / (count - 1) : 0);
@@ -87,10 +99,10 @@ export function estimateMean(table: ScoreTable): Estimate | undefined {
     cases,
     orders,
     scores: sum(scoresByOrder),
-    groupMeans: groups.map((group) => group.total / group.cases),
+    groupMeans,
     effectiveGroups: 1 / concentration,
     groupVariance,
     orderVariance: sum(orderPulls.map((pull) => pull ** 2)) * unbias(orders),
-    residualVariance: residualSquares * unbias(orders) * unbias(groups.length),
+    residualVariance: residualSquares * unbias(orders) * unbias(groupMeans.length),
   };
 }

@@ -55,9 +55,10 @@ export function recallCurves(page: Page): Markup[] {
   const depths = [...DEPTHS.filter((depth) => depth <= Math.max(3, ...own)), ...own];
   const recalls = chooseMetrics(run.record.cases, depths, summary.metric).all.filter(({ name }) => depthOf(name));
   return summary.models.slice(0, MAX_MODELS).flatMap(({ name: model }) => {
-    const arms = summary.arms.filter((arm) => arm.model === model).slice(0, MAX_LINES);
+    const arms = summary.arms.filter((arm) => arm.model === model);
+    const cut = arms.length > MAX_LINES ? `, the first ${MAX_LINES} sets` : "";
     return [...groupBy(recalls, ({ name }) => name.replace(/\d+$/, "k"))].map(([kind, metrics]) =>
-      panel(`${kind} with ${model}`, drawCurves(page, arms, metrics)),
+      panel(`${kind} with ${model}${cut}`, drawCurves(page, arms.slice(0, MAX_LINES), metrics)),
     );
   });
 }

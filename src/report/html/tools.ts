@@ -65,7 +65,8 @@ export function confusionMatrices(page: Page): Content {
 }
 
 export function toolScores(page: Page): Content {
-  const arms = page.summary.arms.filter((arm) => arm.tools.length).slice(0, MAX_ARMS);
+  const all = page.summary.arms.filter((arm) => arm.tools.length);
+  const arms = all.slice(0, MAX_ARMS);
   if (arms.length === 0) return undefined;
   const byArm = arms.map((arm) => new Map(arm.tools.map((score) => [score.tool, score])));
   const weakest = new Map<string, number>();
@@ -87,6 +88,7 @@ export function toolScores(page: Page): Content {
     <tr><th>tool</th>${arms.map(() => html`<th class="number">recall</th><th class="number">precision</th>`)}`;
   const lead =
     "Recall: how often a tool's cases went right. Precision: how often choosing it was right. The weakest come first.";
+  const cut = all.length > MAX_ARMS && ` The first ${MAX_ARMS} of ${whole(all.length)} arms are shown.`;
   const body = html`<div class="panel tall">${table(header, bounded(tools, 200, "summary.json", row))}</div>`;
-  return section("tools", "Recall and precision per tool", lead, body);
+  return section("tools", "Recall and precision per tool", [lead, cut], body);
 }

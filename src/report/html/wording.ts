@@ -65,10 +65,10 @@ function drawEntry({ name, versions, changed }: Entry): Markup {
 
 export function wording(page: Page): Content {
   const { baseline } = page.summary;
-  const sets = page.run.record.sets
+  const all = page.run.record.sets
     .filter(({ name }) => name !== CONTROL_SET)
-    .sort((a, b) => Number(b.name === baseline) - Number(a.name === baseline))
-    .slice(0, MAX_SETS);
+    .sort((a, b) => Number(b.name === baseline) - Number(a.name === baseline));
+  const sets = all.slice(0, MAX_SETS);
   const versionOf = (name: string, { tools }: RunSet): Texts | undefined =>
     Object.hasOwn(tools, name) ? textsOf(name, tools[name] as ToolDefinition) : undefined;
   const names = [...new Set(sets.flatMap(({ tools }) => Object.keys(tools)))].sort();
@@ -90,6 +90,7 @@ export function wording(page: Page): Content {
 
   const shown = sets.length > 1 ? entries.filter(({ changed }) => changed.length) : entries;
   const lead = [
+    all.length > MAX_SETS && `The first ${MAX_SETS} of ${all.length} sets. `,
     sets.length > 1 && "In an edited text, words that the baseline lacks are marked.",
     shown.length < entries.length &&
       ` Not shown, being alike in every set: ${counted(entries.length - shown.length, "tool")}.`,
