@@ -8,9 +8,9 @@ import { Corpus, readCorpus } from "../../src/providers/finding-models/corpus.js
 import { ModelSearch, SEARCH_MODES, type SearchMode } from "../../src/providers/finding-models/search/search.js";
 import { VectorSearch } from "../../src/providers/finding-models/search/vectors.js";
 import { folderSource } from "../../src/providers/finding-models/sources/folder.js";
-import { terminalTable } from "../../src/report/tables.js";
 import { describeSample, mean } from "../../src/stats/sample.js";
 import { criticalT } from "../../src/stats/student.js";
+import { terminalTable } from "../../src/text/tables.js";
 import { splitSynonyms } from "./finding-synonyms.js";
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { development: { type: "boolean" } } });

@@ -5,6 +5,7 @@ import { CONTROL_SET, RUN_SCHEMA, type Run, type RunCase, type RunRecord, type T
 import { formatPlace, type Place, UserError } from "../catalog/errors.js";
 import { compareText } from "../catalog/tool.js";
 import { APP_VERSION } from "../files/locations.js";
+import { ORIGINAL } from "../surface/set.js";
 import { counted } from "./format.js";
 import { trialKey } from "./shards.js";
 import { groupBy } from "./tally.js";
@@ -70,10 +71,11 @@ function inferCases(files: readonly TrialsFile[], trials: readonly Trial[]): Run
   return [...cases.values()].sort((a, b) => compareText(a.id, b.id));
 }
 
-/** In order of appearance. A shard may lack some, so the file that has the most sets the order. */
+/** In order of appearance. A shard may lack some, so the file with the most leads, or else that with `original`. */
 function namesIn(files: readonly TrialsFile[], column: "model" | "set"): string[] {
   const lists = files.map(({ trials }) => [...new Set(trials.map((trial) => trial[column]))]);
-  return [...new Set(lists.sort((a, b) => b.length - a.length).flat())];
+  const leads = (names: string[]): number => Number(names[0] === ORIGINAL);
+  return [...new Set(lists.sort((a, b) => b.length - a.length || leads(b) - leads(a)).flat())];
 }
 
 /** At least as many tools were offered as the deepest rank, so chance is at most this. */

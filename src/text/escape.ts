@@ -26,7 +26,7 @@ export function escapeMarkdown(text: string): string {
     .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#=]|^[+-](?!\d)|(?<=^\d+)[.)](?= |$)/gu, "\\$&")
     .replace(/[&<>]/g, (char) => ENTITIES[char] as string)
     .replace(
-      /(?<!\w)@(?=\w)|@(?=[\w-]+\.[a-z])|#(?=\d)|\bGH-(?=\d)|:(?=\/\/|[\w+-]{1,40}:)|\bwww(?=\.)/gi,
+      /(?<![a-z\d])@(?=\w)|@(?=[\w-]+\.[a-z])|#(?=\d)|(?<![a-z\d])GH-(?=\d)|:(?=\/\/|[\w+-]{1,40}:)|(?<![a-z\d])www(?=\.)/gi,
       "$&&#8288;",
     );
 }

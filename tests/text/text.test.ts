@@ -14,6 +14,7 @@ describe("users' text", () => {
     ["- item", "\\- item"],
     ["-3.5", "-3.5"],
     ["1. item", "1\\. item"],
+    ["_www.example.com _@team", "\\_www&#8288;.example.com \\_@&#8288;team"],
     ["@team #12", "@&#8288;team #&#8288;12"],
     ["https://example.com www.example.com", "https:&#8288;//example.com www&#8288;.example.com"],
     ["recall@1 of rt_read_file, +3.5", "recall@1 of rt_read_file, +3.5"],
