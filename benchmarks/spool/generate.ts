@@ -2,7 +2,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { textResult } from "../../src/catalog/results.js";
 import { createRandom } from "../../src/stats/random.js";
-import { SURFACE_SUFFIX, toRecord } from "../../src/telemetry/record.js";
+import { createFormatter } from "../../src/telemetry/format.js";
+import { SURFACE_SUFFIX } from "../../src/telemetry/record.js";
 
 const FIRST_START = Date.parse("2026-03-01T01:00:00Z");
 const TOOLS = ["read", "grep", "glob", "list", "search"];
@@ -10,6 +11,7 @@ const TOOLS = ["read", "grep", "glob", "list", "search"];
 /** Writes made-up runs of two sets that do not differ, and gives their size in bytes. */
 export function generateSpool(folder: string, runs: number, callsEach: number): number {
   const random = createRandom("spool");
+  const format = createFormatter();
   let bytes = 0;
   for (let run = 0; run < runs; run++) {
     const start = FIRST_START + run * 61_000;
@@ -21,7 +23,7 @@ export function generateSpool(folder: string, runs: number, callsEach: number): 
     for (let done = 0; done < callsEach; done += 1000) {
       const lines = Array.from({ length: Math.min(1000, callsEach - done) }, (_, index) => {
         const refused = random.next() < 0.05;
-        const record = toRecord({
+        const line = format({
           at: start + (done + index) * 10,
           serverMs: Math.exp(random.normal()),
           tool: TOOLS[random.int(TOOLS.length)] ?? "",
@@ -32,7 +34,7 @@ export function generateSpool(folder: string, runs: number, callsEach: number): 
           result: textResult("x".repeat(random.int(400))),
           scope: "/project",
         });
-        return `${JSON.stringify({ ...record, emitter: { ...record.emitter, pid: run + 1 } })}\n`;
+        return `${line.replace(/"pid":\d+/, `"pid":${run + 1}`)}\n`;
       }).join("");
       writeFileSync(`${stem}.jsonl`, lines, { flag: "a" });
       bytes += lines.length;

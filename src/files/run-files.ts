@@ -2,14 +2,16 @@ import { constants, type FileHandle, mkdir, open } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { codeOf, messageOf } from "../catalog/errors.js";
 import type { ComponentHealth } from "../catalog/provider.js";
+import { LineBatch } from "./line-batch.js";
 import { APP_NAME } from "./locations.js";
 
 export const QUEUE_LIMIT = 4096;
 const DAY_MS = 86_400_000;
 /** The pause after a write, so that a busy server makes a few large writes and not one for each line. */
 const GATHER_MS = 20;
+/** How long a busy file stays open before it is looked up again, in case it was moved or removed. */
+const HOLD_MS = 1000;
 const DROP_SHOWN_MS = 60_000;
-const NEWLINE = 0x0a;
 
 export interface RunFilesOptions {
   folder: string;
@@ -66,11 +68,12 @@ export function openRunFiles({ folder: given, extension, onCreate, onFailure }: 
   const startedAt = Date.now();
   const firstDay = Math.floor(startedAt / DAY_MS);
   const files = new Map<number, string>();
-  let queue = new Map<number, string[]>([[firstDay, []]]);
+  let queue = new Map([[firstDay, new LineBatch()]]);
   let [accepted, written, dropped, lastDropAt] = [0, 0, 0, Number.NEGATIVE_INFINITY];
   let failure: string | undefined;
   let stopGathering: (() => void) | undefined;
   let flushing = 0;
+  let held: { day: number; handle: FileHandle; until: number } | undefined;
   let draining: Promise<void> | undefined;
 
   async function openDay(day: number): Promise<FileHandle> {
@@ -87,16 +90,25 @@ export function openRunFiles({ folder: given, extension, onCreate, onFailure }: 
     return open(stem + extension, "a");
   }
 
-  async function writeDay(day: number, lines: string[]): Promise<void> {
-    const handle = await openDay(day);
-    const bytes = Buffer.from(lines.length ? `${lines.join("\n")}\n` : "");
+  async function release(): Promise<void> {
+    const handle = held?.handle;
+    held = undefined;
+    await handle?.close();
+  }
+
+  async function writeDay(day: number, lines: LineBatch): Promise<void> {
+    if (held?.day !== day || performance.now() > held.until) {
+      await release();
+      held = { day, handle: await openDay(day), until: performance.now() + HOLD_MS };
+    }
+    const { handle } = held;
+    const bytes = lines.bytes();
     let done = 0;
     try {
       while (done < bytes.length) done += (await handle.write(bytes, done)).bytesWritten;
     } finally {
       // A disk that fills takes part of a batch.
-      written += done === bytes.length ? lines.length : bytes.subarray(0, done).filter((b) => b === NEWLINE).length;
-      await handle.close();
+      written += lines.linesIn(done);
     }
   }
 
@@ -117,12 +129,14 @@ export function openRunFiles({ folder: given, extension, onCreate, onFailure }: 
         queue = new Map();
         for (const [day, lines] of batch) await writeDay(day, lines);
         if (!flushing && accepted - written < QUEUE_LIMIT / 8) await gather();
+        if (queue.size === 0) await release();
       }
     } catch (error) {
       failure = `cannot write to ${folder} (${messageOf(error)})`;
       dropped += accepted - written;
       queue.clear();
       onFailure(failure);
+      await release().catch(() => {});
     }
     draining = undefined;
   }
@@ -137,9 +151,8 @@ export function openRunFiles({ folder: given, extension, onCreate, onFailure }: 
         return;
       }
       const day = Math.floor(at / DAY_MS);
-      const lines = queue.get(day);
-      if (lines) lines.push(line);
-      else queue.set(day, [line]);
+      if (!queue.has(day)) queue.set(day, new LineBatch());
+      queue.get(day)?.add(line);
       if (++accepted - written === QUEUE_LIMIT / 8) stopGathering?.();
       draining ??= drain();
     },

@@ -8,6 +8,8 @@ import { isObject, type JsonObject } from "../catalog/tool.js";
 
 export type { RequestId, Transport };
 
+const SPARE_CONTROLLERS = 64;
+
 export interface IncomingRequest {
   id: RequestId;
   method: string;
@@ -46,6 +48,7 @@ export class Peer {
   readonly #transport: Transport;
   readonly #handlers: PeerHandlers;
   readonly #incoming = new Map<RequestId, AbortController>();
+  readonly #spareControllers: AbortController[] = [];
   readonly #outgoing = new Map<unknown, Waiter>();
   readonly #idleWaiters: (() => void)[] = [];
   #nextId = 1;
@@ -139,7 +142,7 @@ export class Peer {
   }
 
   async #answer(id: RequestId, method: string, params?: JsonObject): Promise<void> {
-    const controller = new AbortController();
+    const controller = this.#spareControllers.pop() ?? new AbortController();
     const { signal } = controller;
     this.#incoming.set(id, controller);
     try {
@@ -150,6 +153,10 @@ export class Peer {
       if (!signal.aborted) await this.#send({ id, error: errorBody(error) }).catch(this.#handlers.onError);
     }
     if (this.#incoming.get(id) === controller) this.#forget(id);
+    // A signal is slow to make. A call's is safe to use again: only its ceiling listens, and has let go by now.
+    if (method === "tools/call" && !signal.aborted && this.#spareControllers.length < SPARE_CONTROLLERS) {
+      this.#spareControllers.push(controller);
+    }
   }
 
   #forget(id: RequestId): void {

@@ -2,7 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import { settlesWithin } from "../catalog/ceiling.js";
 import { RPC_CODE } from "../catalog/relay.js";
 import type { Surface } from "../surface/surface.js";
-import { type ConnectionOptions, connectSurface } from "./connection.js";
+import { type Connection, type ConnectionOptions, connectSurface } from "./connection.js";
 import { MAX_MESSAGE_BYTES, parseMessage, readLines } from "./lines.js";
 import type { Transport } from "./peer.js";
 
@@ -11,6 +11,10 @@ export const DRAIN_MS = 10_000;
 /** How long a host that cannot be served is given to ask for something, and so hear why. */
 const LAST_ANSWER_MS = 1000;
 const SILENCE_MS = 2000;
+const GATHER_CHARS = 4096;
+/** This many in one read is more than any host sends. */
+const FLOOD_REQUESTS = 64;
+const FLOOD_PAUSE_MS = 500;
 
 export interface StdioOptions extends Omit<ConnectionOptions, "transport" | "onFailure"> {
   input: Readable;
@@ -21,8 +25,22 @@ export interface StdioOptions extends Omit<ConnectionOptions, "transport" | "onF
   onSilence?(): Promise<void>;
 }
 
+/** Messages that are ready in the same tick go out in one write, which costs more than all else in a small call. */
+function gatheringWriter(output: StdioOptions["output"]): (message: unknown) => void {
+  let gathered = "";
+  const flush = (): void => {
+    if (gathered) output.write(gathered);
+    gathered = "";
+  };
+  return (message) => {
+    if (!gathered) process.nextTick(flush);
+    gathered += `${JSON.stringify(message)}\n`;
+    if (gathered.length > GATHER_CHARS) flush();
+  };
+}
+
 function lineTransport({ input, output, log }: StdioOptions): Transport {
-  const write = (message: unknown): void => void output.write(`${JSON.stringify(message)}\n`);
+  const write = gatheringWriter(output);
   const refuse = (code: number, message: string): void => {
     log?.warn(`Skipped a line of input: ${message}`);
     write({ jsonrpc: "2.0", id: null, error: { code, message } });
@@ -43,6 +61,26 @@ function lineTransport({ input, output, log }: StdioOptions): Transport {
     close: async () => void input.pause(),
   };
   return transport;
+}
+
+/**
+ * A script can pipe in thousands of calls at once, more than the spool's queue holds. They are read a part at a time,
+ * but never held up for long, since a later line may be what the open ones wait for.
+ */
+function paceInput(input: Readable, connection: Connection): void {
+  let [openBefore, isClosed] = [0, false];
+  void connection.closed.then(() => {
+    isClosed = true;
+  });
+  const resume = (): void => void setTimeout(() => isClosed || input.resume(), 1);
+  input.prependListener("data", () => {
+    openBefore = connection.openRequests();
+  });
+  input.on("data", () => {
+    if (connection.openRequests() - openBefore < FLOOD_REQUESTS) return;
+    input.pause();
+    void settlesWithin(FLOOD_PAUSE_MS, connection.idle()).then(resume);
+  });
 }
 
 /** Serves one host until its input closes or `signal` is aborted. Rejects if that host cannot be served. */
@@ -68,6 +106,7 @@ export async function serveStdio(surface: Surface, options: StdioOptions): Promi
     heard = true;
   };
   const connection = await connectSurface(surface, transport, { ...options, transport: "stdio", onFailure });
+  paceInput(input, connection);
   const ending = Promise.race([inputClosed, interrupted, failed]);
   await settlesWithin(SILENCE_MS, ending);
   if (!heard && !signal?.aborted) await options.onSilence?.().catch(onFailure);

@@ -1,11 +1,13 @@
+import { writeFile } from "node:fs/promises";
 import { UserError } from "../catalog/errors.js";
 import { type ComponentHealth, type Logger, silentLogger } from "../catalog/provider.js";
-import { writeAtomic } from "../files/atomic.js";
+
 import { type LineCounts, openRunFiles } from "../files/run-files.js";
 import type { Correlation } from "../surface/call-event.js";
 import { formatSnapshot, takeSnapshot } from "../surface/snapshot.js";
 import type { Surface } from "../surface/surface.js";
-import { type RecordOptions, SURFACE_SUFFIX, toRecord } from "./record.js";
+import { createFormatter, type RecordOptions } from "./format.js";
+import { SURFACE_SUFFIX } from "./record.js";
 
 export interface SpoolOptions extends RecordOptions {
   folder: string;
@@ -37,12 +39,11 @@ export function openSpool(surface: Surface, options: SpoolOptions): Spool {
   const files = openRunFiles({
     folder,
     extension: ".jsonl",
-    onCreate: (stem) => writeAtomic(stem + SURFACE_SUFFIX, formatSnapshot(takeSnapshot(surface))),
+    onCreate: (stem) => writeFile(stem + SURFACE_SUFFIX, formatSnapshot(takeSnapshot(surface))),
     onFailure: (reason) => log.error(`The spool has stopped: ${reason}. Calls go on unrecorded until a restart.`),
   });
-  const stopListening = surface.onCall((event) =>
-    files.append(event.at, () => JSON.stringify(toRecord(event, options))),
-  );
+  const format = createFormatter(options);
+  const stopListening = surface.onCall((event) => files.append(event.at, () => format(event)));
   let closing: Promise<void> | undefined;
   const close = async (): Promise<void> => {
     stopListening();

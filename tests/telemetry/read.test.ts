@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { createFormatter } from "../../src/telemetry/format.js";
 import { parseRecord } from "../../src/telemetry/parse.js";
 import { MAX_LINE_CHARS, readRecords } from "../../src/telemetry/read.js";
-import { toRecord } from "../../src/telemetry/record.js";
 import { echoSurface } from "../support/echo-surface.js";
 import { folder } from "../support/folder.js";
 import { foreignRecord, jsonLines } from "../support/spool-fixtures.js";
@@ -23,8 +23,11 @@ test("reads back whatever is written", async () => {
   const text = fc.string({ unit: "binary" });
   await fc.assert(
     fc.asyncProperty(fc.constantFrom("echo", "refuse", "spend"), text, text, async (tool, words, clientName) => {
-      const record = toRecord(await surface.call(tool, { text: words }, { caller: { transport: "http", clientName } }));
-      expect(parseRecord(JSON.stringify(record))).toEqual(record);
+      const line = createFormatter()(
+        await surface.call(tool, { text: words }, { caller: { transport: "http", clientName } }),
+      );
+      expect(parseRecord(line)).toEqual(JSON.parse(line));
+      expect(line).toBe(JSON.stringify(parseRecord(line)));
     }),
   );
 });

@@ -6,7 +6,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { createBridge } from "../../src/bridge/bridge.js";
 import { QUEUE_LIMIT } from "../../src/files/run-files.js";
 import { formatSnapshot, takeSnapshot } from "../../src/surface/snapshot.js";
-import { toRecord } from "../../src/telemetry/record.js";
+import { createFormatter } from "../../src/telemetry/format.js";
 import { openSpool, parseCorrelation } from "../../src/telemetry/spool.js";
 import { echoSurface } from "../support/echo-surface.js";
 import { folder } from "../support/folder.js";
@@ -77,7 +77,7 @@ test("cuts bodies at a character boundary and counts the bytes cut", async () =>
   await fc.assert(
     fc.asyncProperty(fc.integer({ min: 4070, max: 4100 }), ending, async (length, tail) => {
       const text = "x".repeat(length) + tail;
-      const record = toRecord(await surface.call("echo", { text }, { caller }));
+      const record = JSON.parse(createFormatter()(await surface.call("echo", { text }, { caller })));
       const kept = Buffer.byteLength(record.responseBody);
       const next = [...text.slice(record.responseBody.length)][0];
       expect(text.startsWith(record.responseBody) && record.responseBody.isWellFormed()).toBe(true);
