@@ -26,21 +26,22 @@ export interface StdioOptions extends Omit<ConnectionOptions, "transport" | "onF
 }
 
 /** Messages that are ready in the same tick go out in one write, which costs more than all else in a small call. */
-function gatheringWriter(output: StdioOptions["output"]): (message: unknown) => void {
+function gatheringWriter(output: StdioOptions["output"]): { write(message: unknown): void; flush(): void } {
   let gathered = "";
   const flush = (): void => {
     if (gathered) output.write(gathered);
     gathered = "";
   };
-  return (message) => {
+  const write = (message: unknown): void => {
     if (!gathered) process.nextTick(flush);
     gathered += `${JSON.stringify(message)}\n`;
     if (gathered.length > GATHER_CHARS) flush();
   };
+  return { write, flush };
 }
 
 function lineTransport({ input, output, log }: StdioOptions): Transport {
-  const write = gatheringWriter(output);
+  const { write, flush } = gatheringWriter(output);
   const refuse = (code: number, message: string): void => {
     log?.warn(`Skipped a line of input: ${message}`);
     write({ jsonrpc: "2.0", id: null, error: { code, message } });
@@ -58,7 +59,10 @@ function lineTransport({ input, output, log }: StdioOptions): Transport {
       });
     },
     send: async (message) => write(message),
-    close: async () => void input.pause(),
+    async close() {
+      flush();
+      input.pause();
+    },
   };
   return transport;
 }
