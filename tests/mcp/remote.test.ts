@@ -38,7 +38,7 @@ describe.each(["/mcp", "/sse"])("a server at %s", (path) => {
     const catalog = await wrap({ server: new URL(path, url).href });
     const kill = () => child.kill("SIGKILL");
     const gone = once(child, "exit");
-    const lost = await catalog.call("slow", {}, { meta: { progressToken: 1 }, onProgress: kill });
+    const lost = await catalog.call("wait", {}, { meta: { progressToken: 1 }, onProgress: kill });
     expect(lost.error).toMatch(/dropped the connection/);
     await gone;
 

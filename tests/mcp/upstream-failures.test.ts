@@ -69,11 +69,11 @@ it("does not keep restarting a server that dies whenever it is listed", async ()
 });
 
 it("replaces a server that hangs, but not one that is only slow to finish a call", async () => {
-  const { catalog } = await openSurface({ server: AWKWARD }, { callTimeoutMs: 700 });
+  const { catalog } = await openSurface({ server: AWKWARD }, { callTimeoutMs: 1000 });
   onTestFinished(() => catalog.close());
   const pid = async () => JSON.parse((await catalog.call("pid", {})).result.content[0].text);
   const first = await pid();
-  expect((await catalog.call("wait", {})).error).toMatch(/timed out after 0\.7 s/);
+  expect((await catalog.call("wait", {})).error).toMatch(/timed out after 1 s/);
   expect(await pid()).toBe(first);
 
   expect((await catalog.call("freeze", {})).error).toMatch(/timed out.*stuck on a lock/s);
