@@ -52,7 +52,7 @@ async function serve(run: Run): Promise<void> {
   const surface = await run.open(settings.http ? "any host" : "one host");
   logCalls(surface, log, { reasons: bodies !== "none" });
   const awaitsHost = surface.catalog.providers.some((provider) => provider.awaitsHost);
-  if (!awaitsHost) begin(surface);
+  if (!awaitsHost && !settings.http) begin(surface);
   // With no host to start a wrapped server for, it is tried alone, so that a mistake still shows.
   const tryAlone = async (): Promise<void> => {
     const alone = await run.open("any host");
@@ -69,8 +69,10 @@ async function serve(run: Run): Promise<void> {
   const { serveHttp } = await import("../mcp/http/server.js");
   const components: Components = () => ({ spool: run.spool?.health(), log: log.health() });
   const server = await serveHttp({ ...settings.http, surface, token: process.env.TOOLTRIAL_TOKEN, components, log });
-  log.info(`Listening at ${server.url}`);
   try {
+    // Only now, or a start that fails would leave a run in the spool.
+    begin(surface);
+    log.info(`Listening at ${server.url}`);
     if (settings.stdio) await overStdio();
     else if (!io.signal.aborted) await once(io.signal, "abort");
   } finally {

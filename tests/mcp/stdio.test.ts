@@ -122,6 +122,12 @@ describe("the built program", () => {
     expect(await once(child, "exit")).toEqual([130, null]);
   });
 
+  it("leaves no run in the spool when it cannot listen", async () => {
+    const spool = folder();
+    expect((await tooltrial(["--http", "--port", "70000", "--spool", spool])).code).toBe(2);
+    expect(runFiles(spool)).toEqual([]);
+  });
+
   it.each([
     [["--http", "--correlation", "x"], /--correlation is refused over HTTP/],
     [["--print-surface", "--description-set", "a,b"], /prints one set/],
