@@ -25,6 +25,11 @@ const MIDDLE = [
   "The farmer keeps horses and chickens.",
   "You can see the ocean from the hotel.",
   "The students finished their homework early.",
+  "The airport was closed because of the storm.",
+  "My grandmother grows flowers in her garden.",
+  "The museum is open every day except Monday.",
+  "We should leave before the traffic gets heavy.",
+  "The football match ended without a goal.",
 ];
 
 export const OPENING = "Good morning, and welcome to the program.";

@@ -1,5 +1,5 @@
 import { type Converter, renameTensor, requiredJson } from "./converter.js";
-import { F16, F32 } from "./numbers.js";
+import { F16, F32, Q8_0 } from "./numbers.js";
 import { int32s, type Output } from "./output.js";
 import type { Tensor } from "./safetensors.js";
 
@@ -16,6 +16,8 @@ interface WhisperConfig {
 }
 
 const MAGIC = 0x67676d6c;
+/** The file type, with the version of the quantisation in its thousands. */
+const MOSTLY_Q8_0 = 2007;
 const FREQUENCY_BINS = 201;
 const HIGHEST_HERTZ = 8000;
 
@@ -78,7 +80,8 @@ function tokenRecord(token: string): Buffer {
 
 function tensorRecord(tensor: Tensor): Output {
   const name = renameTensor(tensor.name, TENSOR_NAMES).replace("positional_embedding.weight", "positional_embedding");
-  const encoding = tensor.shape.length === 1 || name.endsWith("positional_embedding") ? F32 : F16;
+  const exact = tensor.shape.length === 1 || name.endsWith("positional_embedding");
+  const encoding = exact ? F32 : name.includes(".conv") ? F16 : Q8_0;
   const shape = /conv\d\.bias$/.test(name) ? [...tensor.shape, 1] : tensor.shape;
   return [
     int32s(shape.length, name.length, encoding.id, ...shape.toReversed()),
@@ -87,7 +90,7 @@ function tensorRecord(tensor: Tensor): Output {
   ];
 }
 
-/** Whisper checkpoints to whisper.cpp's ggml format, at half precision. */
+/** Whisper checkpoints to whisper.cpp's ggml format at Q8_0, which its prebuilt binding runs much faster than F16. */
 export const convertWhisper: Converter = async (checkpoint) => {
   const config = await requiredJson<WhisperConfig>(checkpoint, "config.json");
   const vocabulary = Object.entries(await requiredJson<Record<string, number>>(checkpoint, "vocab.json"));
@@ -95,7 +98,7 @@ export const convertWhisper: Converter = async (checkpoint) => {
     int32s(MAGIC, config.vocab_size),
     int32s(config.max_source_positions, config.d_model, config.encoder_attention_heads, config.encoder_layers),
     int32s(config.max_target_positions, config.d_model, config.decoder_attention_heads, config.decoder_layers),
-    int32s(config.num_mel_bins, F16.id),
+    int32s(config.num_mel_bins, MOSTLY_Q8_0),
     int32s(config.num_mel_bins, FREQUENCY_BINS),
     F32.encode(melFilters(config.num_mel_bins)),
     int32s(vocabulary.length),

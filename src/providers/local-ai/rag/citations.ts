@@ -4,7 +4,7 @@ const CODE = /```.*?(?:```|$)|`[^`\n]*`/gs;
 /** `[2]`, `[1, 3]` and `[2-4]`. */
 const CITATION = /\[(\d+(?:\s*[,;–-]\s*\d+)*)\]/g;
 const SENTENCE = /\S.*?(?:[.!?](?=\s|$)|[。！？]|$)/gm;
-/** The share of a sentence's words that a passage must hold to be named as its source. */
+/** The share of what a sentence adds to the question that a passage must hold to be named as its source. */
 const LEAST_SHARE = 0.6;
 
 /** The numbers that an answer cites, in order. A range counts by its two ends. */
@@ -13,16 +13,19 @@ export function citedNumbers(answer: string): number[] {
   return [...new Set(marks.flatMap(([, numbers = ""]) => numbers.split(/\D+/).map(Number)))].sort((a, b) => a - b);
 }
 
-/** Marks each sentence with the passage that holds most of its words. Those of the question alone show nothing. */
+/** Marks each sentence with the passage that holds most of its words. Repeating the question shows nothing. */
 function citeByWords(answer: string, passages: string[], question: string): string {
   const held = passages.map((passage) => new Set(words(passage)));
   const asked = new Set(words(question));
   return answer.replace(SENTENCE, (sentence) => {
     const said = [...new Set(words(sentence))];
-    const shared = held.map((passage) => said.filter((word) => passage.has(word)));
-    const counts = shared.map((found) => (found.some((word) => !asked.has(word)) ? found.length : 0));
+    const added = said.filter((word) => !asked.has(word));
+    const counts = held.map((passage) => {
+      const found = (some: string[]): number => some.filter((word) => passage.has(word)).length;
+      return found(added) >= Math.max(1, LEAST_SHARE * added.length) ? found(said) : 0;
+    });
     const most = Math.max(...counts);
-    return most > 0 && most >= LEAST_SHARE * said.length ? `${sentence} [${counts.indexOf(most) + 1}]` : sentence;
+    return most > 0 ? `${sentence} [${counts.indexOf(most) + 1}]` : sentence;
   });
 }
 

@@ -25,7 +25,7 @@ interface WhisperContext {
 }
 
 interface WhisperPackage {
-  initWhisper(options: { filePath: string; useGpu: boolean }): Promise<WhisperContext>;
+  initWhisper(options: { filePath: string; useGpu: boolean; useFlashAttn: boolean }): Promise<WhisperContext>;
 }
 
 const WHISPER = { name: "@fugood/whisper.node", version: "1.1.1", neededFor: "Transcribing audio" };
@@ -34,11 +34,13 @@ let context: WhisperContext | undefined;
 
 async function load(filePath: string): Promise<WhisperContext> {
   const whisper = await importOptional<WhisperPackage>(WHISPER, () => import(WHISPER.name));
-  return whisper.initWhisper({ filePath, useGpu: process.env.TOOLTRIAL_GPU !== "off" }).catch((error: unknown) => {
-    throw new Error(
-      `The Whisper model ${filePath} cannot be loaded (${messageOf(error)}). Check that the file is whole.`,
-    );
-  });
+  return whisper
+    .initWhisper({ filePath, useGpu: process.env.TOOLTRIAL_GPU !== "off", useFlashAttn: true })
+    .catch((error: unknown) => {
+      throw new Error(
+        `The Whisper model ${filePath} cannot be loaded (${messageOf(error)}). Check that the file is whole.`,
+      );
+    });
 }
 
 function send(message: WorkerMessage): void {
