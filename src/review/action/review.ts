@@ -9,7 +9,7 @@ import { diffSurfaces } from "../diff/diff.js";
 import { formatDiffMarkdown } from "../diff/markdown.js";
 import { formatDiffText } from "../diff/text.js";
 import { findBase } from "./base.js";
-import { type Measurement, measure } from "./measure.js";
+import type { Measurement } from "./measure.js";
 import { committedSurfaces, printedSurfaces, type SurfacePair } from "./surfaces.js";
 import { input, readEvent, setOutputs, variable } from "./workflow.js";
 
@@ -39,6 +39,7 @@ function takeSurfaces(): SurfacePair {
 
 /** A benchmark that cannot run fails the job, but the diff is still shown. */
 async function tryMeasuring(results: string, suite: string, gates: string[]): Promise<Partial<Measurement>> {
+  const { measure } = await import("./measure.js");
   try {
     return await measure(results, { suite, model: input("model"), failOnWorse: gates.includes("worse") });
   } catch (error) {
