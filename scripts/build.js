@@ -14,15 +14,16 @@ function compiler() {
   if (existsSync(installed)) return [installed];
   const npm = process.env.npm_execpath;
   if (!npm) throw new Error('TypeScript is not installed. Run "npm run build", which fetches it.');
-  // The flags undo what an outer `npm install -g`, `--omit` or `--dry-run` hands down.
-  const flags = ["--yes", "--global=false", "--dry-run=false", "--include=optional"];
+  // Undoes what an outer `npm install -g`, `--omit` or `--dry-run` hands down.
+  const undo = ["--global=false", "--dry-run=false", "--include=optional"];
   const typescript = `--package=typescript@${manifest.devDependencies.typescript}`;
-  return [npm, "exec", ...flags, typescript, "--", "tsc", "--types", ""];
+  return [npm, "exec", "--yes", ...undo, typescript, "--", "tsc"];
 }
 
 const start = compiler();
 rmSync(join(root, "dist"), { recursive: true, force: true });
 // Checking is `npm run typecheck`. It needs the types of packages that a small install leaves out.
-const { status } = spawnSync(process.execPath, [...start, "--noCheck"], { cwd: root, stdio: "inherit" });
+const flags = ["--noCheck", ...(existsSync(join(root, "node_modules", "@types", "node")) ? [] : ["--types", ""])];
+const { status } = spawnSync(process.execPath, [...start, ...flags], { cwd: root, stdio: "inherit" });
 if (status !== 0) process.exit(status ?? 1);
 for (const bin of Object.values(manifest.bin)) chmodSync(join(root, bin), 0o755);

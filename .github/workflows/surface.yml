@@ -19,5 +19,5 @@ jobs:
       - uses: ./
         with:
           surface: surface.json
-          suite: benchmarks/starter.yaml
+          suite: .github/surface-suite.yaml
           fail-on: breaking, worse

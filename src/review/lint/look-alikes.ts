@@ -5,7 +5,7 @@ import type { LintFinding } from "./finding.js";
 import type { Subject } from "./subject.js";
 
 /** The share of words that two descriptions have in common (Dice's coefficient). */
-const ALIKE = 0.8;
+const ALIKE = 0.85;
 
 interface Reading {
   tool: SurfaceTool;

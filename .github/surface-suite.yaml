@@ -1,0 +1,7 @@
+# What workflows/surface.yml measures a pull request on: the workspace's tools, with the starter's cases.
+name: surface
+surface: ../surface.json
+tools: [rt_*]
+models: [small]
+k: [1, 3]
+cases: ../benchmarks/cases/workspace-starter.csv
