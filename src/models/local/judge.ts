@@ -8,7 +8,7 @@ import { type Prompt, PromptBuilder } from "./prompt.js";
 import type { Work } from "./session.js";
 
 /** Raise it with any change to a prompt's text, the grammar or the arithmetic: it retires cached trials. */
-const METHOD_VERSION = 2;
+const METHOD_VERSION = 3;
 
 /** With what the speed benchmark needs to see. */
 export interface LocalJudge extends Judge {

@@ -41,11 +41,13 @@ export function jsonForm(template: ChatTemplate): Form {
 
 const SPEAKERS = { system: "System", user: "User", assistant: "Assistant" };
 
+const asCode = (name: string): string => `\`${quotedName(name)}\``;
+
 /** A bare pattern for the model to continue. Small models follow descriptions better in it than in a chat. */
 function patternForm(list: (tools: ToolDefinition[]) => string[]): Form {
   return {
-    beforeName: "Tool: ",
-    afterName: "\n",
+    beforeName: "Tool: `",
+    afterName: "`\n",
     takesJson: false,
     render: ({ offer, messages }) => {
       const earlier = messages.slice(0, -1).map(({ role, content }) => `${SPEAKERS[role]}: ${content}\n`);
@@ -59,9 +61,9 @@ function patternForm(list: (tools: ToolDefinition[]) => string[]): Form {
 }
 
 export const COMPACT_FORM: Form = patternForm((tools) =>
-  tools.map(({ name, description = "" }) => `Task: ${description.trim()}\nTool: ${quotedName(name)}`),
+  tools.map(({ name, description = "" }) => `Task: ${description.trim()}\nTool: ${asCode(name)}`),
 );
 
 export const NAMES_FORM: Form = patternForm((tools) => [
-  `Each task is done with one of these tools: ${tools.map(({ name }) => quotedName(name)).join(", ")}`,
+  `Each task is done with one of these tools: ${tools.map(({ name }) => asCode(name)).join(", ")}`,
 ]);
