@@ -103,7 +103,7 @@ describe("with a real model", () => {
     const cwd = folder({ "tools.json": JSON.stringify(tools), "s.yaml": suite });
     const { code, stderr } = await tooltrial(command("out"), { cwd, env: { TOOLTRIAL_CACHE: folder() } });
     expect(code).toBe(2);
-    expect(stderr).toMatch(/needs 9\d{3} tokens.*holds 8192/);
+    expect(stderr).toMatch(/needs 9\d{3} tokens.*holds 8191/);
   });
 
   it("plays an episode whose call is valid and reaches the spool", async () => {

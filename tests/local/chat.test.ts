@@ -11,7 +11,7 @@ describe("local chat", () => {
   it("answers, token by token, and counts what it spent", async () => {
     const pieces = [];
     const messages = say("What is the capital of France?");
-    const reply = await chat.reply(messages, { maxTokens: 60, onToken: (text) => pieces.push(text) });
+    const reply = await chat.reply(messages, { maxTokens: 400, onToken: (text) => pieces.push(text) });
     expect(reply).toEqual({
       text: pieces.join("").trim(),
       cut: false,

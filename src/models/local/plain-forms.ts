@@ -11,6 +11,9 @@ function spacedJson(value: unknown): string {
   return JSON.stringify(value, null, 1).replace(/(,?)\n */g, (_, comma) => (comma ? ", " : ""));
 }
 
+/** Without it, a model that was told to call tools never stops. */
+const AFTER_RESULT = "If that is enough, tell me the answer in plain words.";
+
 /** Tools with their schemas, for a model whose template takes none. */
 export function jsonForm(template: ChatTemplate): Form {
   const system = ({ instructions, tools }: Offer): string =>
@@ -27,7 +30,7 @@ export function jsonForm(template: ChatTemplate): Form {
     render: ({ offer, messages, exchanges = [] }, reply) => {
       const calls = exchanges.flatMap(({ name, arguments: values, result }): Turn[] => [
         { role: "assistant", content: `<tool_call>${spacedJson([{ name, arguments: values }])}</tool_call>` },
-        { role: "user", content: `<tool_response>\n${result}\n</tool_response>` },
+        { role: "user", content: `<tool_response>\n${result}\n</tool_response>\n${AFTER_RESULT}` },
       ]);
       const turns: Turn[] = [
         { role: "system", content: system(offer) },

@@ -104,7 +104,7 @@ describe("with real models", { timeout: 600_000 }, () => {
     await expect(cancelled).rejects.toThrow();
     expect(await host.call("ask", { prompt: "What is the capital of France?" })).toBe(paris);
     await host.client.close();
-    expect(JSON.stringify(spooledRecords(spool)[0])).toMatch(/okens":[1-9]\d/);
+    expect(spooledRecords(spool)[0].tokens.value).toBeGreaterThan(30);
   });
 
   it("rag_query cites the right file, finds by meaning, and follows an edit", async () => {
