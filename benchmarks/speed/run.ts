@@ -29,6 +29,8 @@ if (!(Number(values.cases) >= 3)) {
   process.exit(2);
 }
 
+const BENCH_ROUNDS = 3;
+
 interface Contender {
   label: string;
   run(index: number): Promise<Completion>;
@@ -38,6 +40,11 @@ interface Contender {
 async function timed<Result>(job: () => Promise<Result>): Promise<Result & { ms: number }> {
   const start = performance.now();
   return { ...(await job()), ms: performance.now() - start };
+}
+
+function medianAndRange(shares: number[]): string {
+  const sorted = shares.map((share) => Math.round(100 * share)).sort((a, b) => a - b);
+  return `${sorted[sorted.length >> 1]}% (${sorted[0]} to ${sorted.at(-1)})`;
 }
 
 const bin = values.peer ?? buildPeers();
@@ -55,7 +62,7 @@ const peers = (["auto", "off"] as const).map(
   (flashAttention): PeerSettings => ({ bin, model: file.path, threads: llama.maxThreads, flashAttention }),
 );
 const describePeer = ({ flashAttention }: PeerSettings): string =>
-  flashAttention === "off" ? "`-fa off`" : "defaults";
+  flashAttention === "off" ? "flash attention off" : "defaults";
 
 async function rank(question: Question): Promise<Completion> {
   const before = judge.tokensEvaluated();
@@ -63,9 +70,13 @@ async function rank(question: Question): Promise<Completion> {
   return { evaluated: judge.tokensEvaluated() - before, sampled: 0 };
 }
 
-// Two bare names load the weights, so that loading is not counted as reading the tool list.
-await rank({ ...opener.question, offer: { view: "names", tools: opener.question.offer.tools.slice(0, 2) } });
-const opening = await timed(() => rank(opener.question));
+/** Two bare names come first: they load the weights, and put the tool list out of the context. */
+async function readToolList({ question }: Task): Promise<Completion & { ms: number }> {
+  await rank({ ...question, offer: { view: "names", tools: question.offer.tools.slice(0, 2) } });
+  return timed(() => rank(question));
+}
+
+await readToolList(opener);
 const ours: Contender = {
   label: "tooltrial: every tool's probability",
   run: (index) => rank(taskAt(index).question),
@@ -116,13 +127,19 @@ const serverRows = contenders.map((each) => [
 ]);
 console.log(markdownTable([["Per case", "Tokens read", "Tokens sampled", "ms", "Our time / theirs"], ...serverRows]));
 
-const benchRows = [["The same batches", "Tool list, ms", "Per case, ms", "Our speed: tool list", "Our speed: cases"]];
-benchRows.push(["tooltrial", opening.ms.toFixed(0), perCase(total(ours, "ms"), 0), "", ""]);
+// A shared machine's speed drifts, so each of llama-bench's rounds is set against one of ours just before it.
+const benchRows = [["Our speed on the same batches: median (range)", "Tool list", "Cases"]];
 for (const peer of peers) {
-  const list = await benchBatches(peer, [opening.evaluated], 0, 1);
-  const cases = await benchBatches(peer, batches, opener.toolListTokens, 2);
-  const shares = [list / opening.ms, cases / total(ours, "ms")].map((share) => `${Math.round(100 * share)}%`);
-  benchRows.push([`llama-bench, ${describePeer(peer)}`, list.toFixed(0), perCase(cases, 0), ...shares]);
+  const shares: [number[], number[]] = [[], []];
+  for (let round = 0; round < BENCH_ROUNDS; round++) {
+    const opening = await readToolList(opener);
+    const start = performance.now();
+    for (const { question } of tasks) await rank(question);
+    const casesMs = performance.now() - start;
+    shares[1].push((await benchBatches(peer, batches, opener.toolListTokens, 1)) / casesMs);
+    shares[0].push((await benchBatches(peer, [opening.evaluated], 0, 1)) / opening.ms);
+  }
+  benchRows.push([`llama-bench, ${describePeer(peer)}`, ...shares.map(medianAndRange)]);
 }
 console.log(`\n${markdownTable(benchRows)}`);
 

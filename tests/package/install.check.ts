@@ -117,7 +117,7 @@ describe("the tarball, without the model runtime", () => {
 
 test("the tarball installs globally, without the model runtime", async () => {
   const prefix = folder();
-  await sh(prefix, `npm install -g --prefix "${prefix}" --omit=peer "${tarball}"`);
+  await sh(prefix, `npm install -g --prefix "${prefix}" --legacy-peer-deps "${tarball}"`);
   expect([join(prefix, "lib"), join(prefix, "lib", "node_modules", "tooltrial")].some(hasRuntime)).toBe(false);
   await expectToServe(join(prefix, "bin", "tooltrial"), project());
 });

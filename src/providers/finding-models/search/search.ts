@@ -9,6 +9,8 @@ export type SearchMode = (typeof SEARCH_MODES)[number];
 
 /** How far down each ranking fusion looks. It is fixed, so that a longer answer begins with the shorter one. */
 const DEPTH = 100;
+/** Words, then meaning. With equal weights and the usual k of 60, fusion finds less than meaning alone. */
+const FUSION = { k: 10, weights: [1, 2] };
 
 export interface SearchRequest {
   query: string;
@@ -63,7 +65,7 @@ export class ModelSearch {
     }
     const byMeaning = near.indexes.flatMap((index) => this.#models[index]?.oifm_id ?? []);
     if (this.#mode === "embeddings") return { models: best(byMeaning), mode: "embeddings" };
-    return { models: best(fuseRankings([byWords(), byMeaning]).map(({ id }) => id)), mode: "hybrid" };
+    return { models: best(fuseRankings([byWords(), byMeaning], FUSION).map(({ id }) => id)), mode: "hybrid" };
   }
 
   #index(): Bm25Index {

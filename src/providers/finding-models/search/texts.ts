@@ -1,7 +1,8 @@
 import type { FindingModel } from "../model.js";
 
+/** The name stands twice, to count for more than a mention elsewhere. */
 export function searchText({ name, description, synonyms, tags, attributes }: FindingModel): string {
-  return [name, description, ...synonyms, ...tags, ...attributes.map((attribute) => attribute.name)].join("\n");
+  return [name, name, description, ...synonyms, ...tags, ...attributes.map((attribute) => attribute.name)].join("\n");
 }
 
 export function embeddedText({ name, description, synonyms }: FindingModel): string {
