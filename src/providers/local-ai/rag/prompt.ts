@@ -4,11 +4,14 @@ import type { Passage } from "./passages.js";
 const SYSTEM =
   "Answer the question from the numbered passages alone. After each fact, write the number of its passage in square brackets. If the passages do not hold the answer, say so.";
 
+/** Without it, a small model copies the passages out. */
+const CLOSING = "Answer it in your own words.";
+
 function promptOf(question: string, passages: Passage[]): Message[] {
   const numbered = passages.map(({ path, text }, at) => `[${at + 1}] (${path})\n${text}`);
   return [
     { role: "system", content: SYSTEM },
-    { role: "user", content: `Passages:\n\n${numbered.join("\n\n")}\n\nQuestion: ${question}` },
+    { role: "user", content: `Passages:\n\n${numbered.join("\n\n")}\n\nQuestion: ${question}\n${CLOSING}` },
   ];
 }
 
