@@ -6,5 +6,4 @@ descriptions: ../descriptions/finding-models
 sets: [original, terse, requests]
 models: [small]
 k: [1, 2]
-orders: 2
 cases: cases/finding-models.csv

@@ -8,5 +8,4 @@ env:
 descriptions: ../descriptions/okf
 sets: [original, terse, requests]
 models: [small]
-orders: 2
 cases: cases/okf.csv
