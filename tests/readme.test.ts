@@ -15,8 +15,7 @@ function clone() {
   mkdirSync(join(cwd, "node_modules/.bin"), { recursive: true });
   symlinkSync(BIN, join(cwd, "node_modules/.bin/tooltrial"));
   const server = ["node_modules/@modelcontextprotocol", "node_modules/.bin/mcp-server-memory"];
-  for (const name of ["dist", "descriptions", "surface.json", ...server])
-    symlinkSync(join(REPO, name), join(cwd, name));
+  for (const name of ["dist", "descriptions", ...server]) symlinkSync(join(REPO, name), join(cwd, name));
   const run = (script) => execSync(`set -e\n${script}`, { cwd, encoding: "utf8", stdio: "pipe" });
   return { cwd, run };
 }
@@ -41,7 +40,7 @@ describe("the README", () => {
     const { cwd, run } = clone();
     const output = run(tour);
     expect(existsSync(join(cwd, "../memory-trial/descriptions/candidate/read_graph.md"))).toBe(true);
-    for (const part of [/example-led +recall@1/, /rt_grep: description changed/, /0 errors/, /handshake/]) {
+    for (const part of [/example-led +recall@1/, /0 breaking, 5 wording/, /0 errors/, /handshake/]) {
       expect(output).toMatch(part);
     }
   });

@@ -1,14 +1,15 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { UserError } from "../catalog/errors.js";
 import { suggestName } from "../catalog/suggest.js";
-import { isInside } from "../files/confine.js";
+import { isInside, relativePosix } from "../files/confine.js";
 import { NONE_TOOL } from "../models/judge.js";
 import { assertPatternsMatch } from "../surface/filter.js";
 import { SAVED_SURFACE_PROVIDER } from "../surface/saved.js";
 import { spoilsComparison } from "../surface/set.js";
 import { formatProblem } from "../surface/surface.js";
 import type { OpenArms } from "./arms.js";
+import { normaliseItem } from "./episode/items.js";
 import { mayCall } from "./episode/permission.js";
 import type { Case, Suite } from "./suite/suite.js";
 
@@ -49,10 +50,17 @@ function checkAnswersHidden(cases: Case[], folders: string[]): void {
 }
 
 function checkRelevantExist(cases: Case[], root: string): void {
+  // Spelt any other way, a file could never match what the tools return.
+  const isFileFromRoot = (given: string): boolean => {
+    const path = normaliseItem(given, [root]);
+    const file = resolve(root, path);
+    const isFile = existsSync(file) && statSync(file).isFile();
+    return isFile && isInside(root, file) && relativePosix(root, file) === path;
+  };
   for (const { relevant = [], place } of cases) {
-    const missing = relevant.find((path) => !existsSync(resolve(root, path)));
+    const missing = relevant.find((path) => !isFileFromRoot(path));
     if (missing === undefined) continue;
-    const remedy = 'Give a path from the root, or say under "items" how to read ids out of results.';
+    const remedy = 'Give a file\'s plain path from the root, or say under "items" how to read ids out of results.';
     throw new UserError(`the relevant file "${missing}" is not in ${root}. ${remedy}`, { place });
   }
 }

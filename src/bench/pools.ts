@@ -27,14 +27,18 @@ export function makeShortlist(arms: ArmSurface[], size: number): Shortlist {
   }
   const groups = lookAlikeGroups(texts, size);
   const groupOf = new Map(groups.flatMap((group) => group.map((name) => [name, group] as const)));
+  const offered = arms.map((arm) => new Set(arm.surface.tools().map((tool) => tool.originalName)));
   const index = new Bm25Index();
   for (const [name, text] of texts) index.set(name, text);
 
   return {
     groups,
     groupFor({ expected = [], prompt }) {
-      // A case with no tool of ours meets the tools that it is likeliest to be mistaken for.
-      const anchor = expected.find((name) => groupOf.has(name)) ?? index.search(prompt, { limit: 1 })[0]?.id;
+      const anchor =
+        expected.find((name) => offered.every((names) => names.has(name))) ??
+        expected.find((name) => groupOf.has(name)) ??
+        // A case with no tool of ours meets the tools that it is likeliest to be mistaken for.
+        index.search(prompt, { limit: 1 })[0]?.id;
       return anchor === undefined ? groups[0] : groupOf.get(anchor);
     },
   };

@@ -1,3 +1,5 @@
+import { formatPlace } from "../catalog/errors.js";
+import { suggestName } from "../catalog/suggest.js";
 import { sha256 } from "../files/json.js";
 import { NONE_TOOL, VIEWS, type View } from "../models/judge.js";
 import { formatProblem } from "../surface/surface.js";
@@ -42,6 +44,34 @@ function quotedNames({ blocks }: Plan): Warning[] {
   return [{ code: "prompt-quotes-name", message }];
 }
 
+/** With nothing else to choose, a case is right whatever the wording. */
+function loneTools({ blocks }: Plan): Warning[] {
+  const lone = blocks.filter(({ tools }) => tools.length === 1).flatMap(({ cases }) => cases);
+  const cases = [...new Set(lone)].filter((each) => each.expected && !each.arguments);
+  if (cases.length === 0) return [];
+  const message =
+    `In ${countOf(cases)} a set offers only the right tool (${someIds(cases)}), so it cannot be missed. ` +
+    'Offer more tools, or raise "shortlist".';
+  return [{ code: "lone-tool", message }];
+}
+
+function unknownArguments({ blocks }: Plan): Warning[] {
+  const declared = new Map<Case, Set<string>>();
+  for (const { tools, cases } of blocks.filter(({ order }) => order === 0)) {
+    for (const each of cases.filter((one) => one.arguments)) {
+      const right = tools.filter(({ originalName }) => each.expected?.includes(originalName));
+      const names = right.flatMap(({ definition }) => Object.keys(definition.inputSchema?.properties ?? {}));
+      declared.set(each, new Set([...(declared.get(each) ?? []), ...names]));
+    }
+  }
+  return [...declared].flatMap(([{ arguments: wanted = {}, place }, names]): Warning[] => {
+    const unknown = Object.keys(wanted).find((key) => !names.has(key));
+    if (unknown === undefined || names.size === 0) return [];
+    const message = `${formatPlace(place)}: the expected tool has no parameter "${unknown}". ${suggestName(unknown, [...names])}`;
+    return [{ code: "unknown-argument", message }];
+  });
+}
+
 /** What is known to mislead before any model is chosen. */
 export function planWarnings(suite: Suite, open: OpenArms, plan: Plan): Warning[] {
   const asked = new Set(plan.cases);
@@ -52,6 +82,8 @@ export function planWarnings(suite: Suite, open: OpenArms, plan: Plan): Warning[
     ...open.problems.map((problem) => ({ code: problem.rule, message: formatProblem(problem) })),
     ...(unasked.length ? [{ code: "cases-filtered", message: filtered }] : []),
     ...quotedNames(plan),
+    ...loneTools(plan),
+    ...unknownArguments(plan),
   ];
 }
 

@@ -13,6 +13,11 @@ export class CallTimeout extends Error {
   override name = "CallTimeout";
 }
 
+/** Why a caller's signal was aborted, when its connection ended. Unlike a cancelled call, such a call is recorded. */
+export class CallCutOff extends Error {
+  override name = "CallCutOff";
+}
+
 /** Whether `work` settled, either way, within `ms`. It goes on if it did not. */
 export function settlesWithin(ms: number, work: Promise<unknown>): Promise<boolean> {
   return new Promise((resolve) => {

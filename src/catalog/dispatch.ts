@@ -1,4 +1,4 @@
-import { CallTimeout, underCeiling } from "./ceiling.js";
+import { CallCutOff, CallTimeout, underCeiling } from "./ceiling.js";
 import { isRefusal, messageOf, Refusal } from "./errors.js";
 import type { Progress, ToolProvider } from "./provider.js";
 import { errorResult, resultText, type ToolResult } from "./results.js";
@@ -83,7 +83,7 @@ export async function dispatch(
       ? { outcome: "error", result, error: resultText(result), scope, tokens }
       : { outcome: "answered", result, error: "", scope, tokens };
   } catch (cause) {
-    options.signal?.throwIfAborted();
+    if (!(cause instanceof CallCutOff)) options.signal?.throwIfAborted();
     const error = messageOf(cause) + ((cause instanceof CallTimeout && provider.explainSilence?.()) || "");
     return { outcome: isRefusal(cause) ? "refused" : "error", result: errorResult(error), error, cause, scope, tokens };
   }

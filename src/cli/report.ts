@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { UserError } from "../catalog/errors.js";
+import { isInside } from "../files/confine.js";
 import { findTrialFiles, readRun } from "../report/read-run.js";
 import { summarize } from "../report/summarize.js";
 import { RUN_FILES, writeReports, writeRun } from "../report/write-run.js";
@@ -23,6 +24,18 @@ function chooseWriter(files: readonly string[], out: string | undefined): typeof
   throw new UserError(`--out would write over ${target}, which is being merged. Name another folder.`);
 }
 
+/** A search stops at the first `trials.csv`, so a merge written above its shards would hide their later runs. */
+function refuseHiding(paths: readonly string[], files: readonly string[], out: string): void {
+  const target = resolve(out);
+  const isSearched = paths.some((path) => isInside(resolve(path), target));
+  const isAbove = (file: string): boolean => dirname(file) !== target && isInside(target, file);
+  if (isSearched && files.some((file) => isAbove(resolve(file)))) {
+    throw new UserError(
+      `--out ${out} holds the runs being read, and a result there would hide them. Name another folder.`,
+    );
+  }
+}
+
 export const run: Command = async (args, io) => {
   const text = { type: "string", requiresArg: true } as const;
   const flags = await parseFlags(args, io, USAGE, (parser) =>
@@ -40,6 +53,7 @@ export const run: Command = async (args, io) => {
 
   const k = flags.k === undefined ? undefined : parseDepths(flags.k);
   const files = findTrialFiles(paths);
+  if (flags.out) refuseHiding(paths, files, flags.out);
   const stored = await readRun(files);
   const write = chooseWriter(files, flags.out);
   const summary = summarize(stored, { baseline: flags.baseline, k, metric: flags.metric, margin: flags.margin });

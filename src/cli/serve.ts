@@ -7,6 +7,7 @@ import type { Components } from "../mcp/http/status.js";
 import { serveStdio } from "../mcp/stdio.js";
 import { guardStdout } from "../mcp/stdout-guard.js";
 import { type Audience, drawSet, openServing, problemsOfSets, type Serving } from "../sources/serving.js";
+import { EMPTY_SET_FIX, isEmptySet, ORIGINAL } from "../surface/set.js";
 import { formatSnapshot, takeSnapshot } from "../surface/snapshot.js";
 import { formatProblem, type Surface } from "../surface/surface.js";
 import { openSpool, parseCorrelation, type Spool } from "../telemetry/spool.js";
@@ -28,6 +29,9 @@ interface Run {
 
 function warnOfProblems({ serving, log }: Run, { catalog }: Surface): void {
   for (const warning of new Set(problemsOfSets(serving, catalog).map(formatProblem))) log.warn(warning);
+  for (const set of serving.sets) {
+    if (set.name !== ORIGINAL && isEmptySet(set)) log.warn(`The set "${set.name}" changes nothing. ${EMPTY_SET_FIX}`);
+  }
 }
 
 async function printSurface(run: Run): Promise<void> {
@@ -82,13 +86,19 @@ async function serve(run: Run): Promise<void> {
 
 export const run: Command = async (args, given) => {
   // First of all, since reading the flags imports the providers that they name.
-  const io = { ...given, stdout: guardStdout() };
+  const crash = new AbortController();
+  const io = { ...given, stdout: guardStdout(), signal: AbortSignal.any([given.signal, crash.signal]) };
   const settings = await readServeFlags(args, io);
   if (!settings) return EXIT.done;
   const serving = drawSet(settings.choice);
   const log = openLog({ stream: io.stderr, folder: settings.logDir });
   for (const warning of settings.warnings) log.warn(warning);
   process.on("unhandledRejection", (reason) => log.error(`A promise failed unheeded: ${messageOf(reason)}`));
+  // A provider's stray exception ends the run as a signal would, so that the spool is written and children are stopped.
+  process.once("uncaughtException", (error) => {
+    log.error(`Stopping after an uncaught exception: ${error instanceof Error ? error.stack : messageOf(error)}`);
+    crash.abort(error);
+  });
 
   const opened: Surface[] = [];
   const interrupted = once(io.signal, "abort");
@@ -110,5 +120,6 @@ export const run: Command = async (args, given) => {
     await Promise.all([current.spool?.close(), closing]);
     await log.close();
   }
+  if (crash.signal.aborted) return EXIT.couldNotRun;
   return io.signal.aborted ? EXIT.interrupted : EXIT.done;
 };

@@ -4,6 +4,7 @@ import { UserError } from "../catalog/errors.js";
 import type { ProviderPlugin } from "../catalog/provider.js";
 import type { SurfaceChoice } from "../sources/open.js";
 import { loadPlugin } from "../sources/plugins.js";
+import { splitList } from "../surface/filter.js";
 import { parseTimeLimit } from "./duration.js";
 
 const text = (description: string) => ({ type: "string", requiresArg: true, description }) as const;
@@ -52,6 +53,9 @@ function readChoice(flags: { afterDashes: string[] }, plugins: Map<string, Provi
   if (command && value("upstream-url")) throw new UserError("Give a command after -- or --upstream-url, not both.");
   const optionsOf = (plugin: ProviderPlugin): Record<string, unknown> =>
     Object.fromEntries(Object.keys(plugin.options ?? {}).map((name) => [name, value(name)]));
+  if (value<string[]>("tools") && splitList(value<string[]>("tools") ?? []).length === 0) {
+    throw new UserError("--tools names no tool. Give names or globs, as in a,b_*, or leave the flag out.");
+  }
   const headers = value<string[]>("upstream-header");
   return {
     root: value("root"),

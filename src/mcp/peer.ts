@@ -2,6 +2,7 @@
 // reorders schema keys and rewrites error messages; a proxy must do none of that.
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/sdk/types.js";
+import { CallCutOff } from "../catalog/ceiling.js";
 import { messageOf } from "../catalog/errors.js";
 import { RPC_CODE, RpcError } from "../catalog/relay.js";
 import { isObject, type JsonObject } from "../catalog/tool.js";
@@ -169,7 +170,7 @@ export class Peer {
     this.#ending = this.#handlers.whyClosed?.() ?? new Error("The connection closed.");
     for (const waiter of this.#outgoing.values()) waiter.reject(this.#ending);
     for (const [id, controller] of this.#incoming) {
-      controller.abort(this.#ending);
+      controller.abort(new CallCutOff("The connection closed before the answer was ready."));
       this.#forget(id);
     }
     this.#markClosed();

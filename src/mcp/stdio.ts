@@ -121,5 +121,7 @@ export async function serveStdio(surface: Surface, options: StdioOptions): Promi
   }
   // Not awaited: closing the surface also stops a wrapped server that is still starting.
   void connection.close();
+  // One turn, in which the calls that this cuts off are recorded.
+  await new Promise(setImmediate);
   if (failure) throw failure;
 }

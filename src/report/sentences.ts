@@ -43,11 +43,14 @@ function tradeOff({ tokenChange = 0, maxLoss, verdict }: Comparison): string | u
 function findingOf(comparison: Comparison, summary: Summary): Finding {
   const { verdict, p, pUnadjusted, model } = comparison;
   const unread = summary.judgeChecks.some((check) => check.model === model && check.readsDescriptions !== "yes");
+  const lacking = summary.leftOut.find(({ set }) => set === comparison.set)?.cases.length;
   const details = [
     pUnadjusted < ALPHA && p >= ALPHA && "The interval leaves out 0, but with several sets tried that may be luck.",
     verdict === "unclear" && settling(comparison),
     verdict === "same" && unread && `This means nothing: ${model} is not shown to read descriptions here.`,
     tradeOff(comparison),
+    lacking &&
+      `This holds only for the ${counted(comparison.cases, "case")} that both ran: it lacks the tools for ${counted(lacking, "case")}.`,
   ];
   return {
     verdict,

@@ -92,6 +92,9 @@ export function readTrials(file: string): TrialsFile {
     if (given("relevant")) {
       const ranks = text("hits").match(/\S+/g) ?? [];
       const hits = ranks.map((rank) => integer("hits", 1, rank)).sort((a, b) => a - b);
+      if (new Set(hits).size < hits.length) refuse("hits", "each rank once");
+      if (trial.rank !== undefined && trial.rank !== hits[0])
+        refuse("hits", `ranks that begin at "rank", ${trial.rank}`);
       trial.evidence = { relevant: integer("relevant", hits.length), hits };
     }
     if (given("arguments_match")) {

@@ -1,5 +1,6 @@
 import { suggestName } from "../catalog/suggest.js";
-import { isObject, type JsonObject, type JsonSchema } from "../catalog/tool.js";
+import type { JsonObject, JsonSchema } from "../catalog/tool.js";
+import { findParameter, ownProperty } from "./find-parameter.js";
 import { hasChanged, type ParameterWording, type SetProblem, staleOriginal } from "./set.js";
 
 export interface RewordedSchema {
@@ -7,20 +8,6 @@ export interface RewordedSchema {
   /** Applied when the caller leaves the argument out. */
   defaults: JsonObject;
   problems: SetProblem[];
-}
-
-function ownProperty(schema: JsonSchema, name: string): JsonSchema | undefined {
-  const { properties } = schema;
-  return properties && Object.hasOwn(properties, name) && isObject(properties[name]) ? properties[name] : undefined;
-}
-
-/** A parameter by name or, inside objects and lists of objects, by dotted path. */
-function findParameter(schema: JsonSchema, path: string): JsonSchema | undefined {
-  const direct = ownProperty(schema, path);
-  const dot = path.indexOf(".");
-  if (direct || dot < 0) return direct;
-  const parent = ownProperty(schema, path.slice(0, dot));
-  return parent && findParameter(isObject(parent.items) ? parent.items : parent, path.slice(dot + 1));
 }
 
 function hasType(value: unknown, type: string): boolean {

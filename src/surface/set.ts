@@ -49,6 +49,12 @@ export function originalSet(): DescriptionSet {
   return { name: ORIGINAL, tools: new Map(), problems: [] };
 }
 
+export function isEmptySet(set: DescriptionSet): boolean {
+  return set.tools.size === 0 && !set.instructions && !set.filter;
+}
+
+export const EMPTY_SET_FIX = "Add <tool>.md files. If this folder holds sets, choose one with --description-set.";
+
 /** Whether the provider's text is no longer the `original` that a set's file recorded. */
 export function hasChanged(original: string | undefined, present: unknown): boolean {
   const words = (text: unknown): string => `${text ?? ""}`.replace(/\s+/g, " ").trim();

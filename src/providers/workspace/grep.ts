@@ -1,4 +1,5 @@
 import { defineTool, Refusal, type Tool } from "../../provider.js";
+import { headText } from "./file-text.js";
 import { globFromRoot, locate } from "./paths.js";
 import { cutAdvice, filesResult, MAX_ROWS, READ_ONLY } from "./results.js";
 import { ripgrep } from "./ripgrep.js";
@@ -30,7 +31,10 @@ interface Match {
 
 async function filesInScope(root: string, { path, glob }: GrepArguments, signal: AbortSignal): Promise<string[]> {
   const scope = await locate(root, path ?? ".");
-  if (scope.stats.isFile()) return [scope.path];
+  if (scope.stats.isFile()) {
+    if (headText(scope.real) === undefined) throw new Refusal(`"${path}" is a binary file. Only text is searched.`);
+    return [scope.path];
+  }
   const files = await matchingFiles(root, glob?.trim() ? globFromRoot(root, glob) : undefined, signal);
   return scope.path ? files.filter((file) => file.startsWith(`${scope.path}/`)) : files;
 }

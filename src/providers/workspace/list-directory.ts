@@ -1,7 +1,7 @@
 import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { compareText, defineTool, type Tool } from "../../provider.js";
+import { compareText, defineTool, Refusal, type Tool } from "../../provider.js";
 import { locate } from "./paths.js";
 import { MAX_ROWS, READ_ONLY } from "./results.js";
 import { visibleFiles } from "./walk.js";
@@ -45,7 +45,7 @@ export function listDirectoryTool(root: string): Tool {
     },
     async ({ path }, { signal }) => {
       const folder = await locate(root, path);
-      if (!folder.stats.isDirectory()) throw new Error(`"${path}" is a file. Name a folder, or read the file.`);
+      if (!folder.stats.isDirectory()) throw new Refusal(`"${path}" is a file. Name a folder, or read the file.`);
       const visible = await visibleNames(root, folder.path, signal);
       const entries = (await readdir(folder.real, { withFileTypes: true })).sort((a, b) => compareText(a.name, b.name));
       const rows: string[] = [];

@@ -65,14 +65,14 @@ export function readFileTool(root: string): Tool {
     },
     async ({ path: given, startLine: first = 1, lineCount = Number.POSITIVE_INFINITY }, { signal }) => {
       const { real, path, stats } = await locate(root, given);
-      if (stats.isDirectory()) throw new Error(`"${given}" is a folder. Name a file, or list the folder.`);
+      if (stats.isDirectory()) throw new Refusal(`"${given}" is a folder. Name a file, or list the folder.`);
       const pieces = textPieces(real);
       if (!pieces) throw new Refusal(`"${given}" is a binary file of ${stats.size} bytes. Only text is read.`);
 
       const maxBytes = MAX_RESULT_BYTES - NOTE_BYTES - Buffer.byteLength(path);
       const { text, total } = await scan(pieces, { first, count: Math.min(lineCount, MAX_LINES), maxBytes }, signal);
       if (total === 0) return filesResult([`${path}: the file is empty (0 lines)`], [path]);
-      if (first > total) throw new Error(`"${given}" ends at line ${total}. Give a startLine from 1 to ${total}.`);
+      if (first > total) throw new Refusal(`"${given}" ends at line ${total}. Give a startLine from 1 to ${total}.`);
 
       const { lines, lineIsCut } = linesWithin(text, maxBytes);
       const last = first + lines.length - 1;

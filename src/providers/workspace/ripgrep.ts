@@ -1,4 +1,7 @@
 import { spawn } from "node:child_process";
+import { Refusal } from "../../provider.js";
+
+const BAD_PATTERN = /\bregex\b|parsing glob/;
 
 export interface RipgrepRun {
   cwd: string;
@@ -37,7 +40,9 @@ export async function* ripgrep(args: string[], { cwd, separator, signal }: Ripgr
     if (ending === null) throw new Error("ripgrep was stopped before it finished.");
     // Status 2 with nothing said is a file that could not be read, which spoils no other result.
     const reason = complaint.replace(/^rg: /, "").replace(/\n\nConsider enabling.*/s, "");
-    if (ending > 1 && reason && !reason.startsWith("No files were searched")) throw new Error(reason.trim());
+    if (ending > 1 && reason && !reason.startsWith("No files were searched")) {
+      throw BAD_PATTERN.test(reason) ? new Refusal(reason.trim()) : new Error(reason.trim());
+    }
   } finally {
     child.kill();
   }

@@ -5,7 +5,7 @@ import { countTokens } from "../../models/tokens.js";
 import { listed } from "../../report/format.js";
 import { openSurface, type SurfaceChoice } from "../../sources/open.js";
 import { toolFileStem } from "../../surface/load-set.js";
-import { ORIGINAL, type SetProblem, spoilsComparison } from "../../surface/set.js";
+import { EMPTY_SET_FIX, isEmptySet, ORIGINAL, type SetProblem, spoilsComparison } from "../../surface/set.js";
 import type { Surface } from "../../surface/surface.js";
 import { assertWalkable, toolTokens } from "../cost.js";
 import { descriptionsIn } from "../schema/notes.js";
@@ -70,8 +70,8 @@ function checkSetFolder({ set, catalog }: Surface, folder: string | undefined): 
     const [place, fix] = [{ file: join(folder, entry.name) }, `Rename it to ${stem}.md.`];
     return [{ rule: "unread-file", severity: "error", place, message: 'only ".md" files are read.', fix }];
   });
-  if (findings.length > 0 || set.tools.size > 0 || set.instructions || set.filter) return findings;
-  const fix = "Add <tool>.md files. If this folder holds sets, choose one with --description-set.";
+  if (findings.length > 0 || !isEmptySet(set)) return findings;
+  const fix = EMPTY_SET_FIX;
   return [
     { rule: "empty-set", severity: "warning", place: { file: folder }, message: "this set changes nothing.", fix },
   ];

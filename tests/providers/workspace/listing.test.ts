@@ -85,7 +85,7 @@ describe("rt_grep", async () => {
 
   test("explains a bad pattern or glob", async () => {
     expect(await call("rt_grep", { pattern: "f(" })).toMatchObject({
-      outcome: "error",
+      outcome: "refused",
       text: expect.stringMatching(/unclosed group/),
     });
     expect((await call("rt_glob", { pattern: "{a" })).text).toMatch(/error parsing glob/);
@@ -130,4 +130,9 @@ test("every result is bounded, the same each time, and says when it was cut", as
     }
   }
   expect((await call("rt_list_directory")).text).toMatch(/0999.txt\n\[Cut: 1000 of 1100/);
+});
+
+test("rt_grep refuses a binary file that is named, instead of finding nothing", async () => {
+  const call = await workspace(folder({ "bin.dat": "needle\0x" }));
+  expect(await call("rt_grep", { pattern: "needle", path: "bin.dat" })).toMatchObject({ outcome: "refused" });
 });

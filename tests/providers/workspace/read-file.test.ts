@@ -64,8 +64,8 @@ test.each([
   ["samples.raw", {}, "refused", /binary/],
   ["three.txt", { startLine: 0 }, "refused", /startLine/],
   ["three.txt", { start_line: 2 }, "refused", /not a parameter/],
-  ["three.txt", { startLine: 4 }, "error", /ends at line 3/],
-  ["sub", {}, "error", /is a folder/],
+  ["three.txt", { startLine: 4 }, "refused", /ends at line 3/],
+  ["sub", {}, "refused", /is a folder/],
   ["absent.txt", {}, "error", /no file or folder/],
 ])("%s with %j is %s", async (path, more, outcome, message) => {
   expect(await read(path, more)).toMatchObject({ outcome, text: expect.stringMatching(message) });
