@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { UserError } from "../catalog/errors.js";
+import { sum } from "../stats/sample.js";
 import type { Bench, Job } from "./job.js";
 import { type FinishedTrial, runTrial } from "./trial.js";
 
@@ -26,7 +27,7 @@ export async function runJobs(
   const queue = jobs.entries();
   const stop = new AbortController();
   const signal = bench.signal ? AbortSignal.any([bench.signal, stop.signal]) : stop.signal;
-  const totalCost = costs.reduce((sum, cost) => sum + cost, 0);
+  const totalCost = sum(costs);
   const started = performance.now();
   let [done, failed, paid] = [0, 0, 0];
 

@@ -53,7 +53,8 @@ function readChoice(flags: { afterDashes: string[] }, plugins: Map<string, Provi
   if (command && value("upstream-url")) throw new UserError("Give a command after -- or --upstream-url, not both.");
   const optionsOf = (plugin: ProviderPlugin): Record<string, unknown> =>
     Object.fromEntries(Object.keys(plugin.options ?? {}).map((name) => [name, value(name)]));
-  if (value<string[]>("tools") && splitList(value<string[]>("tools") ?? []).length === 0) {
+  const tools = value<string[]>("tools");
+  if (tools && splitList(tools).length === 0) {
     throw new UserError("--tools names no tool. Give names or globs, as in a,b_*, or leave the flag out.");
   }
   const headers = value<string[]>("upstream-header");
@@ -67,7 +68,7 @@ function readChoice(flags: { afterDashes: string[] }, plugins: Map<string, Provi
     startTimeoutMs: parseTimeLimit(value("start-timeout"), "--start-timeout"),
     surface: value("surface"),
     providers: Object.fromEntries([...plugins].map(([reference, plugin]) => [reference, optionsOf(plugin)])),
-    tools: value<string[]>("tools"),
+    tools,
     descriptions: value("descriptions"),
     descriptionSet: value("description-set"),
   };

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { messageOf, UserError } from "../catalog/errors.js";
-import { compareText, isObject } from "../catalog/tool.js";
+import { compareText, isObject, type JsonObject } from "../catalog/tool.js";
 
 function isCutShort(prefix: string): boolean {
   try {
@@ -46,4 +46,24 @@ export function canonicalJson(value: unknown): string {
 
 export function sha256(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");
+}
+
+/** What a JSON Pointer such as `#/$defs/a` leads to. `decode` undoes any further escaping of each step. */
+export function followPointer(start: unknown, pointer: string, decode = (step: string): string => step): unknown {
+  let node = start;
+  for (const step of pointer.split("/").slice(1)) {
+    const key = decode(step).replaceAll("~1", "/").replaceAll("~0", "~");
+    if (typeof node !== "object" || node === null || !Object.hasOwn(node, key)) return undefined;
+    node = (node as JsonObject)[key];
+  }
+  return node;
+}
+
+export function parseObject(text: string): JsonObject | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -1,6 +1,5 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { UserError } from "../catalog/errors.js";
-import { readText } from "./text.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** How far down a file its header may be, below titles and notes. */
@@ -131,8 +130,4 @@ export function scanTable(text: string, file: string, required: readonly string[
 export function parseTable(text: string, file: string, required: readonly string[]): Table {
   const table = scanTable(text, file, required);
   return { ...table, rows: [...table.rows] };
-}
-
-export function readTable(file: string, required: readonly string[]): Table {
-  return parseTable(readText(file), file, required);
 }

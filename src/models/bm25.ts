@@ -1,5 +1,6 @@
 import { compareText, isObject, type JsonObject, type ToolDefinition } from "../catalog/tool.js";
 import { Bm25Index } from "../retrieval/bm25-index.js";
+import { sum } from "../stats/sample.js";
 import { type Judge, NONE_TOOL, type Offer, type Question, type View } from "./judge.js";
 import { countTokens } from "./tokens.js";
 
@@ -69,7 +70,7 @@ export function bm25Judge(): Judge {
     async rank(question) {
       const scores = scoresOf(question);
       // In order of size, so that rounding does not depend on the order of the tools.
-      const total = scores.toSorted((a, b) => a - b).reduce((sum, score) => sum + score, 0);
+      const total = sum(scores.toSorted((a, b) => a - b));
       return { scores, probabilities: scores.map((score) => (total ? score / total : 1 / scores.length)) };
     },
     async move(question, { mayStop }) {

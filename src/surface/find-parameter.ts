@@ -1,4 +1,5 @@
 import { isObject, type JsonSchema } from "../catalog/tool.js";
+import { followPointer } from "../files/json.js";
 
 export function ownProperty(schema: JsonSchema, name: string): JsonSchema | undefined {
   const { properties } = schema;
@@ -6,12 +7,7 @@ export function ownProperty(schema: JsonSchema, name: string): JsonSchema | unde
 }
 
 function resolveRef(root: JsonSchema, ref: string): JsonSchema | undefined {
-  if (!/^#(\/|$)/.test(ref)) return undefined;
-  let at: unknown = root;
-  for (const step of ref.split("/").slice(1)) {
-    const key = step.replaceAll("~1", "/").replaceAll("~0", "~");
-    at = isObject(at) && Object.hasOwn(at, key) ? at[key] : undefined;
-  }
+  const at = /^#(\/|$)/.test(ref) ? followPointer(root, ref) : undefined;
   return isObject(at) ? at : undefined;
 }
 

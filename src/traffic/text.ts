@@ -1,4 +1,5 @@
 import { formatPlace } from "../catalog/errors.js";
+import { counted } from "../report/format.js";
 import { oneLine, shorten } from "../text/escape.js";
 import { terminalTable } from "../text/tables.js";
 import type { TrafficComparison } from "./compare.js";
@@ -25,10 +26,6 @@ function figure(value: number | null | undefined, unit: Unit): string {
 function signed(value: number | null, unit: Unit): string {
   const text = figure(value, unit).replace("%", "");
   return /^(-|0$)/.test(text) ? text : `+${text}`;
-}
-
-function counted(count: number, noun: string): string {
-  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 function setTable(sets: readonly SetSummary[]): string {

@@ -1,6 +1,7 @@
 import { UserError } from "../../catalog/errors.js";
 import { createLimit } from "../../catalog/limit.js";
 import { isObject, type JsonObject } from "../../catalog/tool.js";
+import { parseObject } from "../../files/json.js";
 import {
   isHttpUrl,
   isPassingStatus,
@@ -59,15 +60,6 @@ function readKey(): string {
   // `fetch` would quote such a key in its error.
   if (/[^ -~]/.test(key)) throw new UserError("OPENAI_API_KEY holds characters that no key has. Set it again.");
   return key;
-}
-
-export function parseObject(text: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 export function openClient(options: ModelOptions): EndpointClient {

@@ -1,8 +1,9 @@
 import type { ToolDefinition } from "../../catalog/tool.js";
+import { parseObject } from "../../files/json.js";
 import { type Judge, NONE_TOOL, type Question, type RankOptions } from "../judge.js";
 import type { ModelOptions } from "../options.js";
 import { countTokens } from "../tokens.js";
-import { openClient, parseObject } from "./client.js";
+import { openClient } from "./client.js";
 import { estimateTokens, openCompletions } from "./completions.js";
 import { chatPrompt } from "./request.js";
 import { identifyModel } from "./served-model.js";

@@ -1,5 +1,6 @@
 import type { SequenceEvaluateOptions, Token } from "node-llama-cpp";
-import type { JsonObject, ToolDefinition } from "../../catalog/tool.js";
+import type { ToolDefinition } from "../../catalog/tool.js";
+import { parseObject } from "../../files/json.js";
 import { createRandom } from "../../stats/random.js";
 import { type CallRequestOptions, MAX_ARGUMENT_TOKENS, type Move, type Question, type WrittenCall } from "../judge.js";
 import { argumentsGrammar } from "./grammar/grammar.js";
@@ -38,14 +39,6 @@ function pickTool(scores: number[], sampling: Sampling): number {
   // The largest score after Gumbel noise is a draw from the tempered probabilities.
   const noisy = scores.map((score) => score - (sampling?.temperature ?? 0) * Math.log(-Math.log(random.next() || 0.5)));
   return noisy.indexOf(Math.max(...noisy));
-}
-
-function parseObject(text: string): JsonObject | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 async function writeArguments(

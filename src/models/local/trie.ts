@@ -1,4 +1,5 @@
 import type { Token } from "node-llama-cpp";
+import { sum } from "../../stats/sample.js";
 
 /** A place where the offered names part ways: after `depth` tokens, one of `children` comes next. */
 export interface Branch {
@@ -74,7 +75,7 @@ export function scorePaths(count: number, readings: Reading[]): number[] {
   const scores = new Array<number>(count).fill(0);
   const leafSizes = new Array<number>(count).fill(count);
   for (const { branch, shares } of readings) {
-    const total = shares.reduce((sum, share) => sum + share, 0);
+    const total = sum(shares);
     for (const [child, group] of branch.members.entries()) {
       const step = Math.log(Math.max((shares[child] ?? 0) / total, SMALLEST_SHARE));
       for (const index of group) {

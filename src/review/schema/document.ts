@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../../catalog/tool.js";
+import { followPointer } from "../../files/json.js";
 
 const REFERENCES = ["$ref", "$dynamicRef", "$recursiveRef"];
 const NOTHING: JsonObject = { type: [] };
@@ -22,16 +23,6 @@ function namedNodes(value: unknown, named = new Map<string, unknown>()): Map<str
   return named;
 }
 
-function followPointer(start: unknown, pointer: string): unknown {
-  let node = start;
-  for (const step of pointer.split("/").slice(1)) {
-    const key = unescapeUri(step).replaceAll("~1", "/").replaceAll("~0", "~");
-    if (typeof node !== "object" || node === null || !Object.hasOwn(node, key)) return undefined;
-    node = (node as JsonObject)[key];
-  }
-  return node;
-}
-
 function unescapeUri(text: string): string {
   try {
     return decodeURIComponent(text);
@@ -46,7 +37,7 @@ export function openDocument(root: unknown): SchemaDocument {
     if (typeof reference !== "string") return undefined;
     const [, base, pointer = ""] = /^([^#]*)(?:#(\/.*)?)?$/s.exec(reference) ?? [];
     if (base === undefined) return named.get(reference);
-    return followPointer(base ? named.get(base) : root, pointer);
+    return followPointer(base ? named.get(base) : root, pointer, unescapeUri);
   };
 
   // The same node always gives the same object, which is how a comparison notices that it has come full circle.
