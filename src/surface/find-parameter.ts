@@ -30,7 +30,9 @@ function search(root: JsonSchema, schema: JsonSchema, path: string, entered: str
   const ref = schema.$ref;
   const target = typeof ref === "string" && !entered.includes(ref) ? resolveRef(root, ref) : undefined;
   if (!target) return undefined;
-  const isShared = target === root || JSON.stringify(root).split(`"$ref":${JSON.stringify(ref)}`).length > 2;
+  // A target outside the definitions is also in use where it stands.
+  const isDefinition = /^#\/(\$defs|definitions)\/[^/]+$/.test(String(ref));
+  const isShared = !isDefinition || JSON.stringify(root).split(`"$ref":${JSON.stringify(ref)}`).length > 2;
   const definition = isShared ? structuredClone(target) : target;
   const found = search(root, definition, path, [...entered, String(ref)]);
   if (found && isShared) {

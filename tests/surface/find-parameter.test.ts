@@ -21,3 +21,8 @@ it("reports a path that leads only round a loop of references", () => {
   const schema = { ...object({ a: ref("Loop") }), $defs: { Loop: { anyOf: [ref("Loop")] } } };
   expect(reword(schema, "a.field")).toMatchObject({ inputSchema: schema, problems: [{ rule: "unknown-parameter" }] });
 });
+
+it("leaves a parameter as it was when another that refers to it is reworded", () => {
+  const schema = object({ a: filter, b: { $ref: "#/properties/a" } });
+  expect(reword(schema, "b.field").inputSchema).toEqual(object({ a: filter, b: reworded }));
+});
