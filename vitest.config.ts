@@ -7,6 +7,7 @@ const WITH_MODELS = [
   "tests/models/embeddings.test.ts",
   "tests/models/endpoint/llama-server.test.ts",
   "tests/models/store/convert.test.ts",
+  "tests/promises/consumer.test.ts",
   "tests/providers/finding-models/search.test.ts",
   "tests/providers/local-ai/program.test.ts",
 ];
