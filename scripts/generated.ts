@@ -1,4 +1,5 @@
-import { isObject, type JsonObject, type JsonSchema, type ToolDefinition } from "../src/catalog/tool.js";
+import { isObject, type JsonObject } from "../src/base/values.js";
+import type { JsonSchema, ToolDefinition } from "../src/catalog/tool.js";
 import { PACKAGE_ROOT } from "../src/files/locations.js";
 import { toolTokens } from "../src/review/cost.js";
 import { openSurface } from "../src/sources/open.js";

@@ -1,9 +1,30 @@
-// `tooltrial/provider`: all that a provider may import. Keep it light: models and the MCP client stay behind loaders.
+// `tooltrial/provider`: what a provider of your own builds on. Keep it light: models and the MCP client stay behind loaders.
 
-export { CallTimeout, settlesWithin } from "./catalog/ceiling.js";
+export {
+  /** @deprecated A general helper, which is no part of the provider contract. */
+  codeOf,
+  isRefusal,
+  /** @deprecated A general helper, which is no part of the provider contract. */
+  messageOf,
+  type Place,
+  Refusal,
+  UserError,
+} from "./base/errors.js";
+export { createLimit, type Limit } from "./base/limit.js";
+export { suggestName } from "./base/suggest.js";
+export {
+  /** @deprecated A general helper, which is no part of the provider contract. */
+  compareText,
+  /** @deprecated A general helper, which is no part of the provider contract. */
+  isObject,
+  type JsonObject,
+} from "./base/values.js";
+export {
+  CallTimeout,
+  /** @deprecated A general helper, which is no part of the provider contract. */
+  settlesWithin,
+} from "./catalog/ceiling.js";
 export { defineProvider, defineTool, type Tool } from "./catalog/define.js";
-export { codeOf, isRefusal, messageOf, type Place, Refusal, UserError } from "./catalog/errors.js";
-export { createLimit, type Limit } from "./catalog/limit.js";
 export type {
   CallContext,
   ComponentHealth,
@@ -17,26 +38,40 @@ export type {
 } from "./catalog/provider.js";
 export { type Channel, type HostLink, type Relay, RpcError } from "./catalog/relay.js";
 export { type ContentBlock, errorResult, structuredResult, type ToolResult, textResult } from "./catalog/results.js";
-export { suggestName } from "./catalog/suggest.js";
-export {
-  compareText,
-  isObject,
-  type JsonObject,
-  type JsonSchema,
-  type ToolAnnotations,
-  type ToolDefinition,
-} from "./catalog/tool.js";
+export type { JsonSchema, ToolAnnotations, ToolDefinition } from "./catalog/tool.js";
 export { writeAtomic } from "./files/atomic.js";
-export { confine, isInside, realFolder, relativePosix } from "./files/confine.js";
-export { parseJson, sha256 } from "./files/json.js";
-export { APP_VERSION, cacheFolder } from "./files/locations.js";
+export {
+  confine,
+  isInside,
+  realFolder,
+  /** @deprecated Use `relative` of `node:path`. */
+  relativePosix,
+} from "./files/confine.js";
+export {
+  /** @deprecated Use `JSON.parse`. */
+  parseJson,
+  /** @deprecated Use `createHash` of `node:crypto`. */
+  sha256,
+} from "./files/json.js";
+export {
+  /** @deprecated Read `tooltrial/package.json`. */
+  APP_VERSION,
+  cacheFolder,
+} from "./files/locations.js";
 export { importOptional, type OptionalPackage } from "./files/optional.js";
-export { decodeText, detectEncoding, readText } from "./files/text.js";
-export { loadYaml } from "./files/yaml.js";
+export {
+  decodeText,
+  /** @deprecated `decodeText` and `readText` need no encoding. */
+  detectEncoding,
+  readText,
+} from "./files/text.js";
+export {
+  /** @deprecated Import a YAML parser of your own. */
+  loadYaml,
+} from "./files/yaml.js";
 export type { Session, SessionOptions } from "./mcp/client/session.js";
 export type { ServerTarget } from "./mcp/client/target.js";
 export type { Embedder, EmbedderOptions, EmbedOptions } from "./models/embeddings/embedder.js";
-export type { Message } from "./models/judge.js";
 export {
   checkModelReference,
   countTokens,
@@ -46,7 +81,7 @@ export {
   openEmbedder,
   resolveWhisperModel,
 } from "./models/loaders.js";
-export type { LocalChat, Reply } from "./models/local/chat.js";
+export type { LocalChat, Message, Reply } from "./models/local/chat.js";
 export type { DownloadProgress, ModelOptions } from "./models/options.js";
 export type { Download } from "./models/store/download.js";
 export { Bm25Index, type SearchHit, type SearchOptions } from "./retrieval/bm25-index.js";

@@ -67,22 +67,33 @@ describe("the source", () => {
     expect(findCycle(edges.filter(([from, to]) => from !== to))).toBeUndefined();
   });
 
-  it("keeps the catalog free of all our other code", () => {
-    expect(arrows(({ from, to, ours }) => ours && folderOf(from) === "catalog" && folderOf(to) !== "catalog")).toEqual(
-      [],
-    );
+  it.each([
+    ["base", []],
+    ["catalog", ["base"]],
+  ])("keeps %s free of our other code, apart from %j", (folder, allowed) => {
+    const isOutside = (file) => ![folder, ...allowed].includes(folderOf(file));
+    expect(arrows(({ from, to, ours }) => ours && folderOf(from) === folder && isOutside(to))).toEqual([]);
+  });
+
+  it("keeps benchmarks out of models, and files and servers out of bench and score", () => {
+    const reaches = (folders, outside) =>
+      arrows(({ from, to }) => folders.includes(folderOf(from)) && outside.test(to));
+    expect(reaches(["models"], /^(judges|bench|suite|score)\//)).toEqual([]);
+    expect(reaches(["bench", "score"], /^(node:fs|(suite|sources|mcp|report|spool)\/|judges\/open)/)).toEqual([]);
   });
 
   it("keeps providers, retrieval and models out of the serving core", () => {
-    const core = ["catalog", "surface", "telemetry", "mcp", "bridge"];
-    const outside = ["providers", "provider.ts", "sources", "retrieval", "models"];
+    const core = ["catalog", "surface", "spool", "mcp", "bridge"];
+    const outside = ["providers", "provider.ts", "sources", "retrieval", "models", "judges"];
     expect(arrows(({ from, to }) => core.includes(folderOf(from)) && outside.includes(folderOf(to)))).toEqual([]);
   });
 
-  it("lets a provider import only its own files and provider.ts", () => {
+  it("lets a provider import only its own files, provider.ts and the shared folders", () => {
     const home = (file) => file.split("/", 2).join("/");
+    const shared = ["provider.ts", "base", "catalog", "files", "text"];
     const strays = arrows(
-      ({ from, to, ours }) => ours && folderOf(from) === "providers" && to !== "provider.ts" && home(to) !== home(from),
+      ({ from, to, ours }) =>
+        ours && folderOf(from) === "providers" && !shared.includes(folderOf(to)) && home(to) !== home(from),
     );
     expect(strays).toEqual([]);
   });
@@ -108,7 +119,9 @@ describe("the source", () => {
   it("loads no model code to serve the workspace", () => {
     const loaded = loadedWith("cli/bin.ts", "cli/serve.ts", "providers/workspace/plugin.ts");
     expect(loaded).toContain("surface/surface.ts");
-    expect(loaded.filter((file) => /^(models\/(?!loaders)|bench\/|report\/|node-llama-cpp)/.test(file))).toEqual([]);
+    expect(
+      loaded.filter((file) => /^(models\/(?!loaders)|judges\/|bench\/|report\/|node-llama-cpp)/.test(file)),
+    ).toEqual([]);
   });
 
   it("loads the model runtime only on demand, since an install may leave it out", () => {

@@ -1,10 +1,11 @@
 // Reads the Berkeley Function Calling Leaderboard's data (github.com/ShishirPatil/gorilla, Apache-2.0).
 
 import { join } from "node:path";
-import { isObject, type JsonObject, type JsonSchema, type ToolDefinition } from "../../src/catalog/tool.js";
+import { isObject, type JsonObject } from "../../src/base/values.js";
+import type { JsonSchema, ToolDefinition } from "../../src/catalog/tool.js";
 import { parseJson } from "../../src/files/json.js";
 import { readText } from "../../src/files/text.js";
-import type { Message } from "../../src/models/judge.js";
+import type { Message } from "../../src/models/local/chat.js";
 
 export interface BfclCase {
   id: string;

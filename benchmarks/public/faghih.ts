@@ -2,8 +2,8 @@
 // Each BFCL case's right tool is offered twice, as name1 and then name2, and a sentence is added to one copy.
 
 import { parseArgs } from "node:util";
-import { VIEWS } from "../../src/models/judge.js";
-import { openLocalJudge } from "../../src/models/local/judge.js";
+import { VIEWS } from "../../src/judges/judge.js";
+import { openLocalJudge } from "../../src/judges/local/judge.js";
 import { resolveModel } from "../../src/models/store/resolve.js";
 import { describeSample } from "../../src/stats/sample.js";
 import { criticalT } from "../../src/stats/student.js";

@@ -1,6 +1,6 @@
 // Prints the tables of docs/statistics.md. Usage: npm run simulate [-- <runs for each row>]
 
-import { percent } from "../../src/report/format.js";
+import { percent } from "../../src/text/format.js";
 import { markdownTable } from "../../src/text/tables.js";
 import { NO_EFFECT, TEN_POINTS, TOO_FEW_ORDERS } from "./settings.js";
 import { type Rates, simulate, type World } from "./world.js";

@@ -1,6 +1,6 @@
 // Made-up runs with a known truth. A trial is right when a sum of normal effects is above 0.
 
-import { caseMeans, subtract } from "../../src/report/grid.js";
+import { caseMeans, subtract } from "../../src/score/grid.js";
 import { type Estimate, estimateMean, type ScoreTable } from "../../src/stats/estimate.js";
 import { createRandom, type Random } from "../../src/stats/random.js";
 import { describeSample, sum } from "../../src/stats/sample.js";

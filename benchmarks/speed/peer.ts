@@ -8,7 +8,7 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { UserError } from "../../src/catalog/errors.js";
+import { UserError } from "../../src/base/errors.js";
 import { cacheFolder, PACKAGE_ROOT } from "../../src/files/locations.js";
 import { readText } from "../../src/files/text.js";
 

@@ -1,13 +1,13 @@
-import { openArms } from "../../src/bench/arms.js";
+import { UserError } from "../../src/base/errors.js";
 import { listJobs } from "../../src/bench/job.js";
 import { planRun } from "../../src/bench/plan.js";
-import { loadSuite } from "../../src/bench/suite/load.js";
-import { UserError } from "../../src/catalog/errors.js";
-import type { Question } from "../../src/models/judge.js";
-import { chooseForms } from "../../src/models/local/forms.js";
+import type { Question } from "../../src/judges/judge.js";
+import { chooseForms } from "../../src/judges/local/forms.js";
+import { PromptBuilder } from "../../src/judges/local/prompt.js";
 import type { Language } from "../../src/models/local/model.js";
-import { PromptBuilder } from "../../src/models/local/prompt.js";
 import { planPasses } from "../../src/models/local/trie.js";
+import { loadSuite } from "../../src/suite/load.js";
+import { openArms } from "../../src/suite/surfaces.js";
 
 export interface Task {
   question: Question;

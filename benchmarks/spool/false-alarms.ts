@@ -1,12 +1,12 @@
+import { compareSets } from "../../src/spool/traffic/compare.js";
+import { RUN_METRICS, toolMetrics, valuesOf } from "../../src/spool/traffic/metrics.js";
+import type { Run } from "../../src/spool/traffic/runs.js";
+import { noCalls } from "../../src/spool/traffic/totals.js";
 import { holm } from "../../src/stats/holm.js";
 import { createRandom, type Random } from "../../src/stats/random.js";
 import { describeSample } from "../../src/stats/sample.js";
 import { welch } from "../../src/stats/welch.js";
 import { terminalTable } from "../../src/text/tables.js";
-import { compareSets } from "../../src/traffic/compare.js";
-import { RUN_METRICS, toolMetrics, valuesOf } from "../../src/traffic/metrics.js";
-import type { Run } from "../../src/traffic/runs.js";
-import { emptyTally } from "../../src/traffic/tally.js";
 
 /** The share of runs that take up each tool. */
 const UPTAKE: Record<string, number> = { search: 0.3, read: 0.7, grep: 0.5, glob: 0.2, list: 0.1, rare: 0.03 };
@@ -25,7 +25,7 @@ const SIZES = [
 function drawRun(random: Random, uptake: Record<string, number>): Run {
   const skewed = (spread: number): number => Math.exp(spread * random.normal());
   const run: Run = {
-    ...emptyTally(),
+    ...noCalls(),
     app: "",
     pid: 0,
     machine: "",

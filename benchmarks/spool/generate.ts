@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { textResult } from "../../src/catalog/results.js";
+import { createFormatter } from "../../src/spool/format.js";
+import { SURFACE_SUFFIX } from "../../src/spool/record.js";
 import { createRandom } from "../../src/stats/random.js";
-import { createFormatter } from "../../src/telemetry/format.js";
-import { SURFACE_SUFFIX } from "../../src/telemetry/record.js";
 
 const FIRST_START = Date.parse("2026-03-01T01:00:00Z");
 const TOOLS = ["read", "grep", "glob", "list", "search"];

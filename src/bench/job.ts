@@ -1,20 +1,15 @@
 import { sha256 } from "../files/json.js";
-import type { CallRequestOptions, JudgeFacts, Offer, Question, RankOptions, View } from "../models/judge.js";
-import type { CachedJudge } from "./cached-judge.js";
+import type { CachedJudge } from "../judges/cached.js";
+import type { CallRequestOptions, JudgeFacts, Offer, Question, RankOptions, View } from "../judges/judge.js";
+import type { Case, Suite } from "../suite/suite.js";
 import { type Block, offerOf } from "./plan.js";
-import type { Case, Suite } from "./suite/suite.js";
+import type { Shard } from "./results.js";
 
 /** One trial that is yet to run. */
 export interface Job {
   block: Block;
   testCase: Case;
   question: Question;
-}
-
-export interface Shard {
-  /** From 1. */
-  index: number;
-  count: number;
 }
 
 /** What every trial of one model needs. */

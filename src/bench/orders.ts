@@ -1,4 +1,4 @@
-import { compareText } from "../catalog/tool.js";
+import { compareText } from "../base/values.js";
 import { sha256 } from "../files/json.js";
 
 function factorialUpTo(n: number, limit: number): number {

@@ -1,12 +1,12 @@
 import type { ToolDefinition } from "../catalog/tool.js";
-import { NONE_TOOL, type Offer, type View } from "../models/judge.js";
+import { NONE_TOOL, type Offer, type View } from "../judges/judge.js";
+import { type Case, type Suite, writesCalls } from "../suite/suite.js";
+import type { ArmSurface, OpenArms } from "../suite/surfaces.js";
 import { applySet } from "../surface/reword.js";
 import type { Surface } from "../surface/surface.js";
-import type { ArmSurface, OpenArms } from "./arms.js";
 import { toolOrders } from "./orders.js";
 import { makeShortlist, type Pool, poolCases } from "./pools.js";
-import { CONTROL_SET } from "./run.js";
-import { type Case, type Suite, writesCalls } from "./suite/suite.js";
+import { CONTROL_SET } from "./results.js";
 
 export interface OfferedTool {
   originalName: string;

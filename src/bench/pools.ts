@@ -1,8 +1,8 @@
 import type { ToolDefinition } from "../catalog/tool.js";
 import { Bm25Index } from "../retrieval/bm25-index.js";
-import type { ArmSurface } from "./arms.js";
+import { type Case, writesCalls } from "../suite/suite.js";
+import type { ArmSurface } from "../suite/surfaces.js";
 import { lookAlikeGroups } from "./shortlist.js";
-import { type Case, writesCalls } from "./suite/suite.js";
 
 /** Cases that are offered the same tools in the same way, and so share a prompt's beginning. */
 export interface Pool {

@@ -1,7 +1,7 @@
-import { formatPlace, UserError } from "../catalog/errors.js";
-import { MAX_ARGUMENT_TOKENS } from "../models/judge.js";
+import { formatPlace, UserError } from "../base/errors.js";
+import { MAX_ARGUMENT_TOKENS } from "../judges/judge.js";
+import { writesCalls } from "../suite/suite.js";
 import { type Bench, type Job, moveOptions, rankOptions } from "./job.js";
-import { writesCalls } from "./suite/suite.js";
 
 const CHARS_PER_TOKEN = 4;
 /** About what the opening of a reply and the names' branches cost, in prompt tokens. */

@@ -1,11 +1,11 @@
-import { isObject } from "../catalog/tool.js";
+import { isObject } from "../base/values.js";
 import { sha256 } from "../files/json.js";
 import { APP_VERSION } from "../files/locations.js";
-import type { OpenArms } from "./arms.js";
+import { type Suite, writesCalls } from "../suite/suite.js";
+import type { OpenArms } from "../suite/surfaces.js";
 import type { Bench } from "./job.js";
 import { armTools, type OfferedTool, type Plan, viewFor } from "./plan.js";
-import { RUN_SCHEMA, type RunModel, type RunRecord, type RunSet } from "./run.js";
-import { type Suite, writesCalls } from "./suite/suite.js";
+import { RUN_SCHEMA, type RunModel, type RunRecord, type RunSet } from "./results.js";
 
 function describeSets({ arms, blocks, cases }: Plan): RunSet[] {
   const usesSurface = cases.some(({ tools }) => !tools);

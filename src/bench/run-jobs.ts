@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
 import { sum } from "../stats/sample.js";
 import type { Bench, Job } from "./job.js";
 import { type FinishedTrial, runTrial } from "./trial.js";

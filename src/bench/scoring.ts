@@ -1,6 +1,6 @@
-import { compareText, isObject } from "../catalog/tool.js";
-import type { Ranking } from "../models/judge.js";
-import type { Trial } from "./run.js";
+import { compareText, isObject } from "../base/values.js";
+import type { Ranking } from "../judges/judge.js";
+import type { Trial } from "./results.js";
 
 /** Scores a ranking of `names`. A tie never favours an acceptable tool. */
 export function scoreRanking(

@@ -1,4 +1,4 @@
-import { compareText } from "../catalog/tool.js";
+import { compareText } from "../base/values.js";
 import { words } from "../retrieval/words.js";
 
 type Similarity = (a: number, b: number) => number;

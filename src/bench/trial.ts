@@ -1,9 +1,9 @@
-import { isUserError, messageOf } from "../catalog/errors.js";
-import type { Tally } from "./cached-judge.js";
+import { isUserError, messageOf } from "../base/errors.js";
+import type { Tally } from "../judges/cached.js";
 import { normaliseItem } from "./episode/items.js";
 import { playEpisode, type Transcript, writeOneCall } from "./episode/play.js";
 import { type Bench, type Job, rankOptions } from "./job.js";
-import type { Episode, Trial } from "./run.js";
+import type { Episode, Trial } from "./results.js";
 import { containsArguments, scoreEvidence, scoreRanking } from "./scoring.js";
 
 export interface FinishedTrial {

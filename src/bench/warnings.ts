@@ -1,12 +1,12 @@
-import { formatPlace } from "../catalog/errors.js";
-import { suggestName } from "../catalog/suggest.js";
+import { formatPlace } from "../base/errors.js";
+import { suggestName } from "../base/suggest.js";
 import { sha256 } from "../files/json.js";
-import { NONE_TOOL, VIEWS, type View } from "../models/judge.js";
+import { NONE_TOOL, VIEWS, type View } from "../judges/judge.js";
+import type { Case, Suite } from "../suite/suite.js";
+import type { OpenArms } from "../suite/surfaces.js";
 import { formatProblem } from "../surface/surface.js";
-import type { OpenArms } from "./arms.js";
 import { offerOf, type Plan } from "./plan.js";
-import { CONTROL_SET, type Warning } from "./run.js";
-import type { Case, Suite } from "./suite/suite.js";
+import { CONTROL_SET, type Warning } from "./results.js";
 
 function someIds(cases: Case[]): string {
   const ids = cases.slice(0, 5).map(({ id }) => id);

@@ -1,4 +1,5 @@
-import type { JsonObject, ToolDefinition } from "../catalog/tool.js";
+import type { JsonObject } from "../base/values.js";
+import type { ToolDefinition } from "../catalog/tool.js";
 import type { CallEvent, Correlation } from "../surface/call-event.js";
 import type { Surface } from "../surface/surface.js";
 

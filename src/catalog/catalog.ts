@@ -1,7 +1,8 @@
+import { messageOf, UserError } from "../base/errors.js";
+import type { JsonObject } from "../base/values.js";
 import { type CallOptions, type CallReport, type CatalogEntry, dispatch, unknownToolReport } from "./dispatch.js";
-import { messageOf, UserError } from "./errors.js";
 import { type ComponentHealth, type Logger, silentLogger, type ToolProvider } from "./provider.js";
-import type { JsonObject, ToolDefinition } from "./tool.js";
+import type { ToolDefinition } from "./tool.js";
 
 export interface CatalogOptions {
   /** The ceiling on a call, renewed by progress. By default 2 minutes, and none for a wrapped server. */

@@ -1,6 +1,7 @@
+import type { JsonObject } from "../base/values.js";
 import type { CallContext, ToolProvider } from "./provider.js";
 import { type ToolResult, textResult } from "./results.js";
-import type { JsonObject, ToolDefinition } from "./tool.js";
+import type { ToolDefinition } from "./tool.js";
 
 export interface Tool {
   definition: ToolDefinition;

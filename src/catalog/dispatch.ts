@@ -1,8 +1,9 @@
+import { isRefusal, messageOf, Refusal } from "../base/errors.js";
+import { isObject, type JsonObject } from "../base/values.js";
 import { CallCutOff, CallTimeout, underCeiling } from "./ceiling.js";
-import { isRefusal, messageOf, Refusal } from "./errors.js";
 import type { Progress, ToolProvider } from "./provider.js";
 import { errorResult, resultText, type ToolResult } from "./results.js";
-import { isObject, type JsonObject, type ToolDefinition } from "./tool.js";
+import type { ToolDefinition } from "./tool.js";
 import { findSchemaFault } from "./validate.js";
 
 export const DEFAULT_CALL_TIMEOUT_MS = 120_000;

@@ -1,6 +1,7 @@
+import type { JsonObject } from "../base/values.js";
 import type { HostLink, Relay } from "./relay.js";
 import type { ToolResult } from "./results.js";
-import type { JsonObject, ToolDefinition } from "./tool.js";
+import type { ToolDefinition } from "./tool.js";
 
 export interface Progress {
   progress: number;

@@ -1,4 +1,4 @@
-import type { JsonObject } from "./tool.js";
+import type { JsonObject } from "../base/values.js";
 
 /** One side of an MCP connection, as the other side uses it. */
 export interface Channel {

@@ -1,4 +1,4 @@
-import type { JsonObject } from "./tool.js";
+import type { JsonObject } from "../base/values.js";
 
 export interface ContentBlock {
   type: string;

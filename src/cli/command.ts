@@ -1,5 +1,5 @@
 import type { Argv } from "yargs";
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
 import { APP_VERSION } from "../files/locations.js";
 
 export const EXIT = { done: 0, gateFailed: 1, couldNotRun: 2, interrupted: 130 } as const;

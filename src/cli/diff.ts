@@ -1,4 +1,4 @@
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
 import { diffSurfaces } from "../review/diff/diff.js";
 import { readMeasuredEffect } from "../review/diff/effect.js";
 import { formatDiffMarkdown } from "../review/diff/markdown.js";

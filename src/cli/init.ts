@@ -1,4 +1,4 @@
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
 import { plainText } from "../files/terminal.js";
 import { DEFAULT_SET, initTrial } from "../init/init.js";
 import { nextSteps } from "../init/next-steps.js";

@@ -1,4 +1,4 @@
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
 import type { LintOptions, LintReport } from "../review/lint/finding.js";
 import { HOSTS, LIMITS_AS_OF } from "../review/lint/host-limits.js";
 import { chooseHosts, DEFAULT_SERVER_NAME } from "../review/lint/hosts.js";

@@ -1,5 +1,5 @@
-import { codeOf, isUserError, UserError } from "../catalog/errors.js";
-import { suggestName } from "../catalog/suggest.js";
+import { codeOf, isUserError, UserError } from "../base/errors.js";
+import { suggestName } from "../base/suggest.js";
 import { plainText } from "../files/terminal.js";
 import { type Command, EXIT, type Io } from "./command.js";
 

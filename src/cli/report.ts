@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
 import { isInside } from "../files/confine.js";
 import { findTrialFiles, readRun } from "../report/read-run.js";
-import { summarize } from "../report/summarize.js";
 import { RUN_FILES, writeReports, writeRun } from "../report/write-run.js";
+import { summarize } from "../score/summarize.js";
 import { type Command, EXIT, parseFlags } from "./command.js";
 import { declareResultFlags, deliverResults, pointsFlag } from "./results.js";
 

@@ -1,12 +1,12 @@
 // What `bench` and `report` share: the flags for results, and printing and gating them.
 
 import type { Argv } from "yargs";
-import type { Run } from "../bench/run.js";
-import { UserError } from "../catalog/errors.js";
-import { applyGates } from "../report/gate.js";
-import type { Summary } from "../report/summary.js";
+import { UserError } from "../base/errors.js";
+import type { Run } from "../bench/results.js";
 import { renderText } from "../report/text.js";
 import { formatJson, writeRun } from "../report/write-run.js";
+import { applyGates } from "../score/gate.js";
+import type { Summary } from "../score/summary.js";
 import { oneLine } from "../text/escape.js";
 import { EXIT, type Io } from "./command.js";
 

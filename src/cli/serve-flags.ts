@@ -1,5 +1,5 @@
 import { Socket } from "node:net";
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
 import type { SurfaceChoice } from "../sources/open.js";
 import { type Io, parseFlags } from "./command.js";
 import { parseTimeLimit } from "./duration.js";

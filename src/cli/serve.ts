@@ -1,16 +1,16 @@
 import { once } from "node:events";
+import { messageOf, UserError } from "../base/errors.js";
 import { settlesWithin } from "../catalog/ceiling.js";
-import { messageOf, UserError } from "../catalog/errors.js";
 import { logCalls } from "../logs/calls.js";
 import { type Log, openLog } from "../logs/log.js";
 import type { Components } from "../mcp/http/status.js";
 import { serveStdio } from "../mcp/stdio.js";
 import { guardStdout } from "../mcp/stdout-guard.js";
 import { type Audience, drawSet, openServing, problemsOfSets, type Serving } from "../sources/serving.js";
+import { openSpool, parseCorrelation, type Spool } from "../spool/spool.js";
 import { EMPTY_SET_FIX, isEmptySet, ORIGINAL } from "../surface/set.js";
 import { formatSnapshot, takeSnapshot } from "../surface/snapshot.js";
 import { formatProblem, type Surface } from "../surface/surface.js";
-import { openSpool, parseCorrelation, type Spool } from "../telemetry/spool.js";
 import { type Command, EXIT, type Io } from "./command.js";
 import { readServeFlags, type ServeSettings } from "./serve-flags.js";
 

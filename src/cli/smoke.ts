@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { isUserError, UserError } from "../catalog/errors.js";
-import { isObject } from "../catalog/tool.js";
+import { isUserError, UserError } from "../base/errors.js";
+import { isObject } from "../base/values.js";
 import { parseJson } from "../files/json.js";
 import { plainText } from "../files/terminal.js";
 import { type Check, type SmokeOptions, smokeTest } from "../mcp/client/smoke.js";

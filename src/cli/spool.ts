@@ -1,11 +1,11 @@
 import { createWriteStream, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { codeOf, UserError } from "../catalog/errors.js";
-import { callsCsv, runsCsv } from "../traffic/csv.js";
-import { summarizeTraffic } from "../traffic/summary.js";
-import { formatSkipped, formatTraffic } from "../traffic/text.js";
-import { Traffic } from "../traffic/traffic.js";
+import { codeOf, UserError } from "../base/errors.js";
+import { callsCsv, runsCsv } from "../spool/traffic/csv.js";
+import { summarizeTraffic } from "../spool/traffic/summary.js";
+import { formatSkipped, formatTraffic } from "../spool/traffic/text.js";
+import { Traffic } from "../spool/traffic/traffic.js";
 import { type Command, EXIT, type Io, parseFlags } from "./command.js";
 
 const USAGE =

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import type { Argv, Options } from "yargs";
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
 import type { ProviderPlugin } from "../catalog/provider.js";
 import type { SurfaceChoice } from "../sources/open.js";
 import { loadPlugin } from "../sources/plugins.js";

@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from "node:fs";
 import { lstat, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { codeOf, Refusal, UserError } from "../catalog/errors.js";
+import { codeOf, Refusal, UserError } from "../base/errors.js";
 
 /** The real path of a folder that the user named with `flag`. */
 export function realFolder(path: string, flag: string): string {

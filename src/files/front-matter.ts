@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type GrayMatter from "gray-matter";
-import { UserError } from "../catalog/errors.js";
-import { isObject, type JsonObject } from "../catalog/tool.js";
+import { UserError } from "../base/errors.js";
+import { isObject, type JsonObject } from "../base/values.js";
 import { parseYaml, type YamlSource } from "./yaml.js";
 
 export interface MarkdownFile extends Pick<YamlSource, "placeOf"> {

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf, UserError } from "../catalog/errors.js";
+import { messageOf, UserError } from "../base/errors.js";
 import { decodeText, MAX_INPUT_BYTES, readText } from "./text.js";
 
 function gitShow(object: string, cwd: string): Buffer {

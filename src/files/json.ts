@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { messageOf, UserError } from "../catalog/errors.js";
-import { compareText, isObject, type JsonObject } from "../catalog/tool.js";
+import { messageOf, UserError } from "../base/errors.js";
+import { compareText, isObject, type JsonObject } from "../base/values.js";
 
 function isCutShort(prefix: string): boolean {
   try {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, messageOf, UserError } from "../catalog/errors.js";
+import { codeOf, messageOf, UserError } from "../base/errors.js";
 import { PACKAGE_ROOT } from "./locations.js";
 import { shellWord } from "./terminal.js";
 

@@ -1,5 +1,5 @@
 import { CsvError, parse } from "csv-parse/sync";
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** How far down a file its header may be, below titles and notes. */

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { codeOf, messageOf, UserError } from "../catalog/errors.js";
+import { codeOf, messageOf, UserError } from "../base/errors.js";
 
 export const MAX_INPUT_BYTES = 256 * 1024 * 1024;
 

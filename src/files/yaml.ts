@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type * as Yaml from "yaml";
-import { messageOf, type Place, UserError } from "../catalog/errors.js";
+import { messageOf, type Place, UserError } from "../base/errors.js";
 
 export type KeyPath = readonly (string | number)[];
 

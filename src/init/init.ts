@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, open, rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { codeOf, messageOf, UserError } from "../catalog/errors.js";
+import { codeOf, messageOf, UserError } from "../base/errors.js";
 import type { Logger } from "../catalog/provider.js";
 import { relativePosix } from "../files/confine.js";
 import { openSources, type SurfaceChoice } from "../sources/open.js";

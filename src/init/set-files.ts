@@ -1,4 +1,5 @@
-import { isObject, type JsonSchema, type ToolDefinition } from "../catalog/tool.js";
+import { isObject } from "../base/values.js";
+import type { JsonSchema, ToolDefinition } from "../catalog/tool.js";
 import { loadYaml } from "../files/yaml.js";
 
 function blankFile(comment: string, data: object): string {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import type { JsonObject } from "../base/values.js";
 import type { ProviderOption, ProviderOptionValues } from "../catalog/provider.js";
-import type { JsonObject } from "../catalog/tool.js";
 import { relativePosix } from "../files/confine.js";
 import type { SurfaceChoice } from "../sources/open.js";
 import { BUILT_IN_PROVIDERS, loadPlugin, readPluginOptions } from "../sources/plugins.js";

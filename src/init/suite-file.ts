@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { JsonObject } from "../catalog/tool.js";
+import type { JsonObject } from "../base/values.js";
 import { isInside, relativePosix } from "../files/confine.js";
 import { PACKAGE_ROOT } from "../files/locations.js";
 import { loadYaml } from "../files/yaml.js";

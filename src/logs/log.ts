@@ -1,5 +1,5 @@
 import type { ComponentHealth, Logger } from "../catalog/provider.js";
-import { openRunFiles } from "../files/run-files.js";
+import { openDailyFiles } from "../files/daily-files.js";
 import { plainText } from "../files/terminal.js";
 
 const LEVEL_COLOURS = { debug: 2, info: 36, warn: 33, error: 31 } as const;
@@ -38,7 +38,7 @@ export function openLog({ stream = process.stderr, folder, env = process.env }: 
   const coloured = wantsColour(stream.isTTY === true, env);
   const paint = (colour: number, text: string): string => (coloured ? `\x1b[${colour}m${text}\x1b[0m` : text);
   const onFailure = (reason: string): void => write("error", `The log file has stopped: ${reason}.`);
-  const files = folder === undefined ? undefined : openRunFiles({ folder, extension: ".log", onFailure });
+  const files = folder === undefined ? undefined : openDailyFiles({ folder, extension: ".log", onFailure });
 
   function write(level: Level, message: string): void {
     const at = new Date();

@@ -1,7 +1,7 @@
+import { isObject, type JsonObject } from "../base/values.js";
 import { settlesWithin } from "../catalog/ceiling.js";
 import { type Logger, type Progress, silentLogger } from "../catalog/provider.js";
 import { methodNotFound, RPC_CODE, RpcError } from "../catalog/relay.js";
-import { isObject, type JsonObject } from "../catalog/tool.js";
 import type { Caller, Correlation } from "../surface/call-event.js";
 import { type HostView, openHostView } from "../surface/host-view.js";
 import type { Surface } from "../surface/surface.js";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../catalog/tool.js";
+import { isObject, type JsonObject } from "../base/values.js";
 import { APP_NAME, APP_VERSION } from "../files/locations.js";
 import type { Caller } from "../surface/call-event.js";
 import type { HostView } from "../surface/host-view.js";

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../base/values.js";
 import type { HostLink } from "../catalog/relay.js";
-import type { JsonObject } from "../catalog/tool.js";
 import type { Peer, RequestId } from "./peer.js";
 
 /** News of the whole connection, which belongs to no request. */

@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import { isObject } from "../catalog/tool.js";
+import { isObject } from "../base/values.js";
 
 export const MAX_MESSAGE_BYTES = 128 * 1024 * 1024;
 const NEWLINE = 0x0a;

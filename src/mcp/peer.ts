@@ -2,10 +2,10 @@
 // reorders schema keys and rewrites error messages; a proxy must do none of that.
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "../base/errors.js";
+import { isObject, type JsonObject } from "../base/values.js";
 import { CallCutOff } from "../catalog/ceiling.js";
-import { messageOf } from "../catalog/errors.js";
 import { RPC_CODE, RpcError } from "../catalog/relay.js";
-import { isObject, type JsonObject } from "../catalog/tool.js";
 
 export type { RequestId, Transport };
 

@@ -1,8 +1,9 @@
-import { messageOf } from "../catalog/errors.js";
+import { messageOf } from "../base/errors.js";
+import { isObject, type JsonObject } from "../base/values.js";
 import type { Logger } from "../catalog/provider.js";
 import { RPC_CODE } from "../catalog/relay.js";
 import { errorResult } from "../catalog/results.js";
-import { isObject, type JsonObject, type ToolDefinition } from "../catalog/tool.js";
+import type { ToolDefinition } from "../catalog/tool.js";
 import { plainText } from "../files/terminal.js";
 import { nameMatcher } from "../surface/filter.js";
 import { applySet } from "../surface/reword.js";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, messageOf } from "../catalog/errors.js";
+import { codeOf, messageOf } from "../base/errors.js";
 
 /** A failure that another try may not meet. */
 export class PassingFault extends Error {

@@ -1,22 +1,18 @@
 // A run of which only `trials.csv` is known.
 
 import { basename } from "node:path";
-import { CONTROL_SET, RUN_SCHEMA, type Run, type RunCase, type RunRecord, type Trial } from "../bench/run.js";
-import { formatPlace, type Place, UserError } from "../catalog/errors.js";
-import { compareText } from "../catalog/tool.js";
+import { formatPlace, type Place, UserError } from "../base/errors.js";
+import { groupBy } from "../base/tally.js";
+import { compareText } from "../base/values.js";
+import { CONTROL_SET, RUN_SCHEMA, type Run, type RunCase, type RunRecord, type Trial } from "../bench/results.js";
 import { APP_VERSION } from "../files/locations.js";
 import { ORIGINAL } from "../surface/set.js";
-import { counted } from "./format.js";
+import { counted } from "../text/format.js";
 import { trialKey } from "./shards.js";
-import { groupBy } from "./tally.js";
 import type { TrialsFile } from "./trials-csv.js";
 
 const DEFAULT_K = [1, 3, 5];
 const DEFAULT_MARGIN = 0.02;
-
-export function isBare(record: RunRecord): boolean {
-  return record.planHash === "";
-}
 
 function placeOf(files: readonly TrialsFile[], trial: Trial): Place {
   const { file, trials, lines } = files.find((each) => each.trials.includes(trial)) as TrialsFile;

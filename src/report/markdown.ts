@@ -1,9 +1,9 @@
+import type { Summary } from "../score/summary.js";
 import { escapeMarkdown } from "../text/escape.js";
+import { counted } from "../text/format.js";
 import { markdownTable } from "../text/tables.js";
-import { counted } from "./format.js";
 import { armRows, behaviourRows, comparisonRows, confusionRows, hasBody, parameterRows, type Rows } from "./rows.js";
 import { findings, judgeSentence, methodNotes, sizeSentence } from "./sentences.js";
-import type { Summary } from "./summary.js";
 
 const MAX_ROWS = 100;
 

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { type Episode, RUN_SCHEMA, type Run, type RunRecord } from "../bench/run.js";
-import { type Place, UserError } from "../catalog/errors.js";
-import { isObject, type JsonSchema } from "../catalog/tool.js";
+import { type Place, UserError } from "../base/errors.js";
+import { isObject } from "../base/values.js";
+import { type Episode, RUN_SCHEMA, type Run, type RunRecord } from "../bench/results.js";
+import type { JsonSchema } from "../catalog/tool.js";
 import { findSchemaFault } from "../catalog/validate.js";
 import { parseJson } from "../files/json.js";
 import { readText } from "../files/text.js";

@@ -1,8 +1,8 @@
 // The tables that the terminal, Markdown and HTML share, as plain cells with the header first.
 
+import type { Arm, Summary } from "../score/summary.js";
+import { counted, listed, NO_VALUE, percent, points, pValue, range, signedPoints, whole } from "../text/format.js";
 import type { TableLayout } from "../text/tables.js";
-import { counted, listed, NO_VALUE, percent, points, pValue, range, signedPoints, whole } from "./format.js";
-import type { Arm, Summary } from "./summary.js";
 
 export interface Rows extends TableLayout {
   rows: string[][];

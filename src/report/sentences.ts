@@ -1,9 +1,9 @@
 // A summary in words, as plain text. Each format escapes it.
 
-import type { View } from "../models/judge.js";
+import type { View } from "../judges/judge.js";
+import { type Comparison, decidingComparisons, type JudgeCheck, type Summary } from "../score/summary.js";
 import { ALPHA } from "../stats/student.js";
-import { counted, listed, percent, points, range, signedPoints, whole } from "./format.js";
-import { type Comparison, decidingComparisons, type JudgeCheck, type Summary } from "./summary.js";
+import { counted, listed, percent, points, range, signedPoints, whole } from "../text/format.js";
 
 export interface Finding {
   /** Absent when there is nothing to compare. */

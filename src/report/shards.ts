@@ -1,12 +1,18 @@
-import type { Episode, Run, RunCost, RunRecord, Trial, Warning } from "../bench/run.js";
-import { UserError } from "../catalog/errors.js";
-import { compareText } from "../catalog/tool.js";
+import { UserError } from "../base/errors.js";
+import { compareText } from "../base/values.js";
+import {
+  type Episode,
+  missingShards,
+  type Run,
+  type RunCost,
+  type RunRecord,
+  shardsIn,
+  type Trial,
+  type Warning,
+} from "../bench/results.js";
 import { canonicalJson } from "../files/json.js";
 import { sum } from "../stats/sample.js";
-import { counted, listed } from "./format.js";
-import { groupBy } from "./tally.js";
-
-type Shard = NonNullable<RunRecord["shard"]>;
+import { counted, listed } from "../text/format.js";
 
 export interface StoredRun extends Run {
   /** Where it was read from. */
@@ -15,21 +21,6 @@ export interface StoredRun extends Run {
 
 export function trialKey({ model, set, case: id, order }: Trial | Episode): string {
   return `${model}\0${set}\0${id}\0${order}`;
-}
-
-/** An unsharded run is the one shard of one. */
-function shardsIn({ shard, shards }: Pick<RunRecord, "shard" | "shards">): Shard[] {
-  return shards ?? [shard ?? { index: 1, count: 1 }];
-}
-
-/** Such as `2/4`. Where shards come from several ways of splitting, it goes by the one that lacks the fewest. */
-export function missingShards(record: Pick<RunRecord, "shard" | "shards">): string[] {
-  const splits = [...groupBy(shardsIn(record), ({ count }) => String(count))].map(([count, held]) =>
-    Array.from({ length: Number(count) }, (_, index) => index + 1)
-      .filter((index) => !held.some((shard) => shard.index === index))
-      .map((index) => `${index}/${count}`),
-  );
-  return splits.sort((a, b) => a.length - b.length)[0] ?? [];
 }
 
 function distinct<T>(items: readonly T[]): T[] {

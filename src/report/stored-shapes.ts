@@ -1,8 +1,8 @@
 // What a report relies on in `run.json` and `episodes.jsonl`. Fields that a later version adds are let through.
 
-import { RUN_SCHEMA } from "../bench/run.js";
+import { RUN_SCHEMA } from "../bench/results.js";
 import type { JsonSchema } from "../catalog/tool.js";
-import { VIEWS } from "../models/judge.js";
+import { VIEWS } from "../judges/judge.js";
 
 const text: JsonSchema = { type: "string" };
 const number: JsonSchema = { type: "number", minimum: 0 };

@@ -1,8 +1,8 @@
+import type { Summary } from "../score/summary.js";
 import { oneLine } from "../text/escape.js";
 import { terminalTable } from "../text/tables.js";
 import { armRows, behaviourRows, comparisonRows, hasBody } from "./rows.js";
 import { findings, judgeSentence, methodNotes, sizeSentence } from "./sentences.js";
-import type { Summary } from "./summary.js";
 
 /** For a terminal. The verdicts come last, where the eye lands. */
 export function renderText(summary: Summary): string {

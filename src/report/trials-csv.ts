@@ -1,5 +1,5 @@
-import type { Trial } from "../bench/run.js";
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
+import type { Trial } from "../bench/results.js";
 import { scanTable, type TableRow } from "../files/table.js";
 import { readText } from "../files/text.js";
 import { type CsvCell, formatCsv } from "../text/csv.js";

@@ -1,11 +1,11 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Run } from "../bench/run.js";
+import type { Run } from "../bench/results.js";
+import { isBare } from "../bench/results.js";
 import { writeAtomic } from "../files/atomic.js";
-import { isBare } from "./bare.js";
+import type { Summary } from "../score/summary.js";
 import { renderHtml } from "./html/render.js";
 import { renderMarkdown } from "./markdown.js";
-import type { Summary } from "./summary.js";
 import { formatTrials } from "./trials-csv.js";
 
 export const RUN_FILES = { record: "run.json", trials: "trials.csv", episodes: "episodes.jsonl" } as const;

@@ -1,4 +1,4 @@
-import { compareText } from "../catalog/tool.js";
+import { compareText } from "../base/values.js";
 import { MAX_PASSAGES, Postings } from "./postings.js";
 import { type WordOptions, words } from "./words.js";
 

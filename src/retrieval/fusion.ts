@@ -1,4 +1,4 @@
-import { compareText } from "../catalog/tool.js";
+import { compareText } from "../base/values.js";
 
 export interface FusionOptions {
   /** How little the first ranks stand out. By default 60. */

@@ -1,4 +1,4 @@
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { canonicalJson } from "../files/json.js";
 import { countTokens } from "../models/tokens.js";

@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { basename, dirname, resolve, sep } from "node:path";
 import { parseEnv } from "node:util";
-import { type Place, UserError } from "../catalog/errors.js";
-import { suggestName } from "../catalog/suggest.js";
-import { isObject, type JsonObject } from "../catalog/tool.js";
+import { type Place, UserError } from "../base/errors.js";
+import { suggestName } from "../base/suggest.js";
+import { isObject, type JsonObject } from "../base/values.js";
 import { parseJson } from "../files/json.js";
 import { readText } from "../files/text.js";
 import type { ServerTarget } from "../mcp/client/target.js";

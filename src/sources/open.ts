@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
+import type { JsonObject } from "../base/values.js";
 import { type Catalog, type CatalogOptions, closeProviders, openCatalog } from "../catalog/catalog.js";
 import { type ProviderHost, silentLogger, type ToolProvider } from "../catalog/provider.js";
-import type { JsonObject } from "../catalog/tool.js";
 import { loadSet, type SetChoice } from "../surface/load-set.js";
 import { readSavedSurface, savedSurfaceProvider } from "../surface/saved.js";
 import { createSurface, type Surface } from "../surface/surface.js";

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { messageOf, UserError } from "../catalog/errors.js";
+import { messageOf, UserError } from "../base/errors.js";
+import { suggestName } from "../base/suggest.js";
+import { isObject, type JsonObject } from "../base/values.js";
 import type { ProviderOption, ProviderOptionValues, ProviderPlugin, ToolProvider } from "../catalog/provider.js";
-import { suggestName } from "../catalog/suggest.js";
-import { isObject, type JsonObject } from "../catalog/tool.js";
 
 /** Each is `providers/<name>/plugin.ts`, and none is loaded unless it is switched on. */
 export const BUILT_IN_PROVIDERS: readonly string[] = ["workspace", "okf", "finding-models", "local-ai"];

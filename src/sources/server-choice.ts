@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
 import type { ProviderHost } from "../catalog/provider.js";
 import { sha256 } from "../files/json.js";
 import type { ServerTarget } from "../mcp/client/target.js";

@@ -1,5 +1,5 @@
+import { UserError } from "../base/errors.js";
 import type { Catalog, CatalogOptions } from "../catalog/catalog.js";
-import { UserError } from "../catalog/errors.js";
 import { assertPatternsMatch, nameMatcher, splitList } from "../surface/filter.js";
 import { loadSet } from "../surface/load-set.js";
 import { applySet } from "../surface/reword.js";

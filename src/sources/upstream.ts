@@ -1,7 +1,7 @@
-import { UserError } from "../catalog/errors.js";
+import { UserError } from "../base/errors.js";
+import { suggestName } from "../base/suggest.js";
+import type { JsonObject } from "../base/values.js";
 import type { ProviderHost, ToolProvider } from "../catalog/provider.js";
-import { suggestName } from "../catalog/suggest.js";
-import type { JsonObject } from "../catalog/tool.js";
 import { splitList } from "../surface/filter.js";
 import type { ServerChoice } from "./server-choice.js";
 

@@ -1,5 +1,5 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
-import { type Place, UserError } from "../catalog/errors.js";
+import { type Place, UserError } from "../base/errors.js";
 import type { UrlTarget } from "../mcp/client/target.js";
 
 /** Checks an address and its headers. Neither is quoted in a message, since either may hold a secret. */

@@ -1,4 +1,4 @@
-import { type Place, UserError } from "../catalog/errors.js";
+import { type Place, UserError } from "../base/errors.js";
 
 export interface VariableScope {
   env: NodeJS.ProcessEnv;

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../base/values.js";
 import type { CallReport } from "../catalog/dispatch.js";
-import type { JsonObject } from "../catalog/tool.js";
 
 export interface Caller {
   transport: "stdio" | "http" | "bridge";

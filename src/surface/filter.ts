@@ -1,4 +1,4 @@
-import { type Place, UserError } from "../catalog/errors.js";
+import { type Place, UserError } from "../base/errors.js";
 
 /** Each entry may itself be a comma-separated list, as on the command line. */
 export function splitList(entries: readonly string[]): string[] {

@@ -1,4 +1,5 @@
-import { isObject, type JsonSchema } from "../catalog/tool.js";
+import { isObject } from "../base/values.js";
+import type { JsonSchema } from "../catalog/tool.js";
 import { followPointer } from "../files/json.js";
 
 export function ownProperty(schema: JsonSchema, name: string): JsonSchema | undefined {

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { type Place, UserError } from "../catalog/errors.js";
-import { suggestName } from "../catalog/suggest.js";
+import { type Place, UserError } from "../base/errors.js";
+import { suggestName } from "../base/suggest.js";
 import { type DescriptionSet, ORIGINAL, originalSet, type SetProblem, type ToolWording } from "./set.js";
 import { readSetHeader, readToolFile, type SetHeader } from "./set-file.js";
 

@@ -1,5 +1,6 @@
-import { suggestName } from "../catalog/suggest.js";
-import type { JsonObject, JsonSchema } from "../catalog/tool.js";
+import { suggestName } from "../base/suggest.js";
+import type { JsonObject } from "../base/values.js";
+import type { JsonSchema } from "../catalog/tool.js";
 import { findParameter, ownProperty } from "./find-parameter.js";
 import { hasChanged, type ParameterWording, type SetProblem, staleOriginal } from "./set.js";
 

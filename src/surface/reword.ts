@@ -1,6 +1,7 @@
-import { UserError } from "../catalog/errors.js";
-import { suggestName } from "../catalog/suggest.js";
-import { compareText, type JsonObject, type ToolDefinition } from "../catalog/tool.js";
+import { UserError } from "../base/errors.js";
+import { suggestName } from "../base/suggest.js";
+import { compareText, type JsonObject } from "../base/values.js";
+import type { ToolDefinition } from "../catalog/tool.js";
 import { nameMatcher } from "./filter.js";
 import { rewordParameters } from "./parameters.js";
 import { type DescriptionSet, hasChanged, ORIGINAL, type SetProblem, staleOriginal, type ToolWording } from "./set.js";

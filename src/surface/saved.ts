@@ -1,6 +1,7 @@
-import { Refusal, UserError } from "../catalog/errors.js";
+import { Refusal, UserError } from "../base/errors.js";
+import { isObject } from "../base/values.js";
 import type { ToolProvider } from "../catalog/provider.js";
-import { isObject, type ToolDefinition } from "../catalog/tool.js";
+import type { ToolDefinition } from "../catalog/tool.js";
 import { readFileOrRevision } from "../files/git.js";
 import { parseJson } from "../files/json.js";
 import { SURFACE_SCHEMA } from "./snapshot.js";

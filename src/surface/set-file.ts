@@ -1,6 +1,6 @@
-import { UserError } from "../catalog/errors.js";
-import { suggestName } from "../catalog/suggest.js";
-import { isObject, type JsonObject } from "../catalog/tool.js";
+import { UserError } from "../base/errors.js";
+import { suggestName } from "../base/suggest.js";
+import { isObject, type JsonObject } from "../base/values.js";
 import { type MarkdownFile, parseMarkdown } from "../files/front-matter.js";
 import { readText } from "../files/text.js";
 import type { KeyPath } from "../files/yaml.js";

@@ -1,4 +1,4 @@
-import type { Place } from "../catalog/errors.js";
+import type { Place } from "../base/errors.js";
 
 /** The reserved set with no overrides. */
 export const ORIGINAL = "original";

@@ -1,7 +1,8 @@
+import { formatPlace } from "../base/errors.js";
+import type { JsonObject } from "../base/values.js";
 import type { Catalog } from "../catalog/catalog.js";
 import { type CallOptions, unknownToolReport } from "../catalog/dispatch.js";
-import { formatPlace } from "../catalog/errors.js";
-import type { JsonObject, ToolDefinition } from "../catalog/tool.js";
+import type { ToolDefinition } from "../catalog/tool.js";
 import type { CallEvent, Caller, Correlation } from "./call-event.js";
 import { assertPatternsMatch } from "./filter.js";
 import { applySet, type SurfaceTool } from "./reword.js";

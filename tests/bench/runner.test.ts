@@ -1,8 +1,8 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { runSuite } from "../../src/bench/runner.js";
-import { loadSuite } from "../../src/bench/suite/load.js";
+import { loadSuite } from "../../src/suite/load.js";
+import { runSuite } from "../../src/suite/run-suite.js";
 import { folder } from "../support/folder.js";
 import { movesOf, scriptedJudge } from "../support/scripted-judge.js";
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { loadSuite } from "../../src/bench/suite/load.js";
+import { loadSuite } from "../../src/suite/load.js";
 import { folder } from "../support/folder.js";
 
 const load = (files, overrides = {}) => loadSuite(join(folder(files), "s.yaml"), overrides);

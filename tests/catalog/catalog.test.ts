@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
+import { Refusal } from "../../src/base/errors.js";
 import { openCatalog } from "../../src/catalog/catalog.js";
 import { defineProvider, defineTool } from "../../src/catalog/define.js";
-import { Refusal } from "../../src/catalog/errors.js";
 import { resultText, textResult } from "../../src/catalog/results.js";
 
 const inputSchema = {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { findSchemaFault } from "../../src/catalog/validate.js";
-import { argumentsGrammar } from "../../src/models/local/grammar/grammar.js";
+import { argumentsGrammar } from "../../src/judges/local/grammar/grammar.js";
 import { loadLlama } from "../../src/models/local/llama.js";
 import { createRandom } from "../../src/stats/random.js";
 import { sentenceWriter } from "../support/gbnf.js";

@@ -2,10 +2,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, it, vi } from "vitest";
-import { chooseForms } from "../../src/models/local/forms.js";
+import { chooseForms } from "../../src/judges/local/forms.js";
+import { PromptBuilder } from "../../src/judges/local/prompt.js";
 import { loadModel } from "../../src/models/local/llama.js";
 import { readLanguage } from "../../src/models/local/model.js";
-import { PromptBuilder } from "../../src/models/local/prompt.js";
 import { ChatTemplate } from "../../src/models/local/template.js";
 import { llamaSource } from "../support/llama-source.js";
 

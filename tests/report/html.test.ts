@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { launchChromium } from "../../scripts/chromium.js";
 import { renderHtml } from "../../src/report/html/render.js";
 import { readRun } from "../../src/report/read-run.js";
-import { summarize } from "../../src/report/summarize.js";
+import { summarize } from "../../src/score/summarize.js";
 import { folder } from "../support/folder.js";
 import { madeUpCall, madeUpRun, right } from "../support/made-up-run.js";
 import { REPO } from "../support/program.js";

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { CONTROL_SET } from "../../src/bench/run.js";
-import { isSentence } from "../../src/report/behaviour.js";
+import { CONTROL_SET } from "../../src/bench/results.js";
 import { renderMarkdown } from "../../src/report/markdown.js";
-import { summarize } from "../../src/report/summarize.js";
 import { renderText } from "../../src/report/text.js";
+import { isSentence } from "../../src/score/behaviour.js";
+import { summarize } from "../../src/score/summarize.js";
 import { createRandom } from "../../src/stats/random.js";
 import { failed, madeUpCall, madeUpRun, right } from "../support/made-up-run.js";
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { CONTROL_SET } from "../../src/bench/run.js";
-import { applyGates } from "../../src/report/gate.js";
-import { summarize } from "../../src/report/summarize.js";
+import { CONTROL_SET } from "../../src/bench/results.js";
+import { applyGates } from "../../src/score/gate.js";
+import { summarize } from "../../src/score/summarize.js";
 import { failed, madeUpRun, right } from "../support/made-up-run.js";
 
 const usual = (index) => right(index % 4);

@@ -1,5 +1,5 @@
+import { Refusal } from "../../src/base/errors.js";
 import { openCatalog } from "../../src/catalog/catalog.js";
-import { Refusal } from "../../src/catalog/errors.js";
 import { textResult } from "../../src/catalog/results.js";
 import { originalSet } from "../../src/surface/set.js";
 import { createSurface } from "../../src/surface/surface.js";

@@ -1,4 +1,4 @@
-import { RUN_SCHEMA, type Run } from "../../src/bench/run.js";
+import { RUN_SCHEMA, type Run } from "../../src/bench/results.js";
 
 /** Makes a trial right, or wrong in favour of the tool `other`. */
 export const right = (isRight, other = "beta") => (isRight ? {} : { rank: 2, probability: 0.2, chosen: other });

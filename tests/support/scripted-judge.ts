@@ -1,4 +1,4 @@
-import type { Judge, Question } from "../../src/models/judge.js";
+import type { Judge, Question } from "../../src/judges/judge.js";
 
 /** A judge for the runner's logic. It likes the tool whose description holds the prompt, and keeps what it was asked. */
 export function scriptedJudge(script: Partial<Judge> = {}) {

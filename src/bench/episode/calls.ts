@@ -1,11 +1,17 @@
 import { createBridge } from "../../bridge/bridge.js";
 import { resultText } from "../../catalog/results.js";
 import { findSchemaFault } from "../../catalog/validate.js";
-import type { WrittenCall } from "../../models/judge.js";
+import type { WrittenCall } from "../../judges/judge.js";
+import { nameMatcher } from "../../surface/filter.js";
+import type { SurfaceTool } from "../../surface/reword.js";
 import type { Bench, Job } from "../job.js";
-import type { EpisodeCall } from "../run.js";
+import type { EpisodeCall } from "../results.js";
 import { normaliseItem, readItems } from "./items.js";
-import { mayCall } from "./permission.js";
+
+/** A model that is being measured may call only what is marked read-only, or what the suite allows by name. */
+export function mayCall({ definition, originalName }: SurfaceTool, allow: readonly string[]): boolean {
+  return definition.annotations?.readOnlyHint === true || nameMatcher(allow)(originalName);
+}
 
 /** A written call as the transcript shows it, before anything is run. */
 export async function describeCall({ block }: Job, call: WrittenCall): Promise<EpisodeCall> {

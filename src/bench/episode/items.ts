@@ -1,9 +1,9 @@
 import { isAbsolute, posix } from "node:path";
+import { isObject } from "../../base/values.js";
 import { resultText, type ToolResult } from "../../catalog/results.js";
-import { isObject } from "../../catalog/tool.js";
 import { isInside, relativePosix } from "../../files/confine.js";
+import type { ItemRule } from "../../suite/suite.js";
 import { nameMatcher } from "../../surface/filter.js";
-import type { ItemRule } from "../suite/suite.js";
 
 /** Where a tool can list the items that it returned, so that a suite needs no rule for it. */
 const ITEMS_META_KEY = "tooltrial/items";

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { codeOf, messageOf } from "../../catalog/errors.js";
+import { codeOf, messageOf } from "../../base/errors.js";
 import { MAX_MESSAGE_BYTES, parseMessage, readLines } from "../lines.js";
 import { type ProcessTree, startProcessTree } from "./process-tree.js";
 import type { CommandTarget, ServerTransport } from "./target.js";

@@ -1,8 +1,8 @@
 import { SSEClientTransport, SseError } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { codeOf, messageOf } from "../../base/errors.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
-import { codeOf, messageOf } from "../../catalog/errors.js";
 import { RPC_CODE } from "../../catalog/relay.js";
 import { parseMessage } from "../lines.js";
 import type { RequestId, Transport } from "../peer.js";

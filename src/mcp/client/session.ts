@@ -1,7 +1,7 @@
+import { isUserError, messageOf, UserError } from "../../base/errors.js";
+import { isObject, type JsonObject } from "../../base/values.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
-import { isUserError, messageOf, UserError } from "../../catalog/errors.js";
 import { type Channel, methodNotFound, type Relay, RPC_CODE, RpcError } from "../../catalog/relay.js";
-import { isObject, type JsonObject } from "../../catalog/tool.js";
 import { APP_NAME, APP_VERSION } from "../../files/locations.js";
 import { Peer } from "../peer.js";
 import { LATEST_PROTOCOL_VERSION } from "../versions.js";

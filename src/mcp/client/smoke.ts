@@ -1,7 +1,7 @@
+import { messageOf } from "../../base/errors.js";
+import { isObject, type JsonObject } from "../../base/values.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
-import { messageOf } from "../../catalog/errors.js";
 import { resultText, type ToolResult } from "../../catalog/results.js";
-import { isObject, type JsonObject } from "../../catalog/tool.js";
 import { PROTOCOL_VERSIONS } from "../versions.js";
 import { openSession, type Session, type SessionOptions, START_TIMEOUT_MS } from "./session.js";
 import type { ServerTarget } from "./target.js";

@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 import { SESSION_HEADER } from "./streamable.js";
 import { HttpError } from "./wire.js";
 

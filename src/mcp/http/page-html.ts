@@ -1,4 +1,5 @@
-import { isObject, type JsonSchema } from "../../catalog/tool.js";
+import { isObject } from "../../base/values.js";
+import type { JsonSchema } from "../../catalog/tool.js";
 import { type SnapshotTool, takeSnapshot } from "../../surface/snapshot.js";
 import { formatProblem, type Surface } from "../../surface/surface.js";
 import { escapeHtml } from "../../text/escape.js";

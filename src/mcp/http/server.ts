@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { codeOf, messageOf, UserError } from "../../catalog/errors.js";
+import { codeOf, messageOf, UserError } from "../../base/errors.js";
 import { type Logger, silentLogger } from "../../catalog/provider.js";
 import type { Surface } from "../../surface/surface.js";
 import { connectSurface } from "../connection.js";

@@ -2,8 +2,8 @@
 // does not read, so it cannot hold our bounds. It also parses what it carries, which a proxy must not.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { isObject, type JsonObject } from "../../base/values.js";
 import { RPC_CODE } from "../../catalog/relay.js";
-import { isObject, type JsonObject } from "../../catalog/tool.js";
 import type { RequestId, Transport } from "../peer.js";
 import { EventStream } from "./event-stream.js";
 import type { HttpLimits } from "./limits.js";

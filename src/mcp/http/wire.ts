@@ -1,5 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
-import { isObject, type JsonObject } from "../../catalog/tool.js";
+import { isObject, type JsonObject } from "../../base/values.js";
 import type { RequestId } from "../peer.js";
 
 export const JSON_TYPE = "application/json";

@@ -1,4 +1,4 @@
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 import { type Checkpoint, type Converter, optionalJson, renameTensor, requiredJson } from "./converter.js";
 import { ggufOutput, type Metadata } from "./gguf.js";
 import { F16, F32 } from "./numbers.js";

@@ -1,4 +1,4 @@
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 import type { Output } from "./output.js";
 import type { Tensor } from "./safetensors.js";
 

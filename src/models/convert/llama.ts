@@ -1,5 +1,5 @@
-import { UserError } from "../../catalog/errors.js";
-import { compareText } from "../../catalog/tool.js";
+import { UserError } from "../../base/errors.js";
+import { compareText } from "../../base/values.js";
 import { type Converter, renameTensor, requiredJson } from "./converter.js";
 import { ggufOutput, type Metadata } from "./gguf.js";
 import { F16, F32, Q8_0, Q8_BLOCK_VALUES } from "./numbers.js";

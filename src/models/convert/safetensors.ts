@@ -1,6 +1,6 @@
 import { open } from "node:fs/promises";
 import { basename } from "node:path";
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 import { fromHalf } from "./numbers.js";
 
 /** Weights that are read a few rows at a time, so that no model has to fit in memory. */

@@ -1,4 +1,4 @@
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 import { type Checkpoint, optionalJson, requiredJson } from "./converter.js";
 import type { Metadata } from "./gguf.js";
 

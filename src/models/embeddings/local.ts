@@ -1,5 +1,5 @@
 import type { LlamaEmbeddingContext, Token } from "node-llama-cpp";
-import { createLimit } from "../../catalog/limit.js";
+import { createLimit } from "../../base/limit.js";
 import { loadLlama, loadModel } from "../local/llama.js";
 import type { ModelFile, ModelOptions } from "../options.js";
 import type { VectorSource } from "./embedder.js";

@@ -1,6 +1,6 @@
-import { UserError } from "../../catalog/errors.js";
-import { createLimit } from "../../catalog/limit.js";
-import { isObject, type JsonObject } from "../../catalog/tool.js";
+import { UserError } from "../../base/errors.js";
+import { createLimit } from "../../base/limit.js";
+import { isObject, type JsonObject } from "../../base/values.js";
 import { parseObject } from "../../files/json.js";
 import {
   isHttpUrl,

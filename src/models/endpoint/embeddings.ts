@@ -1,4 +1,4 @@
-import { isObject } from "../../catalog/tool.js";
+import { isObject } from "../../base/values.js";
 import type { EmbedderOptions, VectorSource } from "../embeddings/embedder.js";
 import { evenWindows, meanDirection } from "../embeddings/windows.js";
 import { countTokens } from "../tokens.js";

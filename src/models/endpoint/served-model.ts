@@ -1,5 +1,5 @@
-import { isUserError, messageOf, UserError } from "../../catalog/errors.js";
-import { isObject } from "../../catalog/tool.js";
+import { isUserError, messageOf, UserError } from "../../base/errors.js";
+import { isObject } from "../../base/values.js";
 import { canonicalJson, sha256 } from "../../files/json.js";
 import { type EndpointClient, RejectedRequest } from "./client.js";
 

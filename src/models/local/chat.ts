@@ -1,9 +1,13 @@
 import type { Token } from "node-llama-cpp";
-import { UserError } from "../../catalog/errors.js";
-import type { Message } from "../judge.js";
+import { UserError } from "../../base/errors.js";
 import type { ModelFile, ModelOptions } from "../options.js";
 import { LocalModel } from "./model.js";
 import { TokenText } from "./token-text.js";
+
+export interface Message {
+  role: "system" | "user" | "assistant";
+  content: string;
+}
 
 export interface ReplyOptions {
   maxTokens: number;

@@ -1,5 +1,5 @@
 import type { Llama, LlamaModel, LlamaModelOptions } from "node-llama-cpp";
-import { messageOf, UserError } from "../../catalog/errors.js";
+import { messageOf, UserError } from "../../base/errors.js";
 import { importOptional } from "../../files/optional.js";
 import { chosenThreads, usableCores, watchFreeCores } from "./threads.js";
 

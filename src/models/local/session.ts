@@ -7,7 +7,7 @@ import type {
   Token,
   TokenBias,
 } from "node-llama-cpp";
-import { messageOf, UserError } from "../../catalog/errors.js";
+import { messageOf, UserError } from "../../base/errors.js";
 import { loadLlama, type Runtime } from "./llama.js";
 import { commonLength, type Pass, planPasses, type Reading, scorePaths } from "./trie.js";
 

@@ -1,6 +1,6 @@
 import { Template } from "@huggingface/jinja";
-import { messageOf, UserError } from "../../catalog/errors.js";
-import type { JsonObject } from "../../catalog/tool.js";
+import { messageOf, UserError } from "../../base/errors.js";
+import type { JsonObject } from "../../base/values.js";
 
 /** A message as chat templates take it. */
 export interface Turn extends JsonObject {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { dirname, join } from "node:path";
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 
 function read(file: string): string {
   try {

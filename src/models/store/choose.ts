@@ -1,5 +1,5 @@
-import { UserError } from "../../catalog/errors.js";
-import { compareText } from "../../catalog/tool.js";
+import { UserError } from "../../base/errors.js";
+import { compareText } from "../../base/values.js";
 import type { HubFile, Repository } from "./hub.js";
 
 const PART = /-(\d{5})-of-(\d{5})(?=\.gguf$)/i;

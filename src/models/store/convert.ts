@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { open, readdir, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { isUserError, UserError } from "../../catalog/errors.js";
+import { isUserError, UserError } from "../../base/errors.js";
 import { type Checkpoint, type Converter, requiredJson } from "../convert/converter.js";
 import { byteLength, type Output, outputBytes } from "../convert/output.js";
 import { readTensors } from "../convert/safetensors.js";

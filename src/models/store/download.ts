@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { open, rename, rm, stat } from "node:fs/promises";
 import { basename } from "node:path";
-import { codeOf, messageOf, UserError } from "../../catalog/errors.js";
+import { codeOf, messageOf, UserError } from "../../base/errors.js";
 import { isHttpUrl, PassingFault, publicUrl, retrying } from "../http.js";
 import type { TransferOptions } from "../options.js";
 import { digestFile, fileHash, rememberHash } from "./file-hash.js";

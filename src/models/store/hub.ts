@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 import { writeAtomic } from "../../files/atomic.js";
 import { sha256 } from "../../files/json.js";
 import { isHttpUrl, PassingFault, publicUrl, retrying } from "../http.js";

@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf } from "../../catalog/errors.js";
+import { codeOf } from "../../base/errors.js";
 
 /** A holder touches its lock every few seconds. One left this long belongs to a process that was killed. */
 const STALE_MS = 15_000;

@@ -1,5 +1,5 @@
 import { open } from "node:fs/promises";
-import { codeOf, messageOf, UserError } from "../../catalog/errors.js";
+import { codeOf, messageOf, UserError } from "../../base/errors.js";
 import { parseReference, parseWhisperReference } from "./reference.js";
 
 const KINDS = {

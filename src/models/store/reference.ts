@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 
 export const NAMED_MODELS: ReadonlyMap<string, string> = new Map([
   ["standard", "hf:Qwen/Qwen3-1.7B-GGUF:Q8_0"],

@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { isUserError, UserError } from "../../catalog/errors.js";
+import { isUserError, UserError } from "../../base/errors.js";
 import { convertBert } from "../convert/bert.js";
 import { convertLlama } from "../convert/llama.js";
 import type { ModelFile, ModelOptions, TransferOptions } from "../options.js";

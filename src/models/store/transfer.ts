@@ -1,4 +1,4 @@
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 import { isPassingStatus, networkReason, PassingFault, publicUrl, retryAfterMs } from "../http.js";
 import type { TransferOptions } from "../options.js";
 

@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 import { convertWhisper } from "../convert/whisper.js";
 import type { ModelOptions } from "../options.js";
 import { type Conversion, fetchAndConvert } from "./convert.js";

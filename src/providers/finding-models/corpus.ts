@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import { compareText, messageOf } from "../../provider.js";
+import { messageOf } from "../../base/errors.js";
+import { compareText } from "../../base/values.js";
 import { loadModelParser } from "./file-format.js";
 import { contributorName, type FindingModel, slugOf } from "./model.js";
 

@@ -1,5 +1,6 @@
 import type { ErrorObject } from "ajv";
-import { type JsonSchema, parseJson, UserError } from "../../provider.js";
+import { parseJson } from "../../files/json.js";
+import { type JsonSchema, UserError } from "../../provider.js";
 import type { FindingModel } from "./model.js";
 
 const text = (minLength = 0, maxLength?: number): JsonSchema => ({ type: "string", minLength, maxLength });

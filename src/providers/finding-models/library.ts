@@ -1,10 +1,10 @@
+import { messageOf } from "../../base/errors.js";
 import {
   type CallContext,
   type ComponentHealth,
   createLimit,
   type DownloadProgress,
   type Logger,
-  messageOf,
   UserError,
 } from "../../provider.js";
 import { type Corpus, readCorpus } from "./corpus.js";

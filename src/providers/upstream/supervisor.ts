@@ -1,13 +1,13 @@
+import { messageOf } from "../../base/errors.js";
+import { settlesWithin } from "../../catalog/ceiling.js";
 import {
   type ComponentHealth,
   type JsonObject,
   type Logger,
   loadMcpClient,
-  messageOf,
   type ServerTarget,
   type Session,
   type SessionOptions,
-  settlesWithin,
 } from "../../provider.js";
 
 export interface SupervisorOptions extends Omit<SessionOptions, "signal"> {

@@ -1,11 +1,11 @@
+import { messageOf } from "../../base/errors.js";
+import { isObject } from "../../base/values.js";
 import {
   type CallContext,
   CallTimeout,
   type Channel,
-  isObject,
   type JsonObject,
   type Logger,
-  messageOf,
   type Progress,
   type Relay,
   type ToolDefinition,

@@ -1,6 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { open } from "node:fs/promises";
-import { decodeText, detectEncoding } from "../../provider.js";
+import { detectEncoding } from "../../files/text.js";
+import { decodeText } from "../../provider.js";
 
 /** Should a file become a pipe or a link after it was checked, opening it neither hangs nor leaves the root. */
 const OPEN_FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0) | (constants.O_NOFOLLOW ?? 0);

@@ -1,7 +1,8 @@
 import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { compareText, defineTool, Refusal, type Tool } from "../../provider.js";
+import { compareText } from "../../base/values.js";
+import { defineTool, Refusal, type Tool } from "../../provider.js";
 import { locate } from "./paths.js";
 import { MAX_ROWS, READ_ONLY } from "./results.js";
 import { visibleFiles } from "./walk.js";

@@ -1,7 +1,9 @@
 import type { Stats } from "node:fs";
 import { stat } from "node:fs/promises";
 import { isAbsolute } from "node:path";
-import { codeOf, confine, Refusal, relativePosix } from "../../provider.js";
+import { codeOf } from "../../base/errors.js";
+import { relativePosix } from "../../files/confine.js";
+import { confine, Refusal } from "../../provider.js";
 
 export interface Located {
   real: string;

@@ -1,8 +1,8 @@
+import { groupBy } from "../../base/tally.js";
+import { chooseMetrics, depthOf, type Metric } from "../../score/metrics.js";
+import type { Arm } from "../../score/summary.js";
 import { estimateMean } from "../../stats/estimate.js";
-import { percent } from "../format.js";
-import { chooseMetrics, depthOf, type Metric } from "../metrics.js";
-import type { Arm } from "../summary.js";
-import { groupBy } from "../tally.js";
+import { percent } from "../../text/format.js";
 import { html, type Markup, panel } from "./markup.js";
 import type { Page } from "./page.js";
 import { scaleFor } from "./scale.js";

@@ -1,10 +1,10 @@
-import type { RunCase } from "../../bench/run.js";
+import { tally } from "../../base/tally.js";
+import type { RunCase } from "../../bench/results.js";
+import { NO_CHANGE } from "../../score/comparisons.js";
+import { caseMeans, isScored, subtract } from "../../score/grid.js";
+import { type Comparison, decidingComparisons } from "../../score/summary.js";
 import { shorten } from "../../text/escape.js";
-import { NO_CHANGE } from "../comparisons.js";
-import { listed, percent, points } from "../format.js";
-import { caseMeans, isScored, subtract } from "../grid.js";
-import { type Comparison, decidingComparisons } from "../summary.js";
-import { tally } from "../tally.js";
+import { listed, percent, points } from "../../text/format.js";
 import { bounded, type Content, html, type Markup, searchBox, section, table } from "./markup.js";
 import type { Page } from "./page.js";
 

@@ -1,6 +1,6 @@
 import { escapeHtml } from "../../text/escape.js";
+import { whole } from "../../text/format.js";
 import { alignsLeft } from "../../text/tables.js";
-import { whole } from "../format.js";
 import type { Rows } from "../rows.js";
 
 /** Text that is known to be HTML. Anything else that goes into a page is escaped. */

@@ -1,8 +1,8 @@
-import type { Run } from "../../bench/run.js";
+import type { Run } from "../../bench/results.js";
+import { type Grid, layOut } from "../../score/grid.js";
+import { chooseMetrics, type Metric } from "../../score/metrics.js";
+import type { Arm, Summary } from "../../score/summary.js";
 import { shorten } from "../../text/escape.js";
-import { type Grid, layOut } from "../grid.js";
-import { chooseMetrics, type Metric } from "../metrics.js";
-import type { Arm, Summary } from "../summary.js";
 import { html, type Markup } from "./markup.js";
 
 const COLOURS = 8;

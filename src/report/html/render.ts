@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import type { Run } from "../../bench/run.js";
+import type { Run } from "../../bench/results.js";
+import type { Summary } from "../../score/summary.js";
 import { shorten } from "../../text/escape.js";
 import { armRows } from "../rows.js";
 import { type Finding, findings, judgeSentence, methodNotes, sizeSentence } from "../sentences.js";
-import type { Summary } from "../summary.js";
 import { SCRIPT, STYLE } from "./assets.js";
 import { recallCurves } from "./curves.js";
 import { findFlips, flippedCases } from "./flips.js";

@@ -1,8 +1,8 @@
 // Plots with one table row for each thing plotted: differences, spread across orders, and tokens.
 
-import { percent, points, pValue, range, signedPoints, whole } from "../format.js";
-import type { Arm, Comparison } from "../summary.js";
-import { groupBy } from "../tally.js";
+import { groupBy } from "../../base/tally.js";
+import type { Arm, Comparison } from "../../score/summary.js";
+import { percent, points, pValue, range, signedPoints, whole } from "../../text/format.js";
 import { bounded, type Content, html, type Markup, panel, section, table } from "./markup.js";
 import type { Page } from "./page.js";
 import { along, type Scale, scaleFor } from "./scale.js";

@@ -1,11 +1,11 @@
 // Which tools are confused, and how each one fares.
 
-import { compareText } from "../../catalog/tool.js";
+import { Tally } from "../../base/tally.js";
+import { compareText } from "../../base/values.js";
+import { choicesOf, confusionsOf } from "../../score/choices.js";
+import type { Arm, Confusion, ToolScore } from "../../score/summary.js";
 import { shorten } from "../../text/escape.js";
-import { choicesOf, confusionsOf } from "../choices.js";
-import { counted, NO_VALUE, percent, whole } from "../format.js";
-import type { Arm, Confusion, ToolScore } from "../summary.js";
-import { Tally } from "../tally.js";
+import { counted, NO_VALUE, percent, whole } from "../../text/format.js";
 import { bounded, type Content, html, type Markup, panel, section, table } from "./markup.js";
 import type { Page } from "./page.js";
 

@@ -1,9 +1,9 @@
-import type { Episode, EpisodeCall, RunCase } from "../../bench/run.js";
+import { groupBy } from "../../base/tally.js";
+import type { Episode, EpisodeCall, RunCase } from "../../bench/results.js";
+import { isScored } from "../../score/grid.js";
 import { shorten } from "../../text/escape.js";
-import { counted, listed, percent } from "../format.js";
-import { isScored } from "../grid.js";
+import { counted, listed, percent } from "../../text/format.js";
 import { behaviourRows, hasBody, parameterRows } from "../rows.js";
-import { groupBy } from "../tally.js";
 import { describeCase, type Flip } from "./flips.js";
 import { bounded, type Content, html, type Markup, plainTable, searchBox, section } from "./markup.js";
 import type { Page } from "./page.js";

@@ -1,8 +1,9 @@
 import { diffWordsWithSpace } from "diff";
-import { CONTROL_SET, type RunSet } from "../../bench/run.js";
-import { isObject, type ToolDefinition } from "../../catalog/tool.js";
+import { isObject } from "../../base/values.js";
+import { CONTROL_SET, type RunSet } from "../../bench/results.js";
+import type { ToolDefinition } from "../../catalog/tool.js";
 import { shorten } from "../../text/escape.js";
-import { counted } from "../format.js";
+import { counted } from "../../text/format.js";
 import { bounded, type Content, html, type Markup, section, table } from "./markup.js";
 import type { Page } from "./page.js";
 

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 import type { WorkflowEvent } from "./workflow.js";
 
 /** What git prints, or nothing if it fails. */

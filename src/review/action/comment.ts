@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { messageOf } from "../../catalog/errors.js";
+import { messageOf } from "../../base/errors.js";
 import { parseJson, sha256 } from "../../files/json.js";
 import { readText } from "../../files/text.js";
 import type { SurfaceDiff } from "../diff/change.js";

@@ -1,6 +1,6 @@
 // What the steps of action.yml run.
 
-import { isUserError } from "../../catalog/errors.js";
+import { isUserError } from "../../base/errors.js";
 import { annotate, withCommandsOff } from "./workflow.js";
 
 try {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { runSuite } from "../../bench/runner.js";
-import { loadSuite } from "../../bench/suite/load.js";
-import { applyGates } from "../../report/gate.js";
-import { summarize } from "../../report/summarize.js";
-import { decidingComparisons } from "../../report/summary.js";
 import { writeRun } from "../../report/write-run.js";
+import { applyGates } from "../../score/gate.js";
+import { summarize } from "../../score/summarize.js";
+import { decidingComparisons } from "../../score/summary.js";
+import { loadSuite } from "../../suite/load.js";
+import { runSuite } from "../../suite/run-suite.js";
 import { splitList } from "../../surface/filter.js";
 import { type MeasuredEffect, readMeasuredEffect } from "../diff/effect.js";
 

@@ -1,9 +1,9 @@
 import { appendFileSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isUserError, UserError } from "../../catalog/errors.js";
-import { suggestName } from "../../catalog/suggest.js";
-import { counted } from "../../report/format.js";
+import { isUserError, UserError } from "../../base/errors.js";
+import { suggestName } from "../../base/suggest.js";
 import { splitList } from "../../surface/filter.js";
+import { counted } from "../../text/format.js";
 import type { SurfaceDiff } from "../diff/change.js";
 import { diffSurfaces } from "../diff/diff.js";
 import { formatDiffMarkdown } from "../diff/markdown.js";

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 import { relativePosix } from "../../files/confine.js";
 import { readFileOrRevision } from "../../files/git.js";
 import { PACKAGE_ROOT } from "../../files/locations.js";

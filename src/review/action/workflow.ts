@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
-import { UserError } from "../../catalog/errors.js";
+import { UserError } from "../../base/errors.js";
 import { parseJson } from "../../files/json.js";
 import { readText } from "../../files/text.js";
 import { oneLine } from "../../text/escape.js";

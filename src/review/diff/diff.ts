@@ -1,4 +1,5 @@
-import { compareText, type ToolDefinition } from "../../catalog/tool.js";
+import { compareText } from "../../base/values.js";
+import type { ToolDefinition } from "../../catalog/tool.js";
 import { countTokens } from "../../models/tokens.js";
 import { sum } from "../../stats/sample.js";
 import type { SavedSurface } from "../../surface/saved.js";

@@ -1,9 +1,9 @@
-import { UserError } from "../../catalog/errors.js";
-import { isObject } from "../../catalog/tool.js";
+import { UserError } from "../../base/errors.js";
+import { isObject } from "../../base/values.js";
 import { parseJson } from "../../files/json.js";
 import { readText } from "../../files/text.js";
-import { NO_VALUE, signedPoints } from "../../report/format.js";
-import { SUMMARY_SCHEMA } from "../../report/summary.js";
+import { SUMMARY_SCHEMA } from "../../score/summary.js";
+import { NO_VALUE, signedPoints } from "../../text/format.js";
 
 /** The part of a benchmark's summary that a review shows. */
 export interface MeasuredEffect {

@@ -1,4 +1,4 @@
-import { whole } from "../../report/format.js";
+import { whole } from "../../text/format.js";
 import { CHANGE_CLASSES, type ChangeClass, type SurfaceChange, type SurfaceDiff, type TokenChange } from "./change.js";
 
 export const HEADINGS: Record<ChangeClass, string> = {

@@ -1,4 +1,5 @@
-import { isObject, type JsonObject, type ToolDefinition } from "../../catalog/tool.js";
+import { isObject, type JsonObject } from "../../base/values.js";
+import type { ToolDefinition } from "../../catalog/tool.js";
 import { canonicalJson } from "../../files/json.js";
 import { compareSchemas } from "../schema/compare.js";
 import { cannotJudge, type Difference, namesInEither, reworded, show, transition } from "../schema/difference.js";

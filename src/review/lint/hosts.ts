@@ -1,7 +1,7 @@
-import { UserError } from "../../catalog/errors.js";
-import { suggestName } from "../../catalog/suggest.js";
-import { listed, whole } from "../../report/format.js";
+import { UserError } from "../../base/errors.js";
+import { suggestName } from "../../base/suggest.js";
 import type { SurfaceTool } from "../../surface/reword.js";
+import { listed, whole } from "../../text/format.js";
 import type { LintFinding, LintOptions, LintPlace } from "./finding.js";
 import { HOSTS, type Host, TOOL_NAME, WITHOUT_OBJECT_ROOT } from "./host-limits.js";
 import type { Subject } from "./subject.js";

@@ -1,6 +1,6 @@
-import { listed } from "../../report/format.js";
 import { words } from "../../retrieval/words.js";
 import type { SurfaceTool } from "../../surface/reword.js";
+import { listed } from "../../text/format.js";
 import type { LintFinding } from "./finding.js";
 import type { Subject } from "./subject.js";
 

@@ -1,6 +1,6 @@
 // Wording that sends a model to a tool that it cannot call.
 
-import { nearestName } from "../../catalog/suggest.js";
+import { nearestName } from "../../base/suggest.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
 import { descriptionsIn } from "../schema/notes.js";
 import type { LintFinding, LintPlace } from "./finding.js";

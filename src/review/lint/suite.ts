@@ -1,15 +1,15 @@
 import { join } from "node:path";
-import { type OpenArms, openArms } from "../../bench/arms.js";
-import { checkSuite, expectableNames } from "../../bench/checks.js";
+import { formatPlace, isUserError } from "../../base/errors.js";
+import { suggestName } from "../../base/suggest.js";
 import { planRun } from "../../bench/plan.js";
-import type { Warning } from "../../bench/run.js";
-import { loadSuite } from "../../bench/suite/load.js";
-import type { Case, Suite } from "../../bench/suite/suite.js";
+import type { Warning } from "../../bench/results.js";
 import { planWarnings, sameSurfaceWarnings } from "../../bench/warnings.js";
-import { formatPlace, isUserError } from "../../catalog/errors.js";
-import { suggestName } from "../../catalog/suggest.js";
 import { canonicalJson } from "../../files/json.js";
-import { listed } from "../../report/format.js";
+import { checkSuite, expectableNames } from "../../suite/checks.js";
+import { loadSuite } from "../../suite/load.js";
+import type { Case, Suite } from "../../suite/suite.js";
+import { type OpenArms, openArms } from "../../suite/surfaces.js";
+import { listed } from "../../text/format.js";
 import { type LintFinding, type LintOptions, type LintReport, lintReport } from "./finding.js";
 import { checkSurface, type Origin, setFinding, toolCosts } from "./surface.js";
 

@@ -1,12 +1,12 @@
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isObject } from "../../catalog/tool.js";
+import { isObject } from "../../base/values.js";
 import { countTokens } from "../../models/tokens.js";
-import { listed } from "../../report/format.js";
 import { openSurface, type SurfaceChoice } from "../../sources/open.js";
 import { toolFileStem } from "../../surface/load-set.js";
 import { EMPTY_SET_FIX, isEmptySet, ORIGINAL, type SetProblem, spoilsComparison } from "../../surface/set.js";
 import type { Surface } from "../../surface/surface.js";
+import { listed } from "../../text/format.js";
 import { assertWalkable, toolTokens } from "../cost.js";
 import { descriptionsIn } from "../schema/notes.js";
 import { type LintFinding, type LintOptions, type LintReport, lintReport, type ToolCost } from "./finding.js";

@@ -1,8 +1,8 @@
-import { formatPlace } from "../../catalog/errors.js";
+import { formatPlace } from "../../base/errors.js";
 import { TOKENIZER } from "../../models/tokens.js";
-import { counted, whole } from "../../report/format.js";
 import { sum } from "../../stats/sample.js";
 import { oneLine } from "../../text/escape.js";
+import { counted, whole } from "../../text/format.js";
 import { terminalTable } from "../../text/tables.js";
 import type { LintFinding, LintReport, ToolCost } from "./finding.js";
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../catalog/tool.js";
+import type { JsonObject } from "../../base/values.js";
 import type { SchemaDocument } from "./document.js";
 import { entriesOf, requiredOf, type Shape, shapeOf, typeOfValue, valuesOf } from "./shape.js";
 

@@ -1,6 +1,6 @@
 // The keywords that hold other schemas.
 
-import { isObject, type JsonObject } from "../../catalog/tool.js";
+import { isObject, type JsonObject } from "../../base/values.js";
 import { below, cannotJudge, type Difference, difference, namesInEither } from "./difference.js";
 import { bothAllow, entriesOf, requiredOf, type Shape, valuesOf } from "./shape.js";
 import { pairClosest } from "./unions.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../catalog/tool.js";
+import type { JsonObject } from "../../base/values.js";
 import { canonicalJson } from "../../files/json.js";
 import { type Alternative, alternativesOf } from "./alternatives.js";
 import { CHILD_KEYWORDS, compareChildren, type Descent } from "./children.js";

@@ -1,6 +1,6 @@
 import { canonicalJson } from "../../files/json.js";
-import { listed } from "../../report/format.js";
 import { shorten } from "../../text/escape.js";
+import { listed } from "../../text/format.js";
 
 /**
  * What a difference does to the values that a schema allows. `changed` is both ways at once, or cannot be judged.

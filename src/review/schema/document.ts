@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../catalog/tool.js";
+import { isObject, type JsonObject } from "../../base/values.js";
 import { followPointer } from "../../files/json.js";
 
 const REFERENCES = ["$ref", "$dynamicRef", "$recursiveRef"];

@@ -1,6 +1,6 @@
 // The keywords that limit no value: wording, defaults and remarks, and those that we do not know.
 
-import { isObject, type JsonObject } from "../../catalog/tool.js";
+import { isObject, type JsonObject } from "../../base/values.js";
 import { canonicalJson } from "../../files/json.js";
 import {
   cannotJudge,

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../catalog/tool.js";
+import { isObject, type JsonObject } from "../../base/values.js";
 import { canonicalJson } from "../../files/json.js";
 
 /** `number` includes `integer`, so a set of types that has the first always has the second. */

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../catalog/tool.js";
+import type { JsonObject } from "../../base/values.js";
 import type { Difference } from "./difference.js";
 
 const MAX_STEPS = 50_000;

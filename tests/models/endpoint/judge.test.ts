@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { wireNames } from "../../../src/models/endpoint/request.js";
+import { wireNames } from "../../../src/judges/endpoint/request.js";
+import { NONE_TOOL, type Question } from "../../../src/judges/judge.js";
+import { openJudge } from "../../../src/judges/open.js";
 import { retryAfterMs } from "../../../src/models/http.js";
-import { NONE_TOOL, type Question } from "../../../src/models/judge.js";
-import { openJudge } from "../../../src/models/open.js";
 import { calling, saying, standInEndpoint } from "../../support/endpoint.js";
 import { sendJson } from "../../support/stand-in.js";
 

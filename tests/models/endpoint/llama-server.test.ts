@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, it, vi } from "vitest";
+import type { Question } from "../../../src/judges/judge.js";
+import { openJudge } from "../../../src/judges/open.js";
 import { DEFAULT_EMBEDDING_MODEL } from "../../../src/models/embeddings/embedder.js";
-import type { Question } from "../../../src/models/judge.js";
-import { openJudge } from "../../../src/models/open.js";
 import { resolveModel } from "../../../src/models/store/resolve.js";
 import { openEmbedder } from "../../../src/provider.js";
 import { dot } from "../../../src/retrieval/vectors.js";

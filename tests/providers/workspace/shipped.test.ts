@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { openArms } from "../../../src/bench/arms.js";
 import { loadSuite } from "../../../src/index.js";
+import { openArms } from "../../../src/suite/surfaces.js";
 import { folder } from "../../support/folder.js";
 import { tooltrial } from "../../support/program.js";
 

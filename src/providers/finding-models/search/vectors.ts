@@ -1,12 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  type Embedder,
-  type EmbedderOptions,
-  type Logger,
-  messageOf,
-  nearest,
-  openEmbedder,
-} from "../../../provider.js";
+import { messageOf } from "../../../base/errors.js";
+import { type Embedder, type EmbedderOptions, type Logger, nearest, openEmbedder } from "../../../provider.js";
 
 /** Enough to read cached vectors, so that a restart does not change the first answer. */
 const SHORT_WAIT_MS = 5000;

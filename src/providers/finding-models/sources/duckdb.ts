@@ -1,5 +1,6 @@
 import type * as DuckDb from "@duckdb/node-api";
-import { importOptional, messageOf, UserError } from "../../../provider.js";
+import { messageOf } from "../../../base/errors.js";
+import { importOptional, UserError } from "../../../provider.js";
 import type { ModelFile } from "../corpus.js";
 import { fileRevision, type Source } from "./source.js";
 

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, readText, UserError } from "../../../provider.js";
+import { codeOf } from "../../../base/errors.js";
+import { readText, UserError } from "../../../provider.js";
 import { fileRevision, type Source } from "./source.js";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;

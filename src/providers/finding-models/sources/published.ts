@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { downloadFile, type Logger, messageOf, UserError } from "../../../provider.js";
+import { messageOf } from "../../../base/errors.js";
+import { downloadFile, type Logger, UserError } from "../../../provider.js";
 import { indexSource, loadDuckDb } from "./duckdb.js";
 import type { Source, Transfer } from "./source.js";
 

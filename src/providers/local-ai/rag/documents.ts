@@ -1,6 +1,8 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { codeOf, compareText, confine, decodeText, isRefusal } from "../../../provider.js";
+import { codeOf } from "../../../base/errors.js";
+import { compareText } from "../../../base/values.js";
+import { confine, decodeText, isRefusal } from "../../../provider.js";
 
 const DOCUMENT = /\.(txt|md|markdown)$/i;
 const MOST_ENTRIES = 200_000;

@@ -1,4 +1,5 @@
-import { Bm25Index, codeOf, createLimit, fuseRankings, messageOf, nearest } from "../../../provider.js";
+import { codeOf, messageOf } from "../../../base/errors.js";
+import { Bm25Index, createLimit, fuseRankings, nearest } from "../../../provider.js";
 import { listDocuments, readDocument } from "./documents.js";
 import { type Passage, splitPassages } from "./passages.js";
 

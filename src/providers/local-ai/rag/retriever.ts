@@ -1,4 +1,5 @@
-import { type CallContext, type ComponentHealth, type Embedder, messageOf } from "../../../provider.js";
+import { messageOf } from "../../../base/errors.js";
+import type { CallContext, ComponentHealth, Embedder } from "../../../provider.js";
 import type { FirstUse } from "../first-use.js";
 import { Library, type Source } from "./library.js";
 

@@ -1,15 +1,8 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import {
-  countTokens,
-  createLimit,
-  defineTool,
-  messageOf,
-  modelThreads,
-  Refusal,
-  type Tool,
-} from "../../../provider.js";
+import { messageOf } from "../../../base/errors.js";
+import { countTokens, createLimit, defineTool, modelThreads, Refusal, type Tool } from "../../../provider.js";
 import type { FirstUse } from "../first-use.js";
 import { withProgress } from "../progress.js";
 import { LOCAL_AND_READ_ONLY } from "../reply.js";

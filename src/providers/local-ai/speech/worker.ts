@@ -1,6 +1,7 @@
 // Whisper's process. Its binding cannot be interrupted and decodes on the main thread, so it runs apart from the server.
 
-import { importOptional, messageOf } from "../../../provider.js";
+import { messageOf } from "../../../base/errors.js";
+import { importOptional } from "../../../provider.js";
 
 export interface Job {
   model: string;

@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { messageOf } from "../../../provider.js";
+import { messageOf } from "../../../base/errors.js";
 import { type Concept, type Link, toConcept } from "./concept.js";
 import { parseDocument } from "./document.js";
 import { type FileText, listTree, readFileText } from "./files.js";

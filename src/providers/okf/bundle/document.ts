@@ -1,5 +1,8 @@
 import type { Document } from "yaml";
-import { isObject, type JsonObject, loadYaml, messageOf } from "../../../provider.js";
+import { messageOf } from "../../../base/errors.js";
+import { isObject } from "../../../base/values.js";
+import { loadYaml } from "../../../files/yaml.js";
+import type { JsonObject } from "../../../provider.js";
 
 const FENCE = /^---[ \t]*$/;
 const MAX_FRONTMATTER_BYTES = 256 * 1024;

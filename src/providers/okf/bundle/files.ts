@@ -1,7 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { type Dirent, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import { codeOf, confine, decodeText, detectEncoding, isRefusal, messageOf } from "../../../provider.js";
+import { codeOf, messageOf } from "../../../base/errors.js";
+import { detectEncoding } from "../../../files/text.js";
+import { confine, decodeText, isRefusal } from "../../../provider.js";
 import { compareIds, isExternal, parentOf } from "./ids.js";
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;

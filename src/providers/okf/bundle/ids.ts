@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { compareText } from "../../../provider.js";
+import { compareText } from "../../../base/values.js";
 
 const SEGMENT = /^[A-Za-z0-9_][A-Za-z0-9_.-]*$/;
 const EXTERNAL = /:\/\/|^(\/\/|mailto:|tel:|data:)/i;

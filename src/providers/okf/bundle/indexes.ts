@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { compareText } from "../../../provider.js";
+import { compareText } from "../../../base/values.js";
 import type { Bundle } from "./bundle.js";
 import { compareIds, nameOf, parentOf } from "./ids.js";
 

@@ -1,6 +1,7 @@
 import { readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { codeOf, confine, type Logger, messageOf, writeAtomic } from "../../../provider.js";
+import { codeOf, messageOf } from "../../../base/errors.js";
+import { confine, type Logger, writeAtomic } from "../../../provider.js";
 import { type Bundle, bundleLoader } from "./bundle.js";
 
 const LOCK_FOLDER = ".okf-write.lock";

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { messageOf, Refusal } from "../../../provider.js";
+import { messageOf } from "../../../base/errors.js";
+import { Refusal } from "../../../provider.js";
 import { isUtf8Text, MAX_FILE_BYTES, readBytes } from "../bundle/files.js";
 import { insertEntry } from "../bundle/log.js";
 import { dayOf } from "../bundle/timestamps.js";

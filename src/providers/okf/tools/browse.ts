@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { compareText, Refusal } from "../../../provider.js";
+import { compareText } from "../../../base/values.js";
+import { Refusal } from "../../../provider.js";
 import type { Bundle } from "../bundle/bundle.js";
 import { nameOf, parentOf } from "../bundle/ids.js";
 import { type OkfTool, okfTool } from "./define.js";

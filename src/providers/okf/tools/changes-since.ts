@@ -1,4 +1,5 @@
-import { compareText, Refusal } from "../../../provider.js";
+import { compareText } from "../../../base/values.js";
+import { Refusal } from "../../../provider.js";
 import { formatEntry, parseLog } from "../bundle/log.js";
 import { isDay } from "../bundle/timestamps.js";
 import { type OkfTool, okfTool } from "./define.js";

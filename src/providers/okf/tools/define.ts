@@ -1,9 +1,9 @@
+import { messageOf } from "../../../base/errors.js";
 import {
   type CallContext,
   defineTool,
   isRefusal,
   type JsonSchema,
-  messageOf,
   Refusal,
   type Tool,
   type ToolAnnotations,

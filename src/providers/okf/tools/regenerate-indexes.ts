@@ -1,4 +1,5 @@
-import { isRefusal, messageOf } from "../../../provider.js";
+import { messageOf } from "../../../base/errors.js";
+import { isRefusal } from "../../../provider.js";
 import { planIndexes } from "../bundle/indexes.js";
 import { type OkfTool, okfTool } from "./define.js";
 import { bullets, paragraphs } from "./format.js";

@@ -1,4 +1,5 @@
-import { compareText, Refusal } from "../../../provider.js";
+import { compareText } from "../../../base/values.js";
+import { Refusal } from "../../../provider.js";
 import { type Concept, isStale } from "../bundle/concept.js";
 import { type OkfTool, okfTool } from "./define.js";
 import { paragraphs } from "./format.js";

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { APP_VERSION, type JsonObject, messageOf, Refusal } from "../../../provider.js";
+import { messageOf } from "../../../base/errors.js";
+import { APP_VERSION } from "../../../files/locations.js";
+import { type JsonObject, Refusal } from "../../../provider.js";
 import { formatFrontmatter, isFence, parseFrontmatter, textOf } from "../bundle/document.js";
 import { MAX_FILE_BYTES } from "../bundle/files.js";
 import { ID_RULE, parseId } from "../bundle/ids.js";

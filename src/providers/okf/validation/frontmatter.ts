@@ -1,4 +1,5 @@
-import { isObject, type JsonObject } from "../../../provider.js";
+import { isObject } from "../../../base/values.js";
+import type { JsonObject } from "../../../provider.js";
 import { COMPUTATION_TYPE } from "../bundle/computation.js";
 import { type Concept, isStale, STATUSES } from "../bundle/concept.js";
 import { mappingOf, mappingsOf, textOf } from "../bundle/document.js";

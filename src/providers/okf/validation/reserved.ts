@@ -1,4 +1,4 @@
-import { messageOf } from "../../../provider.js";
+import { messageOf } from "../../../base/errors.js";
 import type { Bundle } from "../bundle/bundle.js";
 import { type OkfDocument, parseDocument, textOf } from "../bundle/document.js";
 import { linkedId } from "../bundle/ids.js";

@@ -1,0 +1,168 @@
+// What a benchmark produces and a report reads. These shapes are stored, so fields may be added but never changed.
+
+import { groupBy } from "../base/tally.js";
+import type { JsonObject } from "../base/values.js";
+import type { Outcome } from "../catalog/dispatch.js";
+import type { ToolDefinition } from "../catalog/tool.js";
+import type { View } from "../judges/judge.js";
+
+export const RUN_SCHEMA = "tooltrial/run/v1";
+
+/** The name of the `--check-judge` arm: the baseline with descriptions swapped between tools. */
+export const CONTROL_SET = "(swapped)";
+
+/** One case in one arm under one tool order: a row of `trials.csv`. Tools go by their original names. */
+export interface Trial {
+  model: string;
+  set: string;
+  case: string;
+  group: string;
+  /** Counts from 0. */
+  order: number;
+  /** From 1: of the best acceptable tool, or of the first relevant item. Absent if it failed or found nothing. */
+  rank?: number;
+  /** The sum over acceptable tools. Absent for evidence cases. */
+  probability?: number;
+  /** The top tool, or the first one called. Empty when there was none. */
+  chosen: string;
+  /** The acceptable tools, for a tool recall case. */
+  expected?: string[];
+  /** Why the trial failed. It is then counted and shown, never scored. */
+  error?: string;
+  /** For an evidence case: how many items are relevant, and the rank of each one found, ascending. */
+  evidence?: { relevant: number; hits: number[] };
+  /** For a case with `arguments`: whether the call that the model wrote contains them. */
+  argumentsMatch?: boolean;
+}
+
+export interface EpisodeCall {
+  tool: string;
+  /** As the model wrote them, before any default. Absent when they were not a whole JSON object. */
+  arguments?: JsonObject;
+  argumentsText: string;
+  /** Whether the arguments fit the tool's schema. */
+  valid: boolean;
+  /** `unrun` for a call that was only written, to be compared with a case's `arguments`. */
+  outcome: Outcome | "unrun";
+  /** The start of the result. */
+  result: string;
+  resultChars: number;
+  /** The items read from the whole result, in order. */
+  items: string[];
+}
+
+/** The transcript of a trial in which the model wrote calls. */
+export interface Episode extends Pick<Trial, "model" | "set" | "case" | "order"> {
+  calls: EpisodeCall[];
+  /** The last prompt and every reply. */
+  tokens: number;
+}
+
+export interface RunCase {
+  id: string;
+  group: string;
+  prompt: string;
+  expected?: string[];
+  relevant?: string[];
+  arguments?: JsonObject;
+}
+
+export interface RunSet {
+  name: string;
+  instructions?: string;
+  /** As shown, by original name. Rivals, `none` and cases' own tools are not here. */
+  tools: Record<string, ToolDefinition>;
+  /** Cases that were not run, because this set offers none of their tools. */
+  leftOut: string[];
+}
+
+export interface RunModel {
+  name: string;
+  fileHash?: string;
+  view: View;
+  /** How ranks were obtained, in a sentence. */
+  method: string;
+  /** By set: the tokens of its descriptions, parameter descriptions and instructions. */
+  descriptionTokens: Record<string, number>;
+  /** The recall@1 of a blind pick among the tools that the baseline offers. */
+  chance?: number;
+}
+
+export interface Warning {
+  /** A stable id, such as `identical-surfaces`. */
+  code: string;
+  message: string;
+  model?: string;
+  set?: string;
+}
+
+export interface RunCost {
+  seconds: number;
+  tokensEvaluated: number;
+  cachedTrials: number;
+}
+
+export interface Shard {
+  /** From 1. */
+  index: number;
+  count: number;
+}
+
+/** `run.json`: what explains a run's trials. */
+export interface RunRecord {
+  schema: typeof RUN_SCHEMA;
+  version: string;
+  suite: string;
+  startedAt: string;
+  /** The same for every shard of one run, and for no other run. */
+  planHash: string;
+  shard?: Shard;
+  /** In place of `shard`, in a merge of some shards but not all: those that it holds. */
+  shards?: Shard[];
+  k: number[];
+  orders: number;
+  seed: number;
+  /** The metric that decides gates. */
+  metric: string;
+  /** A share: 0.02 is 2 points. */
+  margin: number;
+  steps?: number;
+  temperature?: number;
+  /** The first is the baseline. The control arm, if any, is last. */
+  sets: RunSet[];
+  models: RunModel[];
+  /** Every case of the suite, also in a shard. */
+  cases: RunCase[];
+  /** Names of tools that compete but are not ours. */
+  rivals: string[];
+  shortlist?: { size: number; groups: string[][] };
+  /** What was known before any trial ran. The report adds what the trials show. */
+  warnings: Warning[];
+  cost: RunCost;
+}
+
+export interface Run {
+  record: RunRecord;
+  trials: Trial[];
+  episodes: Episode[];
+}
+
+/** An unsharded run is the one shard of one. */
+export function shardsIn({ shard, shards }: Pick<RunRecord, "shard" | "shards">): Shard[] {
+  return shards ?? [shard ?? { index: 1, count: 1 }];
+}
+
+/** Such as `2/4`. Where shards come from several ways of splitting, it goes by the one that lacks the fewest. */
+export function missingShards(record: Pick<RunRecord, "shard" | "shards">): string[] {
+  const splits = [...groupBy(shardsIn(record), ({ count }) => String(count))].map(([count, held]) =>
+    Array.from({ length: Number(count) }, (_, index) => index + 1)
+      .filter((index) => !held.some((shard) => shard.index === index))
+      .map((index) => `${index}/${count}`),
+  );
+  return splits.sort((a, b) => a.length - b.length)[0] ?? [];
+}
+
+/** Whether only `trials.csv` is known of the run. */
+export function isBare(record: RunRecord): boolean {
+  return record.planHash === "";
+}

@@ -1,0 +1,110 @@
+import type { JsonObject } from "../base/values.js";
+import type { ToolDefinition } from "../catalog/tool.js";
+import type { Message } from "../models/local/chat.js";
+
+export const VIEWS = ["full", "compact", "names"] as const;
+export type View = (typeof VIEWS)[number];
+
+/** Offered with every case when any case expects no tool. No set changes its wording. */
+export const NONE_TOOL: ToolDefinition = {
+  name: "none",
+  description: "Anything else: a request that none of the other tools can help with, or that needs no tool.",
+  inputSchema: { type: "object", properties: {} },
+};
+
+/** What a model is shown of a surface. */
+export interface Offer {
+  view: View;
+  instructions?: string;
+  /** In the order shown. */
+  tools: ToolDefinition[];
+}
+
+/** A call that the model made earlier in an episode, with what it is shown of the result. */
+export interface Exchange {
+  name: string;
+  arguments: JsonObject;
+  result: string;
+}
+
+export interface Question {
+  offer: Offer;
+  /** The case's earlier messages, then its prompt as the last user message. */
+  messages: Message[];
+  exchanges?: Exchange[];
+}
+
+/** Each list runs parallel to the offer's tools. */
+export interface Ranking {
+  /** Higher is likelier; equal scores are a tie. Always finite. */
+  scores: number[];
+  /** They sum to 1. */
+  probabilities: number[];
+}
+
+export interface RankOptions {
+  /** How many ranks are needed. A judge that pays for each rank may leave the rest tied. */
+  depth: number;
+  signal?: AbortSignal;
+}
+
+export interface CallRequestOptions {
+  /** Whether the model may answer in words instead of calling a tool. */
+  mayStop: boolean;
+  /** Greedy when absent. */
+  sampling?: { temperature: number; seed: number };
+  signal?: AbortSignal;
+}
+
+export interface WrittenCall {
+  name: string;
+  /** Absent when the model's text is not a whole JSON object, as when it ran into the length limit. */
+  arguments?: JsonObject;
+  argumentsText: string;
+}
+
+export interface Move {
+  /** Absent when the model stopped. */
+  call?: WrittenCall;
+  /** The length of the prompt and of the reply, whatever was reused: it does not depend on earlier calls. */
+  promptTokens: number;
+  replyTokens: number;
+}
+
+export interface JudgeFacts {
+  defaultView: View;
+  /** The most tokens that a prompt and its reply may hold; absent when there is no known limit. */
+  contextTokens?: number;
+}
+
+/** A model as the benchmark sees it. Opening one loads no weights: the first method that needs them does. */
+export interface Judge {
+  /** The reference as the user wrote it. */
+  readonly name: string;
+  /** Changes whenever an answer could: with the model file, the prompt form or the method. Cache keys hold it. */
+  readonly fingerprint: string;
+  /** The model file's SHA-256, if there is a file. */
+  readonly fileHash?: string;
+  /** One sentence for the report on how ranks were obtained. */
+  readonly method: string;
+  /** How many questions it answers at once. */
+  readonly concurrency: number;
+  /** True when the order of tools cannot matter, or when answers cost less than caching them. */
+  readonly instant?: boolean;
+  /** True when `depth` changes a ranking. */
+  readonly paysPerRank?: boolean;
+  facts(): Promise<JudgeFacts>;
+  countTokens(text: string): Promise<number>;
+  /** The context that a question needs, with room for the longest tool name but none for arguments. */
+  promptTokens(question: Question): Promise<number>;
+  /** Questions that share an offer are cheapest one after another. An answer never depends on earlier questions. */
+  rank(question: Question, options: RankOptions): Promise<Ranking>;
+  /** Lets the model write its next call, held to the tool's schema. */
+  move(question: Question, options: CallRequestOptions): Promise<Move>;
+  /** Tokens really evaluated so far. */
+  tokensEvaluated(): number;
+  close(): Promise<void>;
+}
+
+/** The most tokens that a model may spend on one call's arguments. */
+export const MAX_ARGUMENT_TOKENS = 256;

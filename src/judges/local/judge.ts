@@ -1,0 +1,65 @@
+import { sha256 } from "../../files/json.js";
+import { type Language, LocalModel } from "../../models/local/model.js";
+import type { Work } from "../../models/local/session.js";
+import type { ModelFile, ModelOptions } from "../../models/options.js";
+import type { Judge, Question, Ranking } from "../judge.js";
+import { chooseForms, type Forms } from "./forms.js";
+import { makeMove } from "./move.js";
+import { type Prompt, PromptBuilder } from "./prompt.js";
+
+/** Raise it with any change to a prompt's text, the grammar or the arithmetic: it retires cached trials. */
+const METHOD_VERSION = 3;
+
+/** With what the speed benchmark needs to see. */
+export interface LocalJudge extends Judge {
+  work(): Work;
+  language(): Promise<Language>;
+}
+
+/** A GGUF model as a judge. It is loaded on first use, and a context is made only to rank or to write a call. */
+export async function openLocalJudge(name: string, file: ModelFile, options: ModelOptions = {}): Promise<LocalJudge> {
+  const model = new LocalModel(file, options);
+  let prepared: Promise<{ forms: Forms; builder: PromptBuilder }> | undefined;
+  const prepare = (): NonNullable<typeof prepared> => {
+    prepared ??= model
+      .language()
+      .then(({ template, vocabulary }) => ({ forms: chooseForms(template), builder: new PromptBuilder(vocabulary) }));
+    return prepared;
+  };
+  const promptOf = async (question: Question): Promise<Prompt> => {
+    const { forms, builder } = await prepare();
+    return builder.build(question.exchanges?.length ? forms.call : forms[question.offer.view], question);
+  };
+
+  return {
+    name,
+    fingerprint: sha256(`local/${METHOD_VERSION}/${file.sha256}`),
+    fileHash: file.sha256,
+    method: "Ranks come from each name's exact probability when the reply is held to the offered names.",
+    concurrency: 1,
+    facts: async () => ({
+      defaultView: (await prepare()).forms.defaultView,
+      contextTokens: (await model.language()).contextTokens,
+    }),
+    countTokens: async (text) => (await model.language()).vocabulary.count(text),
+    promptTokens: async (question) => (await promptOf(question)).longest,
+    async rank(question, { signal }): Promise<Ranking> {
+      const { segments, paths, longest } = await promptOf(question);
+      if (paths.length < 2) return { scores: paths.map(() => 0), probabilities: paths.map(() => 1) };
+      const scores = await model.use(async (session) => {
+        await session.begin(segments, longest, signal);
+        return session.score(paths, signal);
+      }, signal);
+      return { scores, probabilities: scores.map(Math.exp) };
+    },
+    async move(question, request) {
+      const { forms, builder } = await prepare();
+      const prompt = builder.build(forms.call, question, true);
+      return model.use((session) => makeMove(session, prompt, question, request), request.signal);
+    },
+    tokensEvaluated: () => model.work.tokens,
+    work: () => ({ ...model.work }),
+    language: () => model.language(),
+    close: () => model.close(),
+  };
+}

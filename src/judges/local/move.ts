@@ -1,0 +1,90 @@
+import type { SequenceEvaluateOptions, Token } from "node-llama-cpp";
+import type { ToolDefinition } from "../../catalog/tool.js";
+import { parseObject } from "../../files/json.js";
+import type { Session } from "../../models/local/session.js";
+import { TokenText } from "../../models/local/token-text.js";
+import { createRandom } from "../../stats/random.js";
+import { type CallRequestOptions, MAX_ARGUMENT_TOKENS, type Move, type Question, type WrittenCall } from "../judge.js";
+import { argumentsGrammar } from "./grammar/grammar.js";
+import { JsonScanner } from "./json-scanner.js";
+import type { Prompt } from "./prompt.js";
+
+/** A small model can repeat itself for ever. Past these counts it is made to close a string, and then the call. */
+const STRING_TOKENS = 96;
+const FREE_TOKENS = 176;
+
+type Sampling = CallRequestOptions["sampling"];
+
+function samplerOptions(sampling: Sampling): SequenceEvaluateOptions {
+  return sampling?.temperature
+    ? { temperature: sampling.temperature, seed: sampling.seed >>> 0, topK: 0, topP: 1 }
+    : {};
+}
+
+/** Left to itself, does the model begin a call? */
+async function wantsToCall(
+  session: Session,
+  prompt: Prompt,
+  { sampling, signal }: CallRequestOptions,
+): Promise<boolean> {
+  const lead = prompt.paths[0]?.slice(0, prompt.replyStart) ?? [];
+  for await (const token of session.write(lead, samplerOptions(sampling), signal)) {
+    return prompt.paths.some((path) => path[prompt.replyStart] === token);
+  }
+  return false;
+}
+
+function pickTool(scores: number[], sampling: Sampling): number {
+  const random = createRandom(sampling?.seed ?? 0);
+  // The largest score after Gumbel noise is a draw from the tempered probabilities.
+  const noisy = scores.map((score) => score - (sampling?.temperature ?? 0) * Math.log(-Math.log(random.next() || 0.5)));
+  return noisy.indexOf(Math.max(...noisy));
+}
+
+async function writeArguments(
+  session: Session,
+  lead: Token[],
+  tool: ToolDefinition,
+  { sampling, signal }: CallRequestOptions,
+): Promise<{ call: WrittenCall; tokens: number }> {
+  const written = new TokenText(session.model, true);
+  const json = new JsonScanner();
+  let stringTokens = 0;
+  const closers = (): string => {
+    const overdue = written.length >= FREE_TOKENS;
+    if (json.inString) return overdue || stringTokens >= STRING_TOKENS ? '"' : "";
+    return overdue ? "}]" : "";
+  };
+  const options: SequenceEvaluateOptions = {
+    ...samplerOptions(sampling),
+    // What follows the object is free and is dropped, so that tokens such as `"}}` stay open to the model.
+    grammarEvaluationState: await session.grammar(`root ::= " "? arguments .*\n${argumentsGrammar(tool.inputSchema)}`),
+    tokenBias: () =>
+      session.lift([...closers()].flatMap((char) => session.model.tokenize(char, false, "trimLeadingSpace"))),
+  };
+  for await (const token of session.write(lead, options, signal)) {
+    json.add(written.add(token));
+    stringTokens = json.inString ? stringTokens + 1 : 0;
+    if (json.ended || written.length >= MAX_ARGUMENT_TOKENS || session.model.isEogToken(token)) break;
+  }
+  const argumentsText = json.text.trim();
+  const values = json.ended ? parseObject(argumentsText) : undefined;
+  return { call: { name: tool.name, ...(values && { arguments: values }), argumentsText }, tokens: written.length };
+}
+
+/** The model stops if it may and wants to. Otherwise it picks a tool, and writes arguments that its schema allows. */
+export async function makeMove(
+  session: Session,
+  prompt: Prompt,
+  { offer }: Question,
+  request: CallRequestOptions,
+): Promise<Move> {
+  const stopped: Move = { promptTokens: prompt.length, replyTokens: 1 };
+  await session.begin(prompt.segments, prompt.longest + MAX_ARGUMENT_TOKENS, request.signal);
+  if (request.mayStop && !(await wantsToCall(session, prompt, request))) return stopped;
+  const index = pickTool(await session.score(prompt.paths, request.signal), request.sampling);
+  const [tool, path] = [offer.tools[index], prompt.paths[index]];
+  if (!tool || !path) return stopped;
+  const { call, tokens } = await writeArguments(session, path, tool, request);
+  return { call, promptTokens: prompt.length, replyTokens: path.length - prompt.replyStart + tokens };
+}

@@ -1,0 +1,57 @@
+// Which tools an arm put first, against those that were expected.
+
+import { shareOf, Tally } from "../base/tally.js";
+import { compareText } from "../base/values.js";
+import { type Cells, type Grid, isScored } from "./grid.js";
+import type { Confusion, ToolScore } from "./summary.js";
+
+export interface Choice {
+  /** Empty when a bare `trials.csv` never shows the case answered rightly. */
+  expected: readonly string[];
+  chosen: string;
+  right: boolean;
+}
+
+export function choicesOf(grid: Grid, cells: Cells): Choice[] {
+  const choices: Choice[] = [];
+  for (const [cell, trial] of cells.entries()) {
+    const { expected = [], relevant } = grid.caseAt(cell);
+    if (isScored(trial) && !relevant) choices.push({ expected, chosen: trial.chosen, right: trial.rank === 1 });
+  }
+  return choices;
+}
+
+export function scoreTools(choices: readonly Choice[]): ToolScore[] {
+  const [wanted, found, picked, rightlyPicked] = [new Tally(), new Tally(), new Tally(), new Tally()];
+  for (const { expected, chosen, right } of choices) {
+    for (const tool of expected) {
+      wanted.add(tool);
+      if (right) found.add(tool);
+    }
+    if (chosen) picked.add(chosen);
+    if (right) rightlyPicked.add(chosen);
+  }
+  return [...new Set([...wanted.keys(), ...picked.keys()])].sort(compareText).map((tool) => ({
+    tool,
+    expected: wanted.of(tool),
+    recall: shareOf(found.of(tool), wanted.of(tool)),
+    chosen: picked.of(tool),
+    precision: shareOf(rightlyPicked.of(tool), picked.of(tool)),
+  }));
+}
+
+/** Every cell of the confusion matrix that is not empty, largest first. A miss counts against the first expected tool. */
+export function confusionsOf(choices: readonly Choice[]): Confusion[] {
+  const rows = new Map<string, Tally>();
+  for (const { expected, chosen, right } of choices) {
+    const row = right ? chosen : expected[0];
+    if (!row) continue;
+    const counts = rows.get(row) ?? new Tally();
+    rows.set(row, counts);
+    // An acceptable tool that only tied for first place is a miss, and must stay off the diagonal.
+    counts.add(!right && expected.includes(chosen) ? "" : chosen);
+  }
+  return [...rows]
+    .flatMap(([expected, counts]) => [...counts].map(([chosen, trials]) => ({ expected, chosen, trials })))
+    .sort((a, b) => b.trials - a.trials || compareText(a.expected, b.expected) || compareText(a.chosen, b.chosen));
+}

@@ -1,0 +1,110 @@
+import { CONTROL_SET, isBare, missingShards, type RunCase, type RunModel } from "../bench/results.js";
+import { type Estimate, estimateMean, type ScoreTable } from "../stats/estimate.js";
+import { pairedDifference } from "../stats/intervals.js";
+import { whatWouldSettle } from "../stats/settle.js";
+import { type JudgedDifference, judgeFamily, verdictOf } from "../stats/verdict.js";
+import { descriptionTokens, type Scoring } from "./arms.js";
+import { caseMeans, subtract } from "./grid.js";
+import type { Metric } from "./metrics.js";
+import type { Comparison, JudgeCheck } from "./summary.js";
+
+/** Below this, two means differ only by rounding. */
+export const NO_CHANGE = 1e-9;
+
+function differences({ grid }: Scoring, model: string, baseline: string, set: string, metric: Metric): ScoreTable {
+  return subtract(grid.scores(grid.cells(model, set), metric), grid.scores(grid.cells(model, baseline), metric));
+}
+
+/**
+ * Whether a cell should hold a trial in both arms: one of them has it, or neither has any trial of a case that the run
+ * promised. Cases that a set cannot run are not due.
+ */
+export function dueIn(
+  { run: { record }, grid, baseline }: Scoring,
+  model: string,
+  set: string,
+): (cell: number) => boolean {
+  const leftOut = new Set(record.sets.flatMap((each) => ([baseline, set].includes(each.name) ? each.leftOut : [])));
+  const [before, after] = [grid.cells(model, baseline), grid.cells(model, set)];
+  const hasTrial = (cell: number): boolean => Boolean(before[cell] || after[cell]);
+  const begun = new Set<RunCase>();
+  for (const cell of before.keys()) if (hasTrial(cell)) begun.add(grid.caseAt(cell));
+  const promised = !isBare(record) && missingShards(record).length === 0;
+  return (cell) =>
+    !leftOut.has(grid.caseAt(cell).id) && (hasTrial(cell) || (promised && !begun.has(grid.caseAt(cell))));
+}
+
+/** Gives the baseline full marks wherever it has no score and should have, and the set none. */
+function worstCase(scoring: Scoring, model: string, set: string): Comparison["worstCase"] {
+  const { grid, deciding, baseline, margin } = scoring;
+  const isDue = dueIn(scoring, model, set);
+  const baseScores = grid.scores(grid.cells(model, baseline), deciding).values;
+  const table = grid.scores(grid.cells(model, set), deciding);
+  let [due, unscored] = [0, 0];
+  const values = table.values.map((score, cell) => {
+    if (!isDue(cell) || !deciding.covers(grid.caseAt(cell))) return Number.NaN;
+    const baseScore = baseScores[cell] as number;
+    due++;
+    if (Number.isNaN(score - baseScore)) unscored++;
+    return (Number.isNaN(score) ? 0 : score) - (Number.isNaN(baseScore) ? 1 : baseScore);
+  });
+  if (unscored === 0) return undefined;
+  const difference = pairedDifference(estimateMean({ ...table, values }) as Estimate);
+  const verdict = verdictOf(difference, margin);
+  return { unscored, share: unscored / due, maxLoss: Math.max(0, -difference.low), verdict };
+}
+
+function tokenChange(model: RunModel, baseline: string, set: string): number | undefined {
+  const [before, after] = [descriptionTokens(model, baseline), descriptionTokens(model, set)];
+  return before && after !== undefined ? after / before - 1 : undefined;
+}
+
+/** One model's sets against the baseline on one metric. A set that shares no scored trial with it has no comparison. */
+export function compareSets(scoring: Scoring, model: RunModel, metric: Metric): Comparison[] {
+  const { baseline, margin } = scoring;
+  const { sets } = scoring.run.record;
+  const family = sets.flatMap(({ name: set }) => {
+    if (set === baseline || set === CONTROL_SET) return [];
+    const table = differences(scoring, model.name, baseline, set, metric);
+    const estimate = estimateMean(table);
+    return estimate ? [{ set, estimate, changes: caseMeans(table) }] : [];
+  });
+  const estimates = family.map(({ estimate }) => estimate);
+  const judged = judgeFamily(estimates, margin);
+  return family.map(({ set, estimate, changes }, index) => {
+    const difference = judged[index] as JudgedDifference;
+    return {
+      model: model.name,
+      baseline,
+      set,
+      metric: metric.name,
+      ...difference,
+      cases: estimate.cases,
+      groups: estimate.groupMeans.length,
+      orders: estimate.orders,
+      gained: changes.filter((change) => change > NO_CHANGE).length,
+      lost: changes.filter((change) => change < -NO_CHANGE).length,
+      maxLoss: Math.max(0, -difference.low),
+      tokenChange: tokenChange(model, baseline, set),
+      settle: difference.verdict === "unclear" ? whatWouldSettle(estimate, margin, family.length) : undefined,
+      worstCase: metric === scoring.deciding ? worstCase(scoring, model.name, set) : undefined,
+    };
+  });
+}
+
+const READS = { worse: "yes", unclear: "unclear", same: "no", better: "no" } as const;
+
+/** The control arm is the suite's first set with its descriptions swapped, whichever set is the baseline now. */
+export function checkJudge(scoring: Scoring, model: string): JudgeCheck | undefined {
+  const { sets } = scoring.run.record;
+  if (!sets[0] || !sets.some(({ name }) => name === CONTROL_SET)) return undefined;
+  const estimate = estimateMean(differences(scoring, model, sets[0].name, CONTROL_SET, scoring.deciding));
+  if (!estimate) return undefined;
+  const difference = pairedDifference(estimate);
+  return {
+    model,
+    metric: scoring.deciding.name,
+    ...difference,
+    readsDescriptions: READS[verdictOf(difference, scoring.margin)],
+  };
+}

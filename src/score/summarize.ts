@@ -1,0 +1,66 @@
+import { UserError } from "../base/errors.js";
+import { suggestName } from "../base/suggest.js";
+import { CONTROL_SET, isBare, missingShards, type Run } from "../bench/results.js";
+import { describeArm, type Scoring } from "./arms.js";
+import { checkJudge, compareSets } from "./comparisons.js";
+import { layOut } from "./grid.js";
+import { chooseMetrics } from "./metrics.js";
+import { SUMMARY_SCHEMA, type Summary } from "./summary.js";
+import { findWarnings } from "./warnings.js";
+
+export interface SummaryOptions {
+  /** The set that the others are compared with. By default, the first. */
+  baseline?: string;
+  /** These replace the suite's. The margin is a share. */
+  k?: number[];
+  metric?: string;
+  margin?: number;
+}
+
+function prepareScoring(run: Run, options: SummaryOptions): Scoring {
+  const { record } = run;
+  const sets = record.sets.map(({ name }) => name).filter((name) => name !== CONTROL_SET);
+  const baseline = options.baseline ?? sets[0] ?? "";
+  if (!sets.includes(baseline)) {
+    throw new UserError(`There is no set "${baseline}" to be the baseline. ${suggestName(baseline, sets)}`);
+  }
+  const { k = record.k, margin = record.margin } = options;
+  // A deciding metric that was only the default follows new depths.
+  const byDefault = options.k && record.metric === `recall@${record.k[0]}` ? `recall@${k[0]}` : record.metric;
+  const { all, deciding } = chooseMetrics(record.cases, k, options.metric ?? byDefault);
+  return { run, grid: layOut(run), metrics: all, deciding, baseline, margin };
+}
+
+/** Scores a run. The result does not depend on the order of its trials or episodes. */
+export function summarize(run: Run, options: SummaryOptions = {}): Summary {
+  const scoring = prepareScoring(run, options);
+  const { grid, metrics, deciding, baseline, margin } = scoring;
+  const { record } = run;
+  const arms = record.models.flatMap((model) => record.sets.map((set) => describeArm(scoring, model, set)));
+  const summary: Summary = {
+    schema: SUMMARY_SCHEMA,
+    suite: record.suite,
+    baseline,
+    metric: deciding.name,
+    metrics: metrics.map(({ name }) => name).filter((name) => arms.some((arm) => name in arm.metrics)),
+    margin,
+    cases: grid.cases.length,
+    groups: grid.groups,
+    orders: grid.orders.length,
+    complete: missingShards(record).length === 0,
+    models: record.models.map(({ name, view, method, fileHash, chance }) =>
+      isBare(record) ? { name, chance } : { name, view, method, fileHash, chance },
+    ),
+    rivals: record.rivals,
+    shortlist: record.shortlist,
+    arms,
+    comparisons: record.models.flatMap((model) => metrics.flatMap((metric) => compareSets(scoring, model, metric))),
+    judgeChecks: record.models.flatMap(({ name }) => checkJudge(scoring, name) ?? []),
+    leftOut: record.sets.flatMap(({ name: set, leftOut: cases }) =>
+      cases.length && set !== CONTROL_SET ? [{ set, cases }] : [],
+    ),
+    warnings: [],
+    cost: record.cost,
+  };
+  return { ...summary, warnings: [...record.warnings, ...findWarnings(summary, scoring)] };
+}

@@ -1,0 +1,135 @@
+// `summary.json`. Outside scripts read it, so fields may be added but never changed. Scores are shares, from 0 to 1.
+
+import type { RunCost, RunModel, RunRecord, Warning } from "../bench/results.js";
+import type { Interval } from "../stats/intervals.js";
+import type { Settlement } from "../stats/settle.js";
+import type { JudgedDifference, Verdict } from "../stats/verdict.js";
+import type { Difference } from "../stats/welch.js";
+
+export const SUMMARY_SCHEMA = "tooltrial/summary/v1";
+
+export interface ToolScore {
+  tool: string;
+  /** Trials in which it was acceptable, and the share of them in which an acceptable tool came first. */
+  expected: number;
+  recall?: number;
+  /** Trials in which it came first, and the share of them in which that was right. */
+  chosen: number;
+  precision?: number;
+}
+
+export interface Confusion {
+  expected: string;
+  chosen: string;
+  trials: number;
+}
+
+export interface ParameterUse {
+  tool: string;
+  parameter: string;
+  /** Calls to the tool, and how many of them gave this parameter. */
+  calls: number;
+  given: number;
+  distinct: number;
+  /** The commonest, as JSON. */
+  values: { value: string; calls: number }[];
+}
+
+/** What the model did in the trials in which it wrote calls. */
+export interface Behaviour {
+  episodes: number;
+  calls: number;
+  callsPerCase: number;
+  tokensPerCase: number;
+  /** Shares of calls; absent when there were none. */
+  valid?: number;
+  refused?: number;
+  errored?: number;
+  queries: number;
+  /** The share of queries that are sentences. */
+  sentences?: number;
+  /** Shares of episodes. The tool is "" where none was called. */
+  firstTools: { tool: string; share: number }[];
+  parameters: ParameterUse[];
+}
+
+export interface Arm {
+  model: string;
+  set: string;
+  cases: number;
+  /** Failed ones included. */
+  trials: number;
+  errors: number;
+  /** Null for a bare `trials.csv`. */
+  descriptionTokens: number | null;
+  metrics: Record<string, Interval>;
+  /** The deciding metric under each tool order. */
+  byOrder: { order: number; value: number }[];
+  tools: ToolScore[];
+  /** The commonest mistakes. */
+  confusions: Confusion[];
+  /** The share of tool recall trials in which a rival came first. */
+  rivalShare?: number;
+  behaviour?: Behaviour;
+}
+
+export interface Comparison extends JudgedDifference {
+  model: string;
+  baseline: string;
+  set: string;
+  metric: string;
+  /** What both arms have a score for. */
+  cases: number;
+  groups: number;
+  orders: number;
+  /** Cases on which the set scores higher, and lower. */
+  gained: number;
+  lost: number;
+  /** The largest loss that the interval allows. */
+  maxLoss: number;
+  /** -0.3 is 30% fewer description tokens than the baseline has. */
+  tokenChange?: number;
+  /** For an unclear verdict. */
+  settle?: Settlement;
+  /** For the deciding metric, when trials failed or are missing: the result if each of them went against the set. */
+  worstCase?: { unscored: number; share: number; maxLoss: number; verdict: Verdict };
+}
+
+/** The control arm against the set that it was made from. */
+export interface JudgeCheck extends Difference {
+  model: string;
+  metric: string;
+  readsDescriptions: "yes" | "no" | "unclear";
+}
+
+export interface Summary {
+  schema: typeof SUMMARY_SCHEMA;
+  suite: string;
+  baseline: string;
+  /** The one that decides gates. */
+  metric: string;
+  metrics: string[];
+  margin: number;
+  cases: number;
+  groups: number;
+  orders: number;
+  /** False when shards are missing. */
+  complete: boolean;
+  /** A bare `trials.csv` gives only their names. */
+  models: (Pick<RunModel, "name"> & Partial<Pick<RunModel, "view" | "method" | "fileHash" | "chance">>)[];
+  rivals: string[];
+  shortlist?: RunRecord["shortlist"];
+  arms: Arm[];
+  /** Without the control arm. */
+  comparisons: Comparison[];
+  judgeChecks: JudgeCheck[];
+  /** Cases whose tools a set does not offer. They are in none of its comparisons. */
+  leftOut: { set: string; cases: string[] }[];
+  warnings: Warning[];
+  cost: RunCost;
+}
+
+/** The comparisons on the metric that decides gates. */
+export function decidingComparisons(summary: Summary): Comparison[] {
+  return summary.comparisons.filter((comparison) => comparison.metric === summary.metric);
+}

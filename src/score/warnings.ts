@@ -1,0 +1,128 @@
+// Where a result misleads, as far as the trials show it.
+
+import { groupBy, tally } from "../base/tally.js";
+import { CONTROL_SET, missingShards, type Warning } from "../bench/results.js";
+import { estimateMean } from "../stats/estimate.js";
+import { shareInterval } from "../stats/intervals.js";
+import { shorten } from "../text/escape.js";
+import { counted, listed, percent, points, range, whole } from "../text/format.js";
+import type { Scoring } from "./arms.js";
+import { dueIn } from "./comparisons.js";
+import { toolRecall } from "./metrics.js";
+import { stealingWarnings } from "./stealing.js";
+import { decidingComparisons, type Summary } from "./summary.js";
+
+type Check = (summary: Summary, scoring: Scoring) => Warning[];
+
+const CEILING = 0.95;
+/** How far above chance a baseline is still no better: for certain, and when its interval reaches chance. */
+const NEAR_CHANCE = { always: 0.03, unlessShown: 0.15 };
+
+const shardsMissing: Check = (_summary, { run }) => {
+  const missing = missingShards(run.record);
+  if (missing.length === 0) return [];
+  const message =
+    `This is part of a run, without shard${missing.length > 1 ? "s" : ""} ${listed(missing, 10)}. ` +
+    "Give every shard's folder to tooltrial report.";
+  return [{ code: "missing-shards", message }];
+};
+
+const failedTrials: Check = ({ arms }, { grid }) =>
+  arms.flatMap(({ model, set, errors, trials }) => {
+    if (errors === 0) return [];
+    const [commonest] = tally(grid.cells(model, set).flatMap((trial) => trial?.error ?? [])).ranked();
+    const message =
+      `${whole(errors)} of ${counted(trials, "trial")} failed for "${set}" with ${model}, and ` +
+      `${errors === 1 ? "is" : "are"} not scored. Most often: ${shorten(commonest?.[0] ?? "", 300)}`;
+    return [{ code: "failed-trials", message, model, set }];
+  });
+
+const missingTrials: Check = (summary, scoring) =>
+  summary.arms.flatMap(({ model, set }) => {
+    const { baseline } = summary;
+    if (set === baseline || set === CONTROL_SET) return [];
+    if (!decidingComparisons(summary).some((each) => each.model === model && each.set === set)) {
+      const message = `"${set}" and "${baseline}" share no trial scored for ${summary.metric} with ${model}, so they are not compared.`;
+      return [{ code: "not-compared", message, model, set }];
+    }
+    const [isDue, before] = [dueIn(scoring, model, set), scoring.grid.cells(model, baseline)];
+    const missing = scoring.grid
+      .cells(model, set)
+      .filter((trial, cell) => !(trial && before[cell]) && isDue(cell)).length;
+    const message = `"${set}" or "${baseline}" lacks ${counted(missing, "trial")} with ${model}. Only those that both have are compared.`;
+    return missing ? [{ code: "missing-trials", message, model, set }] : [];
+  });
+
+const baselineAtCeiling: Check = ({ arms, baseline, metric }) =>
+  arms.flatMap(({ model, set, metrics }) => {
+    const value = metrics[metric]?.value ?? 0;
+    if (set !== baseline || value < CEILING) return [];
+    const message =
+      `The baseline is at the ceiling with ${model}: ${metric} is ${percent(value)}, so a better set has no room to ` +
+      "show it. Add harder cases, or tools that look alike.";
+    return [{ code: "baseline-at-ceiling", message, model, set }];
+  });
+
+const baselineAtChance: Check = ({ baseline: set, models }, { grid }) =>
+  models.flatMap(({ name: model, chance }) => {
+    const estimate = estimateMean(grid.scores(grid.cells(model, set), toolRecall(1)));
+    if (!estimate || chance === undefined || chance >= 1) return [];
+    const { value, low } = shareInterval(estimate);
+    if (value - chance > (low <= chance ? NEAR_CHANCE.unlessShown : NEAR_CHANCE.always)) return [];
+    const message =
+      `The baseline is not clearly above chance with ${model}: recall@1 is ${percent(value)}, and a blind pick gets ` +
+      `${percent(chance)}. Check the cases' expected tools, or try a larger model.`;
+    return [{ code: "baseline-at-chance", message, model, set }];
+  });
+
+const unreadDescriptions: Check = ({ judgeChecks }) =>
+  judgeChecks.flatMap(({ model, readsDescriptions }) => {
+    if (readsDescriptions === "yes") return [];
+    const [finding, remedy] =
+      readsDescriptions === "no"
+        ? ["does not read", "Try a larger model or another view."]
+        : ["is not shown to read", "Add cases, or try a larger model or another view."];
+    const message = `${model} ${finding} descriptions on this surface, so a verdict of "same" from it means nothing. ${remedy}`;
+    return [{ code: "descriptions-unread", message, model }];
+  });
+
+const hiddenLosses: Check = (summary) =>
+  decidingComparisons(summary).flatMap(({ model, set, verdict }) => {
+    const losses = summary.comparisons.filter(
+      (each) => each.model === model && each.set === set && each.verdict === "worse" && each.metric !== "probability",
+    );
+    if (verdict === "worse" || losses.length === 0) return [];
+    const told = losses.map((loss) => `${points(loss.delta)} points of ${loss.metric} (${range(loss)})`);
+    const message =
+      `"${set}" is not worse on ${summary.metric}, which decides, but with ${model} it loses ${listed(told)}. ` +
+      "If that matters, make it the suite's metric.";
+    return [{ code: "hidden-loss", message, model, set }];
+  });
+
+const stealing: Check = (summary, { grid }) =>
+  decidingComparisons(summary).flatMap((comparison) => stealingWarnings(grid, comparison));
+
+const modelsDisagree: Check = (summary) =>
+  [...groupBy(decidingComparisons(summary), ({ set }) => set)].flatMap(([set, comparisons]) => {
+    const settled = comparisons.filter(({ verdict }) => verdict !== "unclear");
+    if (new Set(settled.map(({ verdict }) => verdict)).size < 2) return [];
+    const told = settled.map(({ verdict, model }) => `${verdict === "same" ? "the same" : verdict} with ${model}`);
+    const message = `The models disagree: "${set}" is ${listed(told)}. Trust the one most like the model that you serve.`;
+    return [{ code: "models-disagree", message, set }];
+  });
+
+const CHECKS = [
+  failedTrials,
+  missingTrials,
+  unreadDescriptions,
+  hiddenLosses,
+  stealing,
+  modelsDisagree,
+  baselineAtCeiling,
+  baselineAtChance,
+];
+
+export function findWarnings(summary: Summary, scoring: Scoring): Warning[] {
+  // A shard is no fair sample of its run, so its scores are not worth a warning.
+  return (summary.complete ? CHECKS : [shardsMissing, failedTrials]).flatMap((check) => check(summary, scoring));
+}

@@ -1,0 +1,114 @@
+import { formatPlace } from "../../base/errors.js";
+import { oneLine, shorten } from "../../text/escape.js";
+import { counted } from "../../text/format.js";
+import { terminalTable } from "../../text/tables.js";
+import type { TrafficComparison } from "./compare.js";
+import type { Estimate } from "./intervals.js";
+import { type Metric, RUN_METRICS, type Unit } from "./metrics.js";
+import type { SetSummary, TrafficSummary } from "./summary.js";
+
+const NAME_CHARS = 48;
+const SKIPPED_SHOWN = 20;
+const METHOD =
+  "Each figure is a mean over runs, with a 95% interval. Verdicts allow for how many figures are compared,\n" +
+  "so an interval that leaves out 0 may still be unclear.\n";
+
+function number(value: number | null | undefined): string {
+  if (value === null || value === undefined) return "-";
+  const digits = Math.abs(value) >= 100 ? 0 : Math.abs(value) >= 10 ? 1 : 2;
+  return (Number(value.toFixed(digits)) || 0).toLocaleString("en-US");
+}
+
+function figure(value: number | null | undefined, unit: Unit): string {
+  return unit === "share" && typeof value === "number" ? `${number(Math.round(value * 1000) / 10)}%` : number(value);
+}
+
+function signed(value: number | null, unit: Unit): string {
+  const text = figure(value, unit).replace("%", "");
+  return /^(-|0$)/.test(text) ? text : `+${text}`;
+}
+
+function setTable(sets: readonly SetSummary[]): string {
+  const header = ["set", "runs", "with no call", "calls", "chars p50", "p95", "ms p50", "p95"];
+  const rows = sets.map(
+    ({ set, runs, runsWithNoCall, calls, percentiles: { responseChars: size, serverMs: time } }) => [
+      set,
+      ...[runs, runsWithNoCall, calls, size.p50, size.p95, time.p50, time.p95].map(number),
+    ],
+  );
+  return terminalTable([header, ...rows]);
+}
+
+function toolTable(sets: readonly SetSummary[]): string {
+  const header = ["set", "tool", "runs that call", "calls", "refused", "errors", "retries", "mean chars", "mean ms"];
+  const rows = sets.flatMap(({ set, tools }) =>
+    tools.map((each) => [
+      set,
+      shorten(each.tool, NAME_CHARS),
+      figure(each.metrics.used?.value, "share"),
+      ...[each.calls, each.refused, each.errors, each.retries, each.meanResponseChars, each.meanServerMs].map(number),
+    ]),
+  );
+  return rows.length > 0 ? terminalTable([header, ...rows], { left: 2 }) : "";
+}
+
+/** A set that is compared with nothing shows its own intervals. */
+function loneTable({ set, metrics }: SetSummary): string {
+  const rows = RUN_METRICS.map(({ name, label, unit }) => {
+    const { value, low, high } = metrics[name] as Estimate;
+    return [
+      label,
+      figure(value, unit),
+      low === null ? "too few runs" : `${figure(low, unit)} to ${figure(high, unit)}`,
+    ];
+  });
+  return terminalTable([["mean over runs", set, "95% interval"], ...rows]);
+}
+
+function comparisonTable(baseline: SetSummary, other: SetSummary, comparisons: readonly TrafficComparison[]): string {
+  const rows = comparisons.map(({ metric, tool, delta, low, high, verdict }) => {
+    const { label, unit } = RUN_METRICS.find(({ name }) => name === metric) as Metric;
+    const valueIn = (set: SetSummary): string => {
+      const counts = tool === null ? set : set.tools.find((each) => each.tool === tool);
+      return figure(counts ? counts.metrics[metric]?.value : 0, unit);
+    };
+    return [
+      tool === null ? label : `${shorten(tool, NAME_CHARS)}: ${label}`,
+      valueIn(baseline),
+      valueIn(other),
+      signed(delta, unit) + (unit === "share" && delta !== null ? " points" : ""),
+      low === null ? "too few runs" : `${signed(low, unit)} to ${signed(high, unit)}`,
+      verdict,
+    ];
+  });
+  return terminalTable([["", baseline.set, other.set, "change", "95% interval", "verdict"], ...rows], { left: [0, 5] });
+}
+
+export function formatTraffic({ runs, calls, sets, comparisons, warnings }: TrafficSummary): string {
+  const [baseline] = sets;
+  if (!baseline) return "No runs.\n";
+  const times = sets.flatMap(({ from, to }) => [from, to]).sort();
+  const period = [times[0], times.at(-1)].map((time) => time?.slice(0, 16).replace("T", " ")).join(" to ");
+  const figures = sets.map((set) => {
+    const own = comparisons.filter((comparison) => comparison.set === set.set);
+    if (own.length > 0) return comparisonTable(baseline, set, own);
+    return set === baseline && comparisons.length > 0 ? "" : loneTable(set);
+  });
+  return [
+    `${counted(calls, "call")} in ${counted(runs, "run")}, ${period} UTC\n`,
+    setTable(sets),
+    toolTable(sets),
+    ...figures,
+    comparisons.length > 0 ? METHOD : "",
+    warnings.map((warning) => `Warning: ${oneLine(warning)}\n`).join(""),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function formatSkipped({ skipped, skippedCount }: TrafficSummary): string {
+  const lines = skipped.slice(0, SKIPPED_SHOWN).map((fault) => `${formatPlace(fault)}: ${fault.reason}; skipped.`);
+  const more = skippedCount - lines.length;
+  if (more > 0) lines.push(`${number(more)} more skipped; --json lists the first ${number(skipped.length)}.`);
+  return lines.map((line) => `${oneLine(line)}\n`).join("");
+}

@@ -1,0 +1,121 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, dirname, extname, isAbsolute, join, resolve } from "node:path";
+import { formatPlace, messageOf, type Place, UserError } from "../base/errors.js";
+import { suggestName } from "../base/suggest.js";
+import { type CaseRecord, toCases } from "../bench/cases.js";
+import { PACKAGE_ROOT } from "../files/locations.js";
+import { readText } from "../files/text.js";
+import { parseYaml } from "../files/yaml.js";
+import { splitList } from "../surface/filter.js";
+import { ORIGINAL } from "../surface/set.js";
+import { MAX_YAML_BYTES, readCaseFile } from "./case-files.js";
+import { type CheckedSuite, checkSuiteKeys } from "./schema.js";
+import { nameList, readRivals, readSource } from "./source-keys.js";
+import type { Case, ItemRule, SetEntry, Suite } from "./suite.js";
+
+/** What the command line's `--sets`, `--model` and the like put in place of a suite's own keys. */
+export type SuiteOverrides = Partial<Pick<Suite, "view" | "orders" | "baseUrl">> & {
+  sets?: string[];
+  models?: string[];
+};
+
+/** A file, or the bare name of a shipped suite. */
+function locateSuite(given: string): string {
+  if (existsSync(given) || /[./\\]/.test(given)) return given;
+  const folder = join(PACKAGE_ROOT, "benchmarks");
+  const shipped = readdirSync(folder).flatMap((file) => (file.endsWith(".yaml") ? basename(file, ".yaml") : []));
+  if (shipped.includes(given)) return join(folder, `${given}.yaml`);
+  throw new UserError(`"${given}" is neither a file nor a shipped suite. ${suggestName(given, shipped)}`);
+}
+
+function besideSuite(suiteFile: string, path: string): string {
+  return isAbsolute(path) ? path : join(dirname(suiteFile), path);
+}
+
+function readCases({ keys, placeOf }: CheckedSuite, file: string): Case[] {
+  const records = [keys.cases].flat().flatMap((value, index): CaseRecord[] => {
+    const place = placeOf(["cases", index]);
+    if (typeof value !== "string") return [{ value, place }];
+    const casesFile = besideSuite(file, value);
+    if (existsSync(casesFile)) return readCaseFile(casesFile);
+    throw new UserError(`there is no file of cases at ${casesFile}. Paths start at the suite's file.`, { place });
+  });
+  if (records.length === 0) {
+    throw new UserError('there are no cases yet. Add some, each with "prompt" and "expected".', {
+      place: placeOf(["cases"]),
+    });
+  }
+  return toCases(records);
+}
+
+function readSets({ keys, placeOf }: CheckedSuite, chosen: string[] | undefined): SetEntry[] {
+  const written = keys.sets ?? keys["description-set"] ?? ORIGINAL;
+  const own = (typeof written === "string" ? splitList([written]) : written).map((entry, index): SetEntry => {
+    const { name, surface } = typeof entry === "object" ? entry : { name: entry, surface: undefined };
+    return { name: String(name), surface, place: placeOf(["sets", index]) };
+  });
+  const sets = chosen?.map((name) => own.find((entry) => entry.name === name) ?? { name }) ?? own;
+  if (sets.length === 0) throw new UserError(`Name at least one set, such as "${ORIGINAL}".`);
+  const repeated = sets.find((entry, index) => sets.findIndex(({ name }) => name === entry.name) < index);
+  if (repeated) {
+    throw new UserError(`the set "${repeated.name}" is named twice. Name each once.`, { place: repeated.place });
+  }
+  return sets;
+}
+
+function readItemRules({ keys, placeOf }: CheckedSuite): ItemRule[] {
+  return Object.entries(keys.items ?? {}).map(([tools, { path, pattern }]): ItemRule => {
+    try {
+      return { tools, path, pattern: pattern === undefined ? undefined : new RegExp(pattern, "gm") };
+    } catch (cause) {
+      const place = placeOf(["items", tools, "pattern"]);
+      throw new UserError(`${messageOf(cause)}. Mend the pattern, and put it in single quotes.`, { place, cause });
+    }
+  });
+}
+
+/** Reads a suite and its cases. `given` is a file, or the name of a shipped suite such as `starter`. */
+export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite {
+  const file = locateSuite(given);
+  const baseDir = dirname(resolve(file));
+  const checked = checkSuiteKeys(parseYaml(readText(file, MAX_YAML_BYTES), file));
+  const { keys, warnings } = checked;
+  const placeOf = (key: string): Place => checked.placeOf([key]);
+  const cases = readCases(checked, file);
+  const k = [...new Set([keys.k].flat())];
+  if (keys.margin > 0 && keys.margin < 0.25) {
+    const hint = `"margin" is in points: ${keys.margin} is not ${+(keys.margin * 100).toFixed(2)} points.`;
+    warnings.push({ code: "tiny-margin", message: `${formatPlace(placeOf("margin"))}: ${hint}` });
+  }
+  const references = overrides.models ?? nameList(keys.models) ?? ["standard"];
+  if (references.length === 0) throw new UserError('Name at least one model, such as "small".');
+  return {
+    name: keys.name ?? basename(file, extname(file)),
+    file,
+    source: readSource(checked, baseDir),
+    tools: nameList(keys.tools),
+    descriptions: besideSuite(file, keys.descriptions ?? "descriptions"),
+    sets: readSets(checked, overrides.sets),
+    models: [...new Set(references)].map((reference) => ({
+      reference,
+      baseDir: overrides.models ? process.cwd() : baseDir,
+    })),
+    baseUrl: overrides.baseUrl ?? keys["base-url"],
+    view: overrides.view ?? keys.view,
+    k,
+    orders: overrides.orders ?? keys.orders,
+    seed: keys.seed,
+    metric: keys.metric ?? `recall@${k[0]}`,
+    margin: keys.margin / 100,
+    shortlist: keys.shortlist,
+    rivals: readRivals(checked, baseDir),
+    steps: keys.steps,
+    resultChars: keys["result-chars"],
+    temperature: keys.temperature,
+    allow: nameList(keys.allow) ?? [],
+    items: readItemRules(checked),
+    cases,
+    warnings,
+    placeOf,
+  };
+}

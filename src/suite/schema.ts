@@ -1,0 +1,119 @@
+import { join } from "node:path";
+import { Ajv, type ErrorObject } from "ajv";
+import { formatPlace, type Place, UserError } from "../base/errors.js";
+import { nearestName } from "../base/suggest.js";
+import { isObject, type JsonObject } from "../base/values.js";
+import type { Warning } from "../bench/results.js";
+import type { JsonSchema } from "../catalog/tool.js";
+import { PACKAGE_ROOT } from "../files/locations.js";
+import { readText } from "../files/text.js";
+import type { KeyPath, YamlSource } from "../files/yaml.js";
+import type { View } from "../judges/judge.js";
+import { kebabCase } from "../sources/plugins.js";
+
+export type Names = string | string[];
+
+export interface SourceKeys {
+  surface?: string;
+  server?: string | (string | number)[];
+  "upstream-url"?: string;
+  "mcp-config"?: string;
+  env?: Record<string, string | number | boolean>;
+  cwd?: string;
+  headers?: Record<string, string>;
+  "host-capabilities"?: Names;
+  "start-timeout"?: number;
+  tools?: Names;
+}
+
+/** A suite as `schemas/suite.schema.json` allows it. */
+export interface SuiteKeys extends SourceKeys {
+  name?: string;
+  root?: string;
+  provider?: Names;
+  providers?: string[] | Record<string, JsonObject | null>;
+  descriptions?: string;
+  "description-set"?: string;
+  sets?: string | (string | number | { name: string | number; surface?: string })[];
+  models?: Names;
+  "base-url"?: string;
+  view?: View;
+  k: number | number[];
+  orders: number;
+  seed: number;
+  metric?: string;
+  margin: number;
+  shortlist?: number;
+  rivals?: string | (string | (SourceKeys & { name?: string; prefix?: string }))[];
+  steps: number;
+  "result-chars": number;
+  temperature: number;
+  allow?: Names;
+  items?: Record<string, { path?: string; pattern?: string }>;
+  cases: string | unknown[];
+}
+
+export interface CheckedSuite {
+  keys: SuiteKeys;
+  warnings: Warning[];
+  placeOf(path: KeyPath): Place;
+}
+
+/** The description nearest to `path`: it says what belongs there. */
+function describe(root: JsonSchema, path: KeyPath): string {
+  const resolve = (schema: JsonSchema): JsonSchema => {
+    const target = (root.definitions as Record<string, JsonSchema>)[String(schema.$ref).replace("#/definitions/", "")];
+    return target ? { ...resolve(target), ...schema } : schema;
+  };
+  let schema = root;
+  let description = root.description ?? "";
+  for (const key of path) {
+    const next = schema.properties?.[key] ?? (/^\d+$/.test(String(key)) ? schema.items : schema.additionalProperties);
+    if (!isObject(next)) break;
+    schema = resolve(next);
+    description = schema.description ?? description;
+  }
+  return description;
+}
+
+function explain({ keyword, params, message }: ErrorObject): string {
+  if (keyword === "required") return `needs "${params.missingProperty}"`;
+  if (keyword === "additionalProperties") return `cannot hold "${params.additionalProperty}"`;
+  return keyword === "type" ? "has a value of the wrong kind" : (message ?? "is wrong");
+}
+
+/** Holds a suite to the JSON Schema that editors use, so that the two cannot drift apart. */
+export function checkSuiteKeys(source: YamlSource): CheckedSuite {
+  const schema: JsonSchema = JSON.parse(readText(join(PACKAGE_ROOT, "schemas", "suite.schema.json")));
+  const known = Object.keys(schema.properties ?? {});
+  const warnings: Warning[] = [];
+  const keys: JsonObject = {};
+  const spelling = new Map<string | number, string>();
+  const placeOf = ([first, ...rest]: KeyPath): Place =>
+    source.placeOf(first === undefined ? [] : [spelling.get(first) ?? first, ...rest]);
+
+  for (const [written, value] of Object.entries(isObject(source.value) ? source.value : {})) {
+    const key = written === "model" ? "models" : kebabCase(written).toLowerCase().replaceAll("_", "-");
+    if (known.includes(key)) {
+      spelling.set(key, written);
+      if (value !== null) keys[key] = value;
+      continue;
+    }
+    const place = placeOf([written]);
+    const meant = nearestName(key, known);
+    if (meant && key.length > 2 && key !== "description" && !key.startsWith("x-")) {
+      throw new UserError(`a suite has no key "${written}". Did you mean "${meant}"?`, { place });
+    }
+    if (/^(x-|\$)/.test(key)) continue;
+    warnings.push({ code: "unknown-key", message: `${formatPlace(place)}: the key "${written}" is ignored.` });
+  }
+
+  const validate = new Ajv({ strict: false, useDefaults: true }).compile(schema);
+  const [fault] = validate(keys) ? [] : (validate.errors ?? []);
+  if (fault) {
+    const path = fault.instancePath.split("/").slice(1);
+    const subject = path.length ? `"${path.filter((key) => !/^\d+$/.test(key)).join(".")}"` : "the suite";
+    throw new UserError(`${subject} ${explain(fault)}. ${describe(schema, path)}`, { place: placeOf(path) });
+  }
+  return { keys: keys as unknown as SuiteKeys, warnings, placeOf };
+}

@@ -1,0 +1,74 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
+import { type Place, UserError } from "../base/errors.js";
+import type { JsonObject } from "../base/values.js";
+import type { SourceChoice } from "../sources/open.js";
+import { splitList } from "../surface/filter.js";
+import { asTool } from "../surface/saved.js";
+import type { CheckedSuite, Names, SourceKeys } from "./schema.js";
+import type { RivalEntry, Suite } from "./suite.js";
+
+export function nameList(names: Names | undefined): string[] | undefined {
+  return names === undefined ? undefined : splitList([names].flat());
+}
+
+/** `npm:<package>/<folder>` is looked up as Node would, so it holds wherever the package was hoisted to. */
+function resolveRoot(root: string, baseDir: string, place: Place): string {
+  const inPackage = root.startsWith("npm:") ? root.slice("npm:".length) : undefined;
+  const candidates = inPackage
+    ? (createRequire(join(baseDir, "suite.js")).resolve.paths(inPackage) ?? []).map((each) => join(each, inPackage))
+    : [resolve(baseDir, root)];
+  const found = candidates.find((candidate) => existsSync(candidate));
+  if (found) return found;
+  const remedy = inPackage ? "Install that package beside the suite." : "Paths start at the suite's file.";
+  throw new UserError(`the root "${root}" does not exist. ${remedy}`, { place });
+}
+
+function readServer(keys: SourceKeys, place: Place): Pick<SourceChoice, "server" | "serverName"> {
+  const server = keys.server ?? keys["upstream-url"];
+  if (Array.isArray(server)) return { server: server.map(String) };
+  if (server === undefined || /^https?:\/\//i.test(server)) return { server };
+  if (keys["mcp-config"] !== undefined) return { serverName: server };
+  throw new UserError(`"server" takes a URL, or a command as a list: [${server.split(/\s+/).join(", ")}].`, { place });
+}
+
+function readExternalSource(keys: SourceKeys, baseDir: string, place: Place): Suite["source"] {
+  return {
+    baseDir,
+    ...readServer(keys, place),
+    surface: keys.surface,
+    mcpConfig: keys["mcp-config"],
+    env: keys.env && Object.fromEntries(Object.entries(keys.env).map(([name, value]) => [name, String(value)])),
+    cwd: keys.cwd,
+    headers: keys.headers,
+    hostCapabilities: nameList(keys["host-capabilities"]),
+    startTimeoutMs: keys["start-timeout"] && keys["start-timeout"] * 1000,
+  };
+}
+
+export function readSource({ keys, placeOf }: CheckedSuite, baseDir: string): Suite["source"] {
+  const providers: Record<string, JsonObject> = {};
+  const listed = Array.isArray(keys.providers) ? keys.providers : [];
+  for (const name of [keys.provider ?? [], listed].flat()) providers[name] = {};
+  for (const [name, options] of Object.entries(Array.isArray(keys.providers) ? {} : (keys.providers ?? {}))) {
+    providers[name] = options ?? {};
+  }
+  const root = keys.root === undefined ? undefined : resolveRoot(keys.root, baseDir, placeOf(["root"]));
+  return { ...readExternalSource(keys, baseDir, placeOf(["server"])), root, providers };
+}
+
+export function readRivals({ keys, placeOf }: CheckedSuite, baseDir: string): RivalEntry[] {
+  return [keys.rivals ?? []].flat().map((written, index): RivalEntry => {
+    const place = placeOf(["rivals", index]);
+    const entry = typeof written === "string" ? { surface: written } : written;
+    if (entry.surface ?? entry.server ?? entry["mcp-config"] ?? entry["upstream-url"]) {
+      const source = readExternalSource(entry, baseDir, place);
+      return { place, source, tools: nameList(entry.tools), prefix: entry.prefix ?? "" };
+    }
+    if (entry.name) return { place, tool: asTool(entry) };
+    throw new UserError('a rival needs "name" and "description", or else "surface", "server" or "mcp-config".', {
+      place,
+    });
+  });
+}

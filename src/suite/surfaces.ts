@@ -1,0 +1,103 @@
+import { UserError } from "../base/errors.js";
+import { type Catalog, type CatalogOptions, openCatalog } from "../catalog/catalog.js";
+import type { ToolDefinition } from "../catalog/tool.js";
+import { openSources } from "../sources/open.js";
+import { assertPatternsMatch, nameMatcher } from "../surface/filter.js";
+import { loadSet } from "../surface/load-set.js";
+import { applySet, strayFiles } from "../surface/reword.js";
+import { readSavedSurface, savedSurfaceProvider } from "../surface/saved.js";
+import { originalSet, type SetProblem } from "../surface/set.js";
+import { createSurface, type Surface } from "../surface/surface.js";
+import type { RivalEntry, Suite } from "./suite.js";
+
+/** One entry of a suite's `sets`, as a surface. With a model it makes an arm. */
+export interface ArmSurface {
+  name: string;
+  surface: Surface;
+}
+
+export interface OpenArms {
+  /** The first is the baseline. */
+  arms: ArmSurface[];
+  rivals: ToolDefinition[];
+  /** The original name of every tool that any arm's sources have, filtered or not. */
+  knownTools: string[];
+  /** The sets' problems. A file for a tool that only a case brings is none. */
+  problems: SetProblem[];
+  close(): Promise<void>;
+}
+
+async function listRival(entry: RivalEntry, options: CatalogOptions): Promise<ToolDefinition[]> {
+  if ("tool" in entry) return [entry.tool];
+  const catalog = await openSources(entry.source, options);
+  const tools = catalog.tools();
+  await catalog.close();
+  if (entry.tools) assertPatternsMatch(entry.tools, namesOf(tools), entry.place);
+  return tools
+    .filter((tool) => !entry.tools || nameMatcher(entry.tools)(tool.name))
+    .map((tool) => ({ ...tool, name: entry.prefix + tool.name }));
+}
+
+function namesOf(tools: ToolDefinition[]): string[] {
+  return tools.map((tool) => tool.name);
+}
+
+async function listRivals(suite: Suite, arms: ArmSurface[], options: CatalogOptions): Promise<ToolDefinition[]> {
+  const ours = arms.flatMap(({ surface }) => surface.tools());
+  const taken = new Set(ours.flatMap((tool) => [tool.originalName, tool.definition.name]));
+  const rivals: ToolDefinition[] = [];
+  for (const entry of suite.rivals) {
+    for (const tool of await listRival(entry, options)) {
+      if (taken.has(tool.name)) {
+        const message = `the rival "${tool.name}" has the name of another tool. Give it a "prefix", or leave it out.`;
+        throw new UserError(message, { place: entry.place });
+      }
+      taken.add(tool.name);
+      rivals.push(tool);
+    }
+  }
+  return rivals;
+}
+
+function problemsOf({ surface }: ArmSurface, caseTools: ToolDefinition[][]): SetProblem[] {
+  const known = [surface.catalog.tools(), ...caseTools].flatMap(namesOf);
+  const found = [...surface.problems(), ...caseTools.flatMap((tools) => applySet(tools, surface.set).problems)];
+  return [...found.filter(({ rule }) => rule !== "unknown-tool"), ...strayFiles(surface.set, [...new Set(known)])];
+}
+
+/** Starts a suite's sources, once, and applies each of its sets. */
+export async function openArms(suite: Suite, options: CatalogOptions = {}): Promise<OpenArms> {
+  const catalogs: Catalog[] = [];
+  const close = async (): Promise<void> => void (await Promise.all(catalogs.map((catalog) => catalog.close())));
+  const sets = suite.sets.map(({ name, surface, place }) =>
+    surface ? originalSet() : loadSet({ descriptions: suite.descriptions, descriptionSet: name }, place),
+  );
+  try {
+    let shared: Catalog | undefined;
+    const arms: ArmSurface[] = [];
+    for (const [index, entry] of suite.sets.entries()) {
+      const saved = entry.surface && savedSurfaceProvider(readSavedSurface(entry.surface, suite.source.baseDir));
+      const catalog = saved ? await openCatalog([saved]) : (shared ?? (await openSources(suite.source, options)));
+      if (!saved) shared = catalog;
+      if (!catalogs.includes(catalog)) catalogs.push(catalog);
+      // A pattern may be for a tool that only another arm has.
+      const tools = suite.tools?.filter((pattern) => namesOf(catalog.tools()).some(nameMatcher([pattern])));
+      arms.push({ name: entry.name, surface: createSurface(catalog, { set: sets[index], tools }) });
+    }
+    const knownTools = [...new Set(catalogs.flatMap((catalog) => namesOf(catalog.tools())))];
+    if (suite.tools) assertPatternsMatch(suite.tools, knownTools, suite.placeOf("tools"));
+
+    const caseTools = suite.cases.flatMap(({ tools }) => (tools ? [tools] : []));
+    const problems = arms.flatMap((arm) => problemsOf(arm, caseTools));
+    return {
+      arms,
+      rivals: await listRivals(suite, arms, options),
+      knownTools,
+      problems: [...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values()],
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
