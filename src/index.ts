@@ -1,6 +1,8 @@
 // The public API. Whatever is exported here keeps working in every later release.
 
 export { Refusal, UserError } from "./base/errors.js";
+export { type EvaluatedCase, type EvaluatedSurface, type Evaluation, evaluate } from "./bench/evaluate.js";
+export type { Settings } from "./bench/plan.js";
 export type { Episode, Run, RunRecord, Trial } from "./bench/results.js";
 export { type Bridge, createBridge } from "./bridge/bridge.js";
 export { type Catalog, type CatalogOptions, openCatalog } from "./catalog/catalog.js";
@@ -9,6 +11,20 @@ export type { CallOptions, CallReport, Outcome } from "./catalog/dispatch.js";
 export type { CallContext, Logger, ProviderPlugin, ToolProvider } from "./catalog/provider.js";
 export { errorResult, structuredResult, type ToolResult, textResult } from "./catalog/results.js";
 export type { JsonSchema, ToolDefinition } from "./catalog/tool.js";
+export { cachedJudge } from "./judges/cached.js";
+export type {
+  CallRequestOptions,
+  FullJudge,
+  Judge,
+  JudgeFacts,
+  Move,
+  Offer,
+  Question,
+  Ranking,
+  RankOptions,
+  View,
+} from "./judges/judge.js";
+export { openJudge } from "./judges/open.js";
 export { type Connection, type ConnectionOptions, connectSurface } from "./mcp/connection.js";
 export { createSurfacePage, type SurfacePageOptions } from "./mcp/http/page.js";
 export { type HttpOptions, type HttpServer, serveHttp } from "./mcp/http/server.js";

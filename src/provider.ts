@@ -1,10 +1,10 @@
 // `tooltrial/provider`: what a provider of your own builds on. Keep it light: models and the MCP client stay behind loaders.
 
 export {
-  /** @deprecated A general helper, which is no part of the provider contract. */
+  /** @deprecated This general helper is no part of the provider contract. */
   codeOf,
   isRefusal,
-  /** @deprecated A general helper, which is no part of the provider contract. */
+  /** @deprecated This general helper is no part of the provider contract. */
   messageOf,
   type Place,
   Refusal,
@@ -13,15 +13,15 @@ export {
 export { createLimit, type Limit } from "./base/limit.js";
 export { suggestName } from "./base/suggest.js";
 export {
-  /** @deprecated A general helper, which is no part of the provider contract. */
+  /** @deprecated This general helper is no part of the provider contract. */
   compareText,
-  /** @deprecated A general helper, which is no part of the provider contract. */
+  /** @deprecated This general helper is no part of the provider contract. */
   isObject,
   type JsonObject,
 } from "./base/values.js";
 export {
   CallTimeout,
-  /** @deprecated A general helper, which is no part of the provider contract. */
+  /** @deprecated This general helper is no part of the provider contract. */
   settlesWithin,
 } from "./catalog/ceiling.js";
 export { defineProvider, defineTool, type Tool } from "./catalog/define.js";

@@ -1,12 +1,12 @@
 import { UserError } from "../../src/base/errors.js";
 import { listJobs } from "../../src/bench/job.js";
-import { planRun } from "../../src/bench/plan.js";
 import type { Question } from "../../src/judges/judge.js";
 import { chooseForms } from "../../src/judges/local/forms.js";
 import { PromptBuilder } from "../../src/judges/local/prompt.js";
 import type { Language } from "../../src/models/local/model.js";
 import { planPasses } from "../../src/models/local/trie.js";
 import { loadSuite } from "../../src/suite/load.js";
+import { planSuite } from "../../src/suite/run-suite.js";
 import { openArms } from "../../src/suite/surfaces.js";
 
 export interface Task {
@@ -29,7 +29,7 @@ export interface Workload {
 export async function readWorkload(file: string, count: number, { template, vocabulary }: Language): Promise<Workload> {
   const suite = loadSuite(file);
   const arms = await openArms(suite);
-  const jobs = listJobs(planRun(suite, arms).blocks.slice(0, 1), "full");
+  const jobs = listJobs(planSuite(suite, arms).plan.blocks.slice(0, 1), "full");
   await arms.close();
   if (jobs.length < 4) throw new UserError("needs at least four cases that share their tools.", { place: { file } });
 

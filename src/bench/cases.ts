@@ -4,12 +4,31 @@ import type { ToolDefinition } from "../catalog/tool.js";
 import { parseJson } from "../files/json.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import type { Message } from "../models/local/chat.js";
-import type { Case } from "../suite/suite.js";
 import { asTool, whyNotATool } from "../surface/saved.js";
 
 export const MAX_CASES = 100_000;
 const MAX_PROMPT_CHARS = 200_000;
 const ROLES: readonly string[] = ["system", "user", "assistant"];
+
+export interface Case {
+  id: string;
+  group: string;
+  prompt: string;
+  /** Turns before the prompt. */
+  messages: Message[];
+  /** Exactly one of `expected` and `relevant` is present. */
+  expected?: string[];
+  relevant?: string[];
+  arguments?: JsonObject;
+  /** They replace the surface for this case. */
+  tools?: ToolDefinition[];
+  place: Place;
+}
+
+/** Whether the model must write a call for this case, and so be shown schemas. */
+export function writesCalls(testCase: Case): boolean {
+  return testCase.relevant !== undefined || testCase.arguments !== undefined;
+}
 
 /** A case as it stands in a file of any format. */
 export interface CaseRecord {

@@ -1,8 +1,7 @@
 import { sha256 } from "../files/json.js";
-import type { CachedJudge } from "../judges/cached.js";
-import type { CallRequestOptions, JudgeFacts, Offer, Question, RankOptions, View } from "../judges/judge.js";
-import type { Case, Suite } from "../suite/suite.js";
-import { type Block, offerOf } from "./plan.js";
+import type { CallRequestOptions, FullJudge, JudgeFacts, Offer, Question, RankOptions, View } from "../judges/judge.js";
+import type { Case } from "./cases.js";
+import { type Block, offerOf, type Settings } from "./plan.js";
 import type { Shard } from "./results.js";
 
 /** One trial that is yet to run. */
@@ -14,12 +13,10 @@ export interface Job {
 
 /** What every trial of one model needs. */
 export interface Bench {
-  suite: Suite;
-  model: CachedJudge;
+  settings: Settings;
+  judge: FullJudge;
   facts: JudgeFacts;
   view: View;
-  /** What the tools can read: absolute item ids are shortened to paths from there. */
-  folders: string[];
   signal?: AbortSignal;
 }
 
@@ -36,15 +33,15 @@ export function listJobs(blocks: Block[], view: View, shard: Shard = { index: 1,
   return jobs.slice(edge(shard.index - 1), edge(shard.index));
 }
 
-export function rankOptions({ suite, signal }: Bench): RankOptions {
-  return { depth: Math.max(...suite.k), signal };
+export function rankOptions({ settings, signal }: Bench): RankOptions {
+  return { depth: Math.max(...settings.k), signal };
 }
 
 /** `step` counts from 0. The seed is the same in every set, so that sampling noise is paired too. */
-export function moveOptions({ suite, signal }: Bench, { block, testCase }: Job, step: number): CallRequestOptions {
-  const { temperature } = suite;
+export function moveOptions({ settings, signal }: Bench, { block, testCase }: Job, step: number): CallRequestOptions {
+  const { temperature } = settings;
   const seed = Number.parseInt(
-    sha256(JSON.stringify([suite.seed, testCase.prompt, block.order, step])).slice(0, 7),
+    sha256(JSON.stringify([settings.seed, testCase.prompt, block.order, step])).slice(0, 7),
     16,
   );
   return { mayStop: step > 0, sampling: temperature > 0 ? { temperature, seed } : undefined, signal };

@@ -1,22 +1,70 @@
 import type { ToolDefinition } from "../catalog/tool.js";
 import { NONE_TOOL, type Offer, type View } from "../judges/judge.js";
-import { type Case, type Suite, writesCalls } from "../suite/suite.js";
-import type { ArmSurface, OpenArms } from "../suite/surfaces.js";
-import { applySet } from "../surface/reword.js";
+import { applySet, type SurfaceTool } from "../surface/reword.js";
+import type { DescriptionSet } from "../surface/set.js";
 import type { Surface } from "../surface/surface.js";
+import { type Case, writesCalls } from "./cases.js";
+import type { ItemRule } from "./episode/items.js";
 import { toolOrders } from "./orders.js";
-import { makeShortlist, type Pool, poolCases } from "./pools.js";
 import { CONTROL_SET } from "./results.js";
+import { makeShortlist, type Shortlist } from "./shortlist.js";
 
-export interface OfferedTool {
-  originalName: string;
-  definition: ToolDefinition;
+/** What shapes a test and its score. Most are a suite's keys. */
+export interface Settings {
+  /** The name in reports. */
+  name: string;
+  /** By default the judge's own. */
+  view?: View;
+  k: number[];
+  orders: number;
+  seed: number;
+  metric: string;
+  /** A share: 0.02 is 2 points. */
+  margin: number;
+  /** The most tools in a group of look-alikes, or the groups themselves, as an earlier run recorded them. */
+  shortlist?: number | string[][];
+  rivals: ToolDefinition[];
+  /** True adds a control arm whose descriptions are swapped between tools. */
+  checkJudge?: boolean;
+  steps: number;
+  resultChars: number;
+  temperature: number;
+  allow: string[];
+  items: ItemRule[];
+  /** What the tools can read: absolute item ids are shortened to paths from there. */
+  folders: string[];
+}
+
+/** One wording of the tools. With a judge it makes an arm. */
+export interface Wording {
+  name: string;
+  tools: SurfaceTool[];
+  instructions?: string;
+  /** It also rewords the tools that a case brings. */
+  set: DescriptionSet;
+  /** What an episode calls. */
+  surface?: Surface;
+}
+
+export function wordingOf({ name, surface }: { name: string; surface: Surface }): Wording {
+  return { name, tools: surface.tools(), instructions: surface.instructions(), set: surface.set, surface };
+}
+
+export type OfferedTool = Pick<SurfaceTool, "originalName" | "definition">;
+
+/** Cases that are offered the same tools in the same way, and so share a prompt's beginning. */
+interface Pool {
+  cases: Case[];
+  /** The cases' own tools, which replace the surface. */
+  ownTools?: ToolDefinition[];
+  /** The part of the surface that a shortlist offers, by original name. */
+  shortlist?: string[];
 }
 
 /** One set's tools in one order, with the cases that are asked under them. */
 export interface Block {
   set: string;
-  surface: Surface;
+  surface?: Surface;
   order: number;
   tools: OfferedTool[];
   instructions?: string;
@@ -25,12 +73,13 @@ export interface Block {
 
 /** Every trial of a run, the same for each model. */
 export interface Plan {
-  /** With the control arm last, if there is one. */
-  arms: ArmSurface[];
+  settings: Settings;
+  /** The baseline first, and the control arm last if there is one. */
+  sets: Wording[];
   blocks: Block[];
   /** The cases that at least one set can answer. */
   cases: Case[];
-  shortlist?: string[][];
+  shortlist?: Omit<Shortlist, "groupFor">;
 }
 
 function asOffered(definition: ToolDefinition): OfferedTool {
@@ -45,43 +94,65 @@ function swapDescriptions(tools: OfferedTool[]): OfferedTool[] {
   }));
 }
 
-/** The tools of ours that an arm offers to a pool; without one, its whole surface. */
-export function armTools({ name, surface }: ArmSurface, pool: Omit<Pool, "cases"> = {}): OfferedTool[] {
-  const all = pool.ownTools ? applySet(pool.ownTools, surface.set).tools : surface.tools();
+/** The tools of ours that a set offers to a pool; without one, its whole surface. */
+export function offeredTools({ name, set, tools: own }: Wording, pool: Omit<Pool, "cases"> = {}): OfferedTool[] {
+  const all = pool.ownTools ? applySet(pool.ownTools, set).tools : own;
   const tools = all.filter((tool) => pool.shortlist?.includes(tool.originalName) ?? true);
   return name === CONTROL_SET ? swapDescriptions(tools) : tools;
 }
 
-function poolBlocks(pool: Pool, arms: ArmSurface[], rivals: ToolDefinition[], suite: Suite, none: boolean): Block[] {
-  const offers = arms.map((arm) => {
-    const tools = [...rivals.map(asOffered), ...armTools(arm, pool)];
-    return { arm, byName: new Map(tools.map((tool) => [tool.originalName, tool])) };
+function poolCases(cases: Case[], shortlist: Shortlist | undefined): Pool[] {
+  const pools = new Map<string, Pool>();
+  for (const testCase of cases) {
+    const { tools: ownTools, relevant } = testCase;
+    const group = ownTools || relevant ? undefined : shortlist?.groupFor(testCase);
+    const key = JSON.stringify([ownTools, group, relevant !== undefined, writesCalls(testCase)]);
+    const pool = pools.get(key) ?? { cases: [], ownTools, shortlist: group };
+    pool.cases.push(testCase);
+    pools.set(key, pool);
+  }
+  return [...pools.values()];
+}
+
+function poolBlocks(pool: Pool, sets: Wording[], { rivals, orders, seed }: Settings, none: boolean): Block[] {
+  const offers = sets.map((wording) => {
+    const tools = [...rivals.map(asOffered), ...offeredTools(wording, pool)];
+    return { wording, byName: new Map(tools.map((tool) => [tool.originalName, tool])) };
   });
   const names = [...new Set(offers.flatMap(({ byName }) => [...byName.keys()]))];
   // It stands last in every order, where "anything else" reads naturally.
   const last = none && pool.cases[0]?.expected && !names.includes(NONE_TOOL.name) ? [asOffered(NONE_TOOL)] : [];
 
-  return toolOrders(names, suite.orders, suite.seed).flatMap((order, index) =>
-    offers.flatMap(({ arm: { name, surface }, byName }): Block[] => {
+  return toolOrders(names, orders, seed).flatMap((order, index) =>
+    offers.flatMap(({ wording, byName }): Block[] => {
       const tools = [...order.flatMap((each) => byName.get(each) ?? []), ...last];
       const offered = new Set(tools.map((tool) => tool.originalName));
       const cases = pool.cases.filter(
         ({ expected }) => expected?.some((each) => offered.has(each)) ?? offered.size > 0,
       );
-      const instructions = pool.ownTools ? surface.set.instructions : surface.instructions();
-      return cases.length ? [{ set: name, surface, order: index, tools, instructions, cases }] : [];
+      const instructions = pool.ownTools ? wording.set.instructions : wording.instructions;
+      return cases.length
+        ? [{ set: wording.name, surface: wording.surface, order: index, tools, instructions, cases }]
+        : [];
     }),
   );
 }
 
-export function planRun(suite: Suite, open: OpenArms, { checkJudge = false } = {}): Plan {
-  const [baseline] = open.arms;
-  const arms = checkJudge && baseline ? [...open.arms, { ...baseline, name: CONTROL_SET }] : open.arms;
-  const shortlist = suite.shortlist === undefined ? undefined : makeShortlist(open.arms, suite.shortlist);
-  const none = suite.cases.some(({ expected }) => expected?.includes(NONE_TOOL.name));
-  const blocks = poolCases(suite.cases, shortlist).flatMap((pool) => poolBlocks(pool, arms, open.rivals, suite, none));
+export function planTrials(given: Wording[], cases: Case[], settings: Settings): Plan {
+  const [baseline] = given;
+  const sets = settings.checkJudge && baseline ? [...given, { ...baseline, name: CONTROL_SET }] : given;
+  const surfaces = given.map(({ tools }) => tools);
+  const shortlist = settings.shortlist === undefined ? undefined : makeShortlist(surfaces, settings.shortlist);
+  const none = cases.some(({ expected }) => expected?.includes(NONE_TOOL.name));
+  const blocks = poolCases(cases, shortlist).flatMap((pool) => poolBlocks(pool, sets, settings, none));
   const asked = new Set(blocks.flatMap((block) => block.cases));
-  return { arms, blocks, cases: suite.cases.filter((each) => asked.has(each)), shortlist: shortlist?.groups };
+  return {
+    settings,
+    sets,
+    blocks,
+    cases: cases.filter((each) => asked.has(each)),
+    shortlist: shortlist && { size: shortlist.size, groups: shortlist.groups },
+  };
 }
 
 /** A model that must write arguments is shown schemas, whatever the suite's view. */

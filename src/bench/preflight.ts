@@ -1,6 +1,6 @@
 import { formatPlace, UserError } from "../base/errors.js";
-import { MAX_ARGUMENT_TOKENS } from "../judges/judge.js";
-import { writesCalls } from "../suite/suite.js";
+import { type CallRequestOptions, MAX_ARGUMENT_TOKENS, type RankOptions } from "../judges/judge.js";
+import { writesCalls } from "./cases.js";
 import { type Bench, type Job, moveOptions, rankOptions } from "./job.js";
 
 const CHARS_PER_TOKEN = 4;
@@ -11,13 +11,13 @@ const CALL_COST = 150;
 
 function isCached(bench: Bench, job: Job): boolean {
   const { question, testCase } = job;
+  const knows = (options: RankOptions | CallRequestOptions): boolean => bench.judge.knows?.(question, options) ?? false;
   return (
-    (!testCase.expected || bench.model.hasRanking(question, rankOptions(bench))) &&
-    (!writesCalls(testCase) || bench.model.hasMove(question, moveOptions(bench, job, 0)))
+    (!testCase.expected || knows(rankOptions(bench))) && (!writesCalls(testCase) || knows(moveOptions(bench, job, 0)))
   );
 }
 
-function tooLong({ model, facts }: Bench, { block, testCase, question }: Job, needed: number): UserError {
+function tooLong({ judge, facts }: Bench, { block, testCase, question }: Job, needed: number): UserError {
   const remedies = [
     ...(testCase.expected && !testCase.tools ? ['add "shortlist: 10" (or fewer) to the suite'] : []),
     'offer fewer tools with "tools"',
@@ -26,7 +26,7 @@ function tooLong({ model, facts }: Bench, { block, testCase, question }: Job, ne
   ];
   return new UserError(
     `The set "${block.set}" (${block.tools.length} tools, ${question.offer.view} view) with the case at ` +
-      `${formatPlace(testCase.place)} needs ${needed} tokens, and the context of ${model.judge.name} holds ` +
+      `${formatPlace(testCase.place)} needs ${needed} tokens, and the context of ${judge.name} holds ` +
       `${facts.contextTokens}. Nothing is cut: ${remedies.join(", or ")}.`,
   );
 }
@@ -47,12 +47,12 @@ export async function preflight(bench: Bench, jobs: Job[]): Promise<number[]> {
       continue;
     }
     const { testCase, question } = job;
-    const promptTokens = await bench.model.judge.promptTokens(question);
+    const promptTokens = await bench.judge.promptTokens(question);
     const needed = promptTokens + (writesCalls(testCase) ? MAX_ARGUMENT_TOKENS : 0);
     if (needed > contextTokens) throw tooLong(bench, job, needed);
 
     const reading = lastPaid?.block === job.block ? testCase.prompt.length / CHARS_PER_TOKEN : promptTokens;
-    const calls = testCase.relevant ? bench.suite.steps : Number(writesCalls(testCase));
+    const calls = testCase.relevant ? bench.settings.steps : Number(writesCalls(testCase));
     costs.push(reading + RANKING_COST + calls * CALL_COST);
     lastPaid = job;
   }

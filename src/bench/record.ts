@@ -1,20 +1,19 @@
 import { isObject } from "../base/values.js";
 import { sha256 } from "../files/json.js";
 import { APP_VERSION } from "../files/locations.js";
-import { type Suite, writesCalls } from "../suite/suite.js";
-import type { OpenArms } from "../suite/surfaces.js";
+import { writesCalls } from "./cases.js";
 import type { Bench } from "./job.js";
-import { armTools, type OfferedTool, type Plan, viewFor } from "./plan.js";
+import { type OfferedTool, offeredTools, type Plan, viewFor } from "./plan.js";
 import { RUN_SCHEMA, type RunModel, type RunRecord, type RunSet } from "./results.js";
 
-function describeSets({ arms, blocks, cases }: Plan): RunSet[] {
+function describeSets({ sets, blocks, cases }: Plan): RunSet[] {
   const usesSurface = cases.some(({ tools }) => !tools);
-  return arms.map((arm) => {
+  return sets.map((arm) => {
     const asked = new Set(blocks.flatMap((block) => (block.set === arm.name ? block.cases : [])));
-    const tools = usesSurface ? armTools(arm) : [];
+    const tools = usesSurface ? offeredTools(arm) : [];
     return {
       name: arm.name,
-      instructions: usesSurface ? arm.surface.instructions() : arm.surface.set.instructions,
+      instructions: usesSurface ? arm.instructions : arm.set.instructions,
       tools: Object.fromEntries(tools.map((tool) => [tool.originalName, tool.definition])),
       leftOut: cases.flatMap((each) => (asked.has(each) ? [] : each.id)),
     };
@@ -28,16 +27,16 @@ function descriptionsIn(value: unknown): string[] {
   );
 }
 
-function wordingOf(tools: OfferedTool[], instructions: string | undefined): string {
+function textOf(tools: OfferedTool[], instructions: string | undefined): string {
   const texts = tools.flatMap(({ definition: { description, inputSchema } }) =>
     descriptionsIn({ description, inputSchema }),
   );
   return [instructions ?? "", ...texts].filter(Boolean).join("\n");
 }
 
-function chanceOf({ blocks, arms }: Plan): number | undefined {
+function chanceOf({ blocks, sets }: Plan): number | undefined {
   const shares = blocks
-    .filter((block) => block.set === arms[0]?.name && block.order === 0)
+    .filter((block) => block.set === sets[0]?.name && block.order === 0)
     .flatMap(({ tools, cases }) =>
       cases.flatMap(({ expected }) =>
         expected ? tools.filter((tool) => expected.includes(tool.originalName)).length / tools.length : [],
@@ -46,16 +45,16 @@ function chanceOf({ blocks, arms }: Plan): number | undefined {
   return shares.length ? shares.reduce((sum, share) => sum + share) / shares.length : undefined;
 }
 
-export async function describeModel({ model, view }: Bench, plan: Plan): Promise<RunModel> {
+export async function describeModel({ judge, view }: Bench, plan: Plan): Promise<RunModel> {
   const descriptionTokens: [string, number][] = [];
-  for (const arm of plan.arms) {
+  for (const arm of plan.sets) {
     const pools = new Map(plan.cases.map(({ tools }) => [JSON.stringify(tools), { ownTools: tools }]));
-    const tools = [...pools.values()].flatMap((pool) => armTools(arm, pool));
+    const tools = [...pools.values()].flatMap((pool) => offeredTools(arm, pool));
     const instructions = plan.blocks.find((block) => block.set === arm.name)?.instructions;
-    descriptionTokens.push([arm.name, await model.countTokens(wordingOf(tools, instructions))]);
+    descriptionTokens.push([arm.name, await judge.countTokens(textOf(tools, instructions))]);
   }
   const views = new Set(plan.blocks.map((block) => viewFor(block, view)));
-  const { name, fileHash, method } = model.judge;
+  const { name, fileHash, method } = judge;
   return {
     name,
     fileHash,
@@ -69,8 +68,9 @@ export async function describeModel({ model, view }: Bench, plan: Plan): Promise
 export type RunSettings = Omit<RunRecord, "startedAt" | "shard" | "warnings" | "cost">;
 
 /** The part of `run.json` that every shard of one run shares. */
-export function describeRun(suite: Suite, open: OpenArms, plan: Plan, models: RunModel[]): RunSettings {
-  const { name, k, orders, seed, metric, margin } = suite;
+export function describeRun(plan: Plan, models: RunModel[]): RunSettings {
+  const { name, k, orders, seed, metric, margin, steps, temperature, rivals, items, allow, resultChars } =
+    plan.settings;
   const writes = plan.cases.some(writesCalls);
   const settings: Omit<RunSettings, "planHash"> = {
     schema: RUN_SCHEMA,
@@ -81,20 +81,20 @@ export function describeRun(suite: Suite, open: OpenArms, plan: Plan, models: Ru
     seed,
     metric,
     margin,
-    steps: plan.cases.some(({ relevant }) => relevant) ? suite.steps : undefined,
-    temperature: writes ? suite.temperature : undefined,
+    steps: plan.cases.some(({ relevant }) => relevant) ? steps : undefined,
+    temperature: writes ? temperature : undefined,
     sets: describeSets(plan),
     models,
     cases: plan.cases.map(({ messages: _messages, tools: _tools, place: _place, ...stored }) => stored),
-    rivals: open.rivals.map((tool) => tool.name),
-    shortlist: plan.shortlist && { size: suite.shortlist ?? 0, groups: plan.shortlist },
+    rivals: rivals.map((tool) => tool.name),
+    shortlist: plan.shortlist,
   };
   const unstored = [
-    open.rivals,
+    rivals,
     plan.cases.map(({ messages, tools }) => [messages, tools]),
-    suite.items.map((rule) => ({ ...rule, pattern: rule.pattern?.source })),
-    suite.allow,
-    suite.resultChars,
+    items.map((rule) => ({ ...rule, pattern: rule.pattern?.source })),
+    allow,
+    resultChars,
   ];
   return { ...settings, planHash: sha256(JSON.stringify([settings, unstored])) };
 }

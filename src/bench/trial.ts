@@ -1,5 +1,4 @@
 import { isUserError, messageOf } from "../base/errors.js";
-import type { Tally } from "../judges/cached.js";
 import { normaliseItem } from "./episode/items.js";
 import { playEpisode, type Transcript, writeOneCall } from "./episode/play.js";
 import { type Bench, type Job, rankOptions } from "./job.js";
@@ -13,43 +12,49 @@ export interface FinishedTrial {
   cached: boolean;
 }
 
-type Score = Omit<Trial, "model" | "set" | "case" | "group" | "order"> & { transcript?: Transcript };
+type Score = Omit<Trial, "model" | "set" | "case" | "group" | "order"> & { transcript?: Transcript; cached?: boolean };
 
-async function pickTool(bench: Bench, job: Job, expected: string[], tally: Tally): Promise<Score> {
-  const ranking = await bench.model.rank(job.question, rankOptions(bench), tally);
+async function pickTool(bench: Bench, job: Job, expected: string[]): Promise<Score> {
+  const ranking = await bench.judge.rank(job.question, rankOptions(bench));
   const names = job.block.tools.map((tool) => tool.originalName);
   const score = scoreRanking(names, ranking, expected);
   const wanted = job.testCase.arguments;
-  if (!wanted) return score;
+  if (!wanted) return { ...score, cached: ranking.cached };
 
-  const transcript = await writeOneCall(bench, job, tally);
+  const transcript = await writeOneCall(bench, job);
   const [call] = transcript.calls;
   const argumentsMatch =
     call !== undefined && expected.includes(call.tool) && containsArguments(call.arguments, wanted);
-  return { ...score, argumentsMatch, transcript };
+  return { ...score, argumentsMatch, transcript, cached: ranking.cached && transcript.cached };
 }
 
-async function findEvidence(bench: Bench, job: Job, tally: Tally): Promise<Score> {
-  const transcript = await playEpisode(bench, job, tally);
+async function findEvidence(bench: Bench, job: Job): Promise<Score> {
+  const transcript = await playEpisode(bench, job);
   const found = transcript.calls.flatMap((call) => call.items);
-  const relevant = (job.testCase.relevant ?? []).map((item) => normaliseItem(item, bench.folders));
-  return { ...scoreEvidence(found, relevant), chosen: transcript.calls[0]?.tool ?? "", transcript };
+  const relevant = (job.testCase.relevant ?? []).map((item) => normaliseItem(item, bench.settings.folders));
+  return {
+    ...scoreEvidence(found, relevant),
+    chosen: transcript.calls[0]?.tool ?? "",
+    transcript,
+    cached: transcript.cached,
+  };
 }
 
 /** A failure of the model becomes a failed trial. Only an interruption or a mistake in the set-up ends the run. */
 export async function runTrial(bench: Bench, job: Job): Promise<FinishedTrial> {
   const { block, testCase } = job;
   const { expected, group } = testCase;
-  const identity = { model: bench.model.judge.name, set: block.set, case: testCase.id, order: block.order };
-  const tally: Tally = { asked: 0 };
+  const identity = { model: bench.judge.name, set: block.set, case: testCase.id, order: block.order };
   try {
-    const { transcript, ...score } = await (expected
-      ? pickTool(bench, job, expected, tally)
-      : findEvidence(bench, job, tally));
+    const {
+      transcript,
+      cached = false,
+      ...score
+    } = await (expected ? pickTool(bench, job, expected) : findEvidence(bench, job));
     return {
       trial: { ...identity, group, expected, ...score },
-      episode: transcript && { ...identity, ...transcript },
-      cached: tally.asked === 0,
+      episode: transcript && { ...identity, calls: transcript.calls, tokens: transcript.tokens },
+      cached,
     };
   } catch (error) {
     bench.signal?.throwIfAborted();

@@ -2,9 +2,7 @@ import { formatPlace } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
 import { sha256 } from "../files/json.js";
 import { NONE_TOOL, VIEWS, type View } from "../judges/judge.js";
-import type { Case, Suite } from "../suite/suite.js";
-import type { OpenArms } from "../suite/surfaces.js";
-import { formatProblem } from "../surface/surface.js";
+import type { Case } from "./cases.js";
 import { offerOf, type Plan } from "./plan.js";
 import { CONTROL_SET, type Warning } from "./results.js";
 
@@ -73,13 +71,11 @@ function unknownArguments({ blocks }: Plan): Warning[] {
 }
 
 /** What is known to mislead before any model is chosen. */
-export function planWarnings(suite: Suite, open: OpenArms, plan: Plan): Warning[] {
+export function planWarnings(cases: Case[], plan: Plan): Warning[] {
   const asked = new Set(plan.cases);
-  const unasked = suite.cases.filter((each) => !asked.has(each));
+  const unasked = cases.filter((each) => !asked.has(each));
   const filtered = `Left out, because no set offers the expected tool: ${countOf(unasked)} (${someIds(unasked)}).`;
   return [
-    ...suite.warnings,
-    ...open.problems.map((problem) => ({ code: problem.rule, message: formatProblem(problem) })),
     ...(unasked.length ? [{ code: "cases-filtered", message: filtered }] : []),
     ...quotedNames(plan),
     ...loneTools(plan),
@@ -95,7 +91,7 @@ function signature({ blocks }: Plan, set: string, view: View): string {
 
 /** Sets that this model's view shows alike: comparing them is an A/A test. */
 export function sameSurfaceWarnings(plan: Plan, model: string, view: View): Warning[] {
-  const sets = plan.arms
+  const sets = plan.sets
     .filter(({ name }) => name !== CONTROL_SET)
     .map(({ name }) => ({ name, shown: signature(plan, name, view) }));
   return sets.flatMap(({ name: set, shown }, index): Warning[] => {

@@ -1,4 +1,4 @@
-import type { BenchProgress } from "../bench/run-jobs.js";
+import type { BenchProgress } from "../bench/run-plan.js";
 import { plainText } from "../files/terminal.js";
 import type { DownloadProgress } from "../models/options.js";
 

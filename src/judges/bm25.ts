@@ -3,7 +3,7 @@ import type { ToolDefinition } from "../catalog/tool.js";
 import { countTokens } from "../models/tokens.js";
 import { Bm25Index } from "../retrieval/bm25-index.js";
 import { sum } from "../stats/sample.js";
-import { type Judge, NONE_TOOL, type Offer, type Question, type View } from "./judge.js";
+import { type FullJudge, NONE_TOOL, type Offer, type Question, type View } from "./judge.js";
 
 /** Parameter names, descriptions and allowed values, without the keywords that every schema shares. */
 function schemaText(schema: unknown): string[] {
@@ -32,7 +32,7 @@ function argumentsFor({ inputSchema }: ToolDefinition, prompt: string): JsonObje
 }
 
 /** No model: ranks tools by the words that they share with the prompt, much as hosts search for tools. */
-export function bm25Judge(): Judge {
+export function bm25Judge(): FullJudge {
   const indexes = new WeakMap<Offer, Bm25Index>();
 
   function indexOf(offer: Offer): Bm25Index {

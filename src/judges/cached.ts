@@ -1,25 +1,60 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { messageOf } from "../base/errors.js";
+import { type Logger, silentLogger } from "../catalog/provider.js";
+import { writeAtomic } from "../files/atomic.js";
 import { sha256 } from "../files/json.js";
-import type { AnswerCache } from "./answers.js";
-import type { CallRequestOptions, Judge, JudgeFacts, Move, Offer, Question, Ranking, RankOptions } from "./judge.js";
+import { cacheFolder } from "../files/locations.js";
+import {
+  type CallRequestOptions,
+  type FullJudge,
+  type Judge,
+  type Offer,
+  type Question,
+  type RankOptions,
+  withDefaults,
+} from "./judge.js";
 
-/** Counts the answers that a trial did not find in the cache. */
-export interface Tally {
-  asked: number;
+/** A model's answers by the hash of all that they depend on. */
+interface AnswerCache {
+  has(key: string): boolean;
+  read<T>(key: string): Promise<T | undefined>;
+  write(key: string, answer: unknown): Promise<void>;
+}
+
+/** One file an answer, written whole or not at all, so that neither a killed run nor two at once can hurt it. */
+function openAnswerCache(folder: string, log: Logger): AnswerCache {
+  const fileOf = (key: string): string => join(folder, "answers", "v1", key.slice(0, 2), `${key.slice(2)}.json`);
+  let writable = true;
+  return {
+    has: (key) => existsSync(fileOf(key)),
+    async read(key) {
+      try {
+        const { answer, check } = JSON.parse(await readFile(fileOf(key), "utf8"));
+        return check === sha256(key + JSON.stringify(answer)) ? answer : undefined;
+      } catch {
+        // Missing or damaged: the model is asked again.
+        return undefined;
+      }
+    },
+    async write(key, answer) {
+      if (!writable) return;
+      const entry = JSON.stringify({ answer, check: sha256(key + JSON.stringify(answer)) });
+      await writeAtomic(fileOf(key), entry).catch((error) => {
+        if (writable)
+          log.warn(`Answers are not being cached (${messageOf(error)}). Set TOOLTRIAL_CACHE to a writable folder.`);
+        writable = false;
+      });
+    },
+  };
 }
 
 /** A judge that is asked only what the cache does not hold, its sizes included, so that a repeated run loads no model. */
-export interface CachedJudge {
-  readonly judge: Judge;
-  facts(): Promise<JudgeFacts>;
-  countTokens(text: string): Promise<number>;
-  promptTokens(question: Question): Promise<number>;
-  hasRanking(question: Question, options: RankOptions): boolean;
-  rank(question: Question, options: RankOptions, tally: Tally): Promise<Ranking>;
-  hasMove(question: Question, options: CallRequestOptions): boolean;
-  move(question: Question, options: CallRequestOptions, tally: Tally): Promise<Move>;
-}
-
-export function cachedJudge(judge: Judge, cache: AnswerCache): CachedJudge {
+export function cachedJudge(given: Judge, { log = silentLogger }: { log?: Logger } = {}): FullJudge {
+  const judge = withDefaults(given);
+  if (judge.instant || !judge.fingerprint) return judge;
+  const cache = openAnswerCache(cacheFolder(), log);
   const offerHashes = new WeakMap<Offer, string>();
   const keyOf = (...parts: unknown[]): string => sha256(JSON.stringify([judge.fingerprint, ...parts]));
 
@@ -28,31 +63,32 @@ export function cachedJudge(judge: Judge, cache: AnswerCache): CachedJudge {
     offerHashes.set(offer, offerHash);
     return keyOf(kind, offerHash, messages, exchanges, settings);
   }
-  const rankKey = (question: Question, { depth }: RankOptions): string =>
-    questionKey("rank", question, judge.paysPerRank ? depth : undefined);
   // Earlier results are part of the question, so an episode is reused only while its tools return the same.
-  const moveKey = (question: Question, { mayStop, sampling }: CallRequestOptions): string =>
-    questionKey("move", question, [mayStop, sampling]);
+  const answerKey = (question: Question, options: RankOptions | CallRequestOptions): string =>
+    "depth" in options
+      ? questionKey("rank", question, judge.paysPerRank ? options.depth : undefined)
+      : questionKey("move", question, [options.mayStop, options.sampling]);
 
-  async function remember<T>(key: string, ask: () => Promise<T>, tally?: Tally): Promise<T> {
+  async function remember<T>(key: string, ask: () => Promise<T>, found = (known: T): T => known): Promise<T> {
     const known = await cache.read<T>(key);
-    if (known !== undefined) return known;
-    if (tally) tally.asked++;
+    if (known !== undefined) return found(known);
     const answer = await ask();
     await cache.write(key, answer);
     return answer;
   }
+  const marked = <T>(answer: T): T => ({ ...answer, cached: true });
 
   return {
-    judge,
-    facts: () => remember(keyOf("facts"), () => judge.facts()),
+    ...judge,
+    facts: () => remember(keyOf("facts"), judge.facts),
     countTokens: (text) => remember(keyOf("count", text), () => judge.countTokens(text)),
-    promptTokens: (question) => remember(questionKey("length", question), () => judge.promptTokens(question)),
-    hasRanking: (question, options) => cache.has(rankKey(question, options)),
-    rank: (question, options, tally) =>
-      remember(rankKey(question, options), () => judge.rank(question, options), tally),
-    hasMove: (question, options) => cache.has(moveKey(question, options)),
-    move: (question, options, tally) =>
-      remember(moveKey(question, options), () => judge.move(question, options), tally),
+    // Only an episode measures a question whose answer may be known.
+    promptTokens: (question) =>
+      question.exchanges?.length
+        ? remember(questionKey("length", question), () => judge.promptTokens(question))
+        : judge.promptTokens(question),
+    knows: (question, options) => cache.has(answerKey(question, options)),
+    rank: (question, options) => remember(answerKey(question, options), () => judge.rank(question, options), marked),
+    move: (question, options) => remember(answerKey(question, options), () => judge.move(question, options), marked),
   };
 }

@@ -1,6 +1,8 @@
+import { UserError } from "../base/errors.js";
 import type { JsonObject } from "../base/values.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import type { Message } from "../models/local/chat.js";
+import { countTokens } from "../models/tokens.js";
 
 export const VIEWS = ["full", "compact", "names"] as const;
 export type View = (typeof VIEWS)[number];
@@ -40,6 +42,8 @@ export interface Ranking {
   scores: number[];
   /** They sum to 1. */
   probabilities: number[];
+  /** True when no model was asked. */
+  cached?: boolean;
 }
 
 export interface RankOptions {
@@ -69,6 +73,8 @@ export interface Move {
   /** The length of the prompt and of the reply, whatever was reused: it does not depend on earlier calls. */
   promptTokens: number;
   replyTokens: number;
+  /** True when no model was asked. */
+  cached?: boolean;
 }
 
 export interface JudgeFacts {
@@ -77,33 +83,70 @@ export interface JudgeFacts {
   contextTokens?: number;
 }
 
-/** A model as the benchmark sees it. Opening one loads no weights: the first method that needs them does. */
+/**
+ * What a benchmark asks. A judge must only rank: all else is an ability that some have. Opening one loads no weights;
+ * the first method that needs them does.
+ */
 export interface Judge {
-  /** The reference as the user wrote it. */
+  /** Its name in reports: the reference as the user wrote it. */
   readonly name: string;
-  /** Changes whenever an answer could: with the model file, the prompt form or the method. Cache keys hold it. */
-  readonly fingerprint: string;
+  /** Questions that share an offer are cheapest one after another. An answer never depends on earlier questions. */
+  rank(question: Question, options: RankOptions): Promise<Ranking>;
+  /** Changes whenever an answer could: with the model file, the prompt form or the method. Without it, none is cached. */
+  readonly fingerprint?: string;
   /** The model file's SHA-256, if there is a file. */
   readonly fileHash?: string;
   /** One sentence for the report on how ranks were obtained. */
-  readonly method: string;
-  /** How many questions it answers at once. */
-  readonly concurrency: number;
-  /** True when the order of tools cannot matter, or when answers cost less than caching them. */
+  readonly method?: string;
+  /** How many questions it answers at once: by default one. */
+  readonly concurrency?: number;
+  /** True when answers cost less than caching them. */
   readonly instant?: boolean;
   /** True when `depth` changes a ranking. */
   readonly paysPerRank?: boolean;
-  facts(): Promise<JudgeFacts>;
-  countTokens(text: string): Promise<number>;
+  /** By default the view is `compact`, and no prompt is too long. */
+  facts?(): Promise<JudgeFacts>;
+  /** By default in a common vocabulary. */
+  countTokens?(text: string): Promise<number>;
   /** The context that a question needs, with room for the longest tool name but none for arguments. */
-  promptTokens(question: Question): Promise<number>;
-  /** Questions that share an offer are cheapest one after another. An answer never depends on earlier questions. */
-  rank(question: Question, options: RankOptions): Promise<Ranking>;
-  /** Lets the model write its next call, held to the tool's schema. */
-  move(question: Question, options: CallRequestOptions): Promise<Move>;
-  /** Tokens really evaluated so far. */
-  tokensEvaluated(): number;
-  close(): Promise<void>;
+  promptTokens?(question: Question): Promise<number>;
+  /** Lets the model write its next call, held to the tool's schema. Cases with `arguments` or `relevant` need it. */
+  move?(question: Question, options: CallRequestOptions): Promise<Move>;
+  /** Whether this ranking or move is at hand, and would cost nothing. */
+  knows?(question: Question, options: RankOptions | CallRequestOptions): boolean;
+  /** Tokens that a language model has really evaluated so far. */
+  tokensEvaluated?(): number;
+  close?(): Promise<void>;
+}
+
+type Defaulted =
+  "method" | "concurrency" | "facts" | "countTokens" | "promptTokens" | "move" | "tokensEvaluated" | "close";
+
+/** A judge with every ability, as the built-in ones are. */
+export type FullJudge = Judge & Required<Pick<Judge, Defaulted | "fingerprint">>;
+
+/** Fills in what a judge lacks. Methods are called on the judge, which may be an instance of a class. */
+export function withDefaults(judge: Judge): FullJudge {
+  const { name, fingerprint = "", fileHash, method = "Ranked by a judge of your own.", concurrency = 1 } = judge;
+  const count = judge.countTokens?.bind(judge) ?? countTokens;
+  const cannotWrite = `${name} only ranks tools, so it cannot run a case with "arguments" or "relevant". Use another judge.`;
+  return {
+    name,
+    fingerprint,
+    fileHash,
+    method,
+    concurrency,
+    instant: judge.instant,
+    paysPerRank: judge.paysPerRank,
+    rank: judge.rank.bind(judge),
+    facts: judge.facts?.bind(judge) ?? (async () => ({ defaultView: "compact" })),
+    countTokens: count,
+    promptTokens: judge.promptTokens?.bind(judge) ?? ((question) => count(JSON.stringify(question))),
+    move: judge.move?.bind(judge) ?? (() => Promise.reject(new UserError(cannotWrite))),
+    knows: judge.knows?.bind(judge),
+    tokensEvaluated: judge.tokensEvaluated?.bind(judge) ?? (() => 0),
+    close: judge.close?.bind(judge) ?? (async () => {}),
+  };
 }
 
 /** The most tokens that a model may spend on one call's arguments. */

@@ -2,6 +2,7 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
+import type { Case } from "../bench/cases.js";
 import { mayCall } from "../bench/episode/calls.js";
 import { normaliseItem } from "../bench/episode/items.js";
 import { isInside, relativePosix } from "../files/confine.js";
@@ -10,7 +11,7 @@ import { assertPatternsMatch } from "../surface/filter.js";
 import { SAVED_SURFACE_PROVIDER } from "../surface/saved.js";
 import { spoilsComparison } from "../surface/set.js";
 import { formatProblem } from "../surface/surface.js";
-import type { Case, Suite } from "./suite.js";
+import type { Suite } from "./suite.js";
 import type { OpenArms } from "./surfaces.js";
 
 /** The names that a case may expect. */

@@ -2,7 +2,9 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, extname, isAbsolute, join, resolve } from "node:path";
 import { formatPlace, messageOf, type Place, UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
+import type { Case } from "../bench/cases.js";
 import { type CaseRecord, toCases } from "../bench/cases.js";
+import type { ItemRule } from "../bench/episode/items.js";
 import { PACKAGE_ROOT } from "../files/locations.js";
 import { readText } from "../files/text.js";
 import { parseYaml } from "../files/yaml.js";
@@ -11,7 +13,7 @@ import { ORIGINAL } from "../surface/set.js";
 import { MAX_YAML_BYTES, readCaseFile } from "./case-files.js";
 import { type CheckedSuite, checkSuiteKeys } from "./schema.js";
 import { nameList, readRivals, readSource } from "./source-keys.js";
-import type { Case, ItemRule, SetEntry, Suite } from "./suite.js";
+import type { SetEntry, Suite } from "./suite.js";
 
 /** What the command line's `--sets`, `--model` and the like put in place of a suite's own keys. */
 export type SuiteOverrides = Partial<Pick<Suite, "view" | "orders" | "baseUrl">> & {

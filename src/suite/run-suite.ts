@@ -1,27 +1,23 @@
 import { resolve } from "node:path";
 import { UserError } from "../base/errors.js";
-import { type Bench, listJobs } from "../bench/job.js";
-import { planRun } from "../bench/plan.js";
-import { preflight } from "../bench/preflight.js";
-import { describeModel, describeRun } from "../bench/record.js";
+import { type Plan, planTrials, wordingOf } from "../bench/plan.js";
 import type { Episode, Run, Shard, Warning } from "../bench/results.js";
-import { type BenchProgress, runJobs } from "../bench/run-jobs.js";
-import type { FinishedTrial } from "../bench/trial.js";
-import { planWarnings, sameSurfaceWarnings } from "../bench/warnings.js";
+import { type BenchProgress, runPlan } from "../bench/run-plan.js";
+import { planWarnings } from "../bench/warnings.js";
 import { type Logger, silentLogger } from "../catalog/provider.js";
 import { isInside } from "../files/confine.js";
-import { cacheFolder } from "../files/locations.js";
-import { noCache, openAnswerCache } from "../judges/answers.js";
 import { cachedJudge } from "../judges/cached.js";
-import type { Judge } from "../judges/judge.js";
+import { type FullJudge, type Judge, withDefaults } from "../judges/judge.js";
 import { openJudge } from "../judges/open.js";
 import type { ModelOptions } from "../models/options.js";
 import { openSpool } from "../spool/spool.js";
+import { formatProblem } from "../surface/surface.js";
 import { checkSuite, reachableFolders } from "./checks.js";
 import type { Suite } from "./suite.js";
 import { type OpenArms, openArms } from "./surfaces.js";
 
-export interface RunOptions extends Omit<ModelOptions, "baseDir" | "baseUrl"> {
+/** Programs written against 0.1.0 take the type of a judge from here, so by default it has every ability. */
+export interface RunOptions<Opened extends Judge = FullJudge> extends Omit<ModelOptions, "baseDir" | "baseUrl"> {
   /** False neither reads nor writes cached answers. */
   cache?: boolean;
   shard?: Shard;
@@ -32,7 +28,7 @@ export interface RunOptions extends Omit<ModelOptions, "baseDir" | "baseUrl"> {
   log?: Logger;
   onProgress?(progress: BenchProgress): void;
   /** Opens a model reference. Give your own to bring a judge of your own. */
-  openJudge?(reference: string, options: ModelOptions): Promise<Judge>;
+  openJudge?(reference: string, options: ModelOptions): Promise<Opened>;
 }
 
 function episodeWarnings(episodes: Episode[], folders: string[], spool: string | undefined): Warning[] {
@@ -49,69 +45,44 @@ function episodeWarnings(episodes: Episode[], folders: string[], spool: string |
   return warnings;
 }
 
-async function runOnArms(suite: Suite, open: OpenArms, judges: Judge[], options: RunOptions): Promise<Run> {
-  const { log = silentLogger, shard, signal, spool } = options;
-  const startedAt = new Date();
+/** A suite's trials, and what is known to mislead before any judge is chosen. */
+export function planSuite(suite: Suite, open: OpenArms, checkJudge?: boolean): { plan: Plan; warnings: Warning[] } {
+  const settings = { ...suite, rivals: open.rivals, folders: reachableFolders(suite, open), checkJudge };
+  const plan = planTrials(open.arms.map(wordingOf), suite.cases, settings);
+  const problems = open.problems.map((problem) => ({ code: problem.rule, message: formatProblem(problem) }));
+  return { plan, warnings: [...suite.warnings, ...problems, ...planWarnings(suite.cases, plan)] };
+}
+
+async function runOnArms(suite: Suite, open: OpenArms, judges: FullJudge[], options: RunOptions<Judge>): Promise<Run> {
+  const { log = silentLogger, shard, signal, spool, onProgress } = options;
   checkSuite(suite, open);
-  const plan = planRun(suite, open, options);
+  const { plan, warnings } = planSuite(suite, open, options.checkJudge);
   if (plan.cases.length === 0) {
     throw new UserError('no set offers a tool that any case expects. Widen "tools".', {
       place: suite.placeOf("tools"),
     });
   }
-  const warnings = planWarnings(suite, open, plan);
-  const folders = reachableFolders(suite, open);
-  const cache = options.cache === false ? noCache : openAnswerCache(cacheFolder(), log);
-
-  // Every model is fetched and checked before the first one runs, so that no refusal comes after a long wait.
-  const queue = [];
   for (const { reference, baseDir } of suite.models) {
     const judge = await (options.openJudge ?? openJudge)(reference, { ...options, baseDir, baseUrl: suite.baseUrl });
-    judges.push(judge);
-    const model = cachedJudge(judge, judge.instant ? noCache : cache);
-    const facts = await model.facts();
-    const bench: Bench = { suite, model, facts, view: suite.view ?? facts.defaultView, folders, signal };
-    const jobs = listJobs(plan.blocks, bench.view, shard);
-    warnings.push(...sameSurfaceWarnings(plan, judge.name, bench.view));
-    queue.push({ bench, jobs, costs: await preflight(bench, jobs), described: await describeModel(bench, plan) });
+    judges.push(options.cache === false ? withDefaults(judge) : cachedJudge(judge, { log }));
   }
 
   const records = spool !== undefined && plan.cases.some(({ relevant }) => relevant);
   const spools = records ? open.arms.map(({ surface }) => openSpool(surface, { folder: spool, log })) : [];
-  let finished: FinishedTrial[] = [];
   try {
-    for (const { bench, jobs, costs } of queue) {
-      finished = finished.concat(await runJobs(bench, jobs, costs, options.onProgress));
-      await bench.model.judge.close();
-    }
+    const onJudgeDone = (judge: FullJudge): Promise<void> => judge.close();
+    const run = await runPlan(plan, judges, { shard, signal, warnings, onProgress, onJudgeDone });
+    run.record.warnings.push(...episodeWarnings(run.episodes, plan.settings.folders, spool));
+    return run;
   } finally {
     await Promise.all(spools.map((each) => each.close()));
   }
-
-  const episodes = finished.flatMap(({ episode }) => episode ?? []);
-  warnings.push(...episodeWarnings(episodes, folders, spool));
-  const models = queue.map(({ described }) => described);
-  return {
-    record: {
-      ...describeRun(suite, open, plan, models),
-      startedAt: startedAt.toISOString(),
-      shard,
-      warnings: [...new Map(warnings.map((warning) => [warning.message, warning])).values()],
-      cost: {
-        seconds: (Date.now() - startedAt.getTime()) / 1000,
-        tokensEvaluated: judges.reduce((sum, judge) => sum + judge.tokensEvaluated(), 0),
-        cachedTrials: finished.filter(({ cached }) => cached).length,
-      },
-    },
-    trials: finished.map(({ trial }) => trial),
-    episodes,
-  };
 }
 
 /** Runs every trial of a suite, or of one shard of it. */
-export async function runSuite(suite: Suite, options: RunOptions = {}): Promise<Run> {
+export async function runSuite(suite: Suite, options: RunOptions<Judge> = {}): Promise<Run> {
   const open = await openArms(suite, { log: options.log });
-  const judges: Judge[] = [];
+  const judges: FullJudge[] = [];
   try {
     return await runOnArms(suite, open, judges, options);
   } finally {

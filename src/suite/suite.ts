@@ -1,25 +1,10 @@
 import type { Place } from "../base/errors.js";
-import type { JsonObject } from "../base/values.js";
+import type { Case } from "../bench/cases.js";
+import type { ItemRule } from "../bench/episode/items.js";
 import type { Warning } from "../bench/results.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import type { View } from "../judges/judge.js";
-import type { Message } from "../models/local/chat.js";
 import type { SourceChoice } from "../sources/open.js";
-
-export interface Case {
-  id: string;
-  group: string;
-  prompt: string;
-  /** Turns before the prompt. */
-  messages: Message[];
-  /** Exactly one of `expected` and `relevant` is present. */
-  expected?: string[];
-  relevant?: string[];
-  arguments?: JsonObject;
-  /** They replace the surface for this case. */
-  tools?: ToolDefinition[];
-  place: Place;
-}
 
 export interface SetEntry {
   name: string;
@@ -32,13 +17,6 @@ export type RivalEntry = { place: Place } & (
   | { tool: ToolDefinition }
   | { source: SourceChoice; tools?: string[]; prefix: string }
 );
-
-/** How to read item ids out of the results of the tools that `tools` matches. */
-export interface ItemRule {
-  tools: string;
-  path?: string;
-  pattern?: RegExp;
-}
 
 export interface ModelEntry {
   reference: string;
@@ -76,9 +54,4 @@ export interface Suite {
   warnings: Warning[];
   /** Where one of the suite's keys stands. */
   placeOf(key: string): Place;
-}
-
-/** Whether the model must write a call for this case, and so be shown schemas. */
-export function writesCalls(testCase: Case): boolean {
-  return testCase.relevant !== undefined || testCase.arguments !== undefined;
 }

@@ -35,20 +35,21 @@ export async function describeCall({ block }: Job, call: WrittenCall): Promise<E
 
 /** Runs a call through the bridge if it may be run. `result` is the whole text. */
 export async function makeCall(bench: Bench, job: Job, written: WrittenCall, step: number): Promise<EpisodeCall> {
-  const { suite, folders, signal } = bench;
+  const { settings, signal } = bench;
   const { block, testCase } = job;
+  const { surface } = block;
   const call = await describeCall(job, written);
   const refuse = (result: string): EpisodeCall => ({ ...call, outcome: "refused", result, resultChars: result.length });
 
-  const tool = block.surface.tools().find(({ definition }) => definition.name === written.name);
-  if (!tool || !mayCall(tool, suite.allow))
+  const tool = surface?.tools().find(({ definition }) => definition.name === written.name);
+  if (!surface || !tool || !mayCall(tool, settings.allow))
     return refuse(`"${written.name}" may not be called here. Use another tool.`);
   if (!written.arguments) return refuse("The arguments were not a whole JSON object.");
 
-  const bridge = createBridge(block.surface, { model: bench.model.judge.name });
+  const bridge = createBridge(surface, { model: bench.judge.name });
   const correlation = { leg: `${block.set}:${testCase.id}:${block.order}`, phase: `step-${step + 1}` };
   const { outcome, result } = await bridge.call(written.name, written.arguments, { signal, correlation });
   const text = resultText(result);
-  const items = readItems(call.tool, result, suite.items).map((item) => normaliseItem(item, folders));
+  const items = readItems(call.tool, result, settings.items).map((item) => normaliseItem(item, settings.folders));
   return { ...call, outcome, result: text, resultChars: text.length, items: [...new Set(items)] };
 }

@@ -2,8 +2,14 @@ import { isAbsolute, posix } from "node:path";
 import { isObject } from "../../base/values.js";
 import { resultText, type ToolResult } from "../../catalog/results.js";
 import { isInside, relativePosix } from "../../files/confine.js";
-import type { ItemRule } from "../../suite/suite.js";
 import { nameMatcher } from "../../surface/filter.js";
+
+/** How to read item ids out of the results of the tools that `tools` matches. */
+export interface ItemRule {
+  tools: string;
+  path?: string;
+  pattern?: RegExp;
+}
 
 /** Where a tool can list the items that it returned, so that a suite needs no rule for it. */
 const ITEMS_META_KEY = "tooltrial/items";

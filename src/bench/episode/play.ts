@@ -1,4 +1,3 @@
-import type { Tally } from "../../judges/cached.js";
 import { type Exchange, MAX_ARGUMENT_TOKENS, type Question } from "../../judges/judge.js";
 import { type Bench, type Job, moveOptions } from "../job.js";
 import type { Episode, EpisodeCall } from "../results.js";
@@ -14,44 +13,51 @@ function cutResult(result: string, chars: number): string {
 
 /** The question with earlier results cut until it fits the model's context; nothing if even the shortest do not. */
 async function fitExchanges(
-  { suite, model, facts }: Bench,
+  { settings, judge, facts }: Bench,
   question: Question,
   exchanges: Exchange[],
 ): Promise<Question | undefined> {
   if (exchanges.length === 0) return question;
-  for (let chars = suite.resultChars; chars >= SHORTEST_RESULT_CHARS; chars = Math.floor(chars / 2)) {
+  for (let chars = settings.resultChars; chars >= SHORTEST_RESULT_CHARS; chars = Math.floor(chars / 2)) {
     const cut = {
       ...question,
       exchanges: exchanges.map((each) => ({ ...each, result: cutResult(each.result, chars) })),
     };
     if (facts.contextTokens === undefined) return cut;
-    if ((await model.promptTokens(cut)) + MAX_ARGUMENT_TOKENS <= facts.contextTokens) return cut;
+    if ((await judge.promptTokens(cut)) + MAX_ARGUMENT_TOKENS <= facts.contextTokens) return cut;
   }
   return undefined;
 }
 
-export type Transcript = Pick<Episode, "calls" | "tokens">;
+export type Transcript = Pick<Episode, "calls" | "tokens"> & { cached: boolean };
 
 /** The model calls tools, reads the results and may call again. Tools are really called even when every move is cached. */
-export async function playEpisode(bench: Bench, job: Job, tally: Tally): Promise<Transcript> {
+export async function playEpisode(bench: Bench, job: Job): Promise<Transcript> {
   const calls: EpisodeCall[] = [];
   const exchanges: Exchange[] = [];
   let [promptTokens, replyTokens] = [0, 0];
-  for (let step = 0; step < bench.suite.steps; step++) {
+  let cached = true;
+  for (let step = 0; step < bench.settings.steps; step++) {
     const question = await fitExchanges(bench, job.question, exchanges);
     if (!question) break;
-    const move = await bench.model.move(question, moveOptions(bench, job, step), tally);
+    const move = await bench.judge.move(question, moveOptions(bench, job, step));
     [promptTokens, replyTokens] = [move.promptTokens, replyTokens + move.replyTokens];
+    cached &&= move.cached === true;
     if (!move.call) break;
     const call = await makeCall(bench, job, move.call, step);
     exchanges.push({ name: move.call.name, arguments: call.arguments ?? {}, result: call.result });
-    calls.push({ ...call, result: cutResult(call.result, bench.suite.resultChars) });
+    calls.push({ ...call, result: cutResult(call.result, bench.settings.resultChars) });
   }
-  return { calls, tokens: promptTokens + replyTokens };
+  return { calls, tokens: promptTokens + replyTokens, cached };
 }
 
 /** The model writes one call, and nothing is run. */
-export async function writeOneCall(bench: Bench, job: Job, tally: Tally): Promise<Transcript> {
-  const { call, promptTokens, replyTokens } = await bench.model.move(job.question, moveOptions(bench, job, 0), tally);
-  return { calls: call ? [await describeCall(job, call)] : [], tokens: promptTokens + replyTokens };
+export async function writeOneCall(bench: Bench, job: Job): Promise<Transcript> {
+  const {
+    call,
+    promptTokens,
+    replyTokens,
+    cached = false,
+  } = await bench.judge.move(job.question, moveOptions(bench, job, 0));
+  return { calls: call ? [await describeCall(job, call)] : [], tokens: promptTokens + replyTokens, cached };
 }

@@ -4,7 +4,7 @@ import { openClient } from "../../models/endpoint/client.js";
 import { identifyModel } from "../../models/endpoint/served-model.js";
 import type { ModelOptions } from "../../models/options.js";
 import { countTokens } from "../../models/tokens.js";
-import { type Judge, NONE_TOOL, type Question, type RankOptions } from "../judge.js";
+import { type FullJudge, NONE_TOOL, type Question, type RankOptions } from "../judge.js";
 import { estimateTokens, openCompletions } from "./completions.js";
 import { chatPrompt } from "./request.js";
 
@@ -13,7 +13,7 @@ const METHOD =
   "the tool that it called when asked again without those above; a probability is 1 for the first choice and 0 for the rest.";
 
 /** A model behind an OpenAI-compatible server, judged by the tool calls that it really makes. */
-export async function openEndpointJudge(name: string, model: string, options: ModelOptions): Promise<Judge> {
+export async function openEndpointJudge(name: string, model: string, options: ModelOptions): Promise<FullJudge> {
   const client = openClient(options);
   const identity = await identifyModel(client, model, options.signal);
   const { complete, tokensEvaluated } = openCompletions(client, model);

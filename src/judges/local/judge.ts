@@ -2,7 +2,7 @@ import { sha256 } from "../../files/json.js";
 import { type Language, LocalModel } from "../../models/local/model.js";
 import type { Work } from "../../models/local/session.js";
 import type { ModelFile, ModelOptions } from "../../models/options.js";
-import type { Judge, Question, Ranking } from "../judge.js";
+import type { FullJudge, Question, Ranking } from "../judge.js";
 import { chooseForms, type Forms } from "./forms.js";
 import { makeMove } from "./move.js";
 import { type Prompt, PromptBuilder } from "./prompt.js";
@@ -11,7 +11,7 @@ import { type Prompt, PromptBuilder } from "./prompt.js";
 const METHOD_VERSION = 3;
 
 /** With what the speed benchmark needs to see. */
-export interface LocalJudge extends Judge {
+export interface LocalJudge extends FullJudge {
   work(): Work;
   language(): Promise<Language>;
 }

@@ -1,6 +1,6 @@
-import type { SequenceEvaluateOptions, Token } from "node-llama-cpp";
 import type { ToolDefinition } from "../../catalog/tool.js";
 import { parseObject } from "../../files/json.js";
+import type { SequenceEvaluateOptions, Token } from "../../models/local/llama.js";
 import type { Session } from "../../models/local/session.js";
 import { TokenText } from "../../models/local/token-text.js";
 import { createRandom } from "../../stats/random.js";

@@ -1,4 +1,4 @@
-import type { Token } from "node-llama-cpp";
+import type { Token } from "../../models/local/llama.js";
 import { commonLength } from "../../models/local/trie.js";
 import type { Vocabulary } from "../../models/local/vocabulary.js";
 import type { Question } from "../judge.js";

@@ -3,6 +3,7 @@ import { messageOf, UserError } from "../../base/errors.js";
 import { importOptional } from "../../files/optional.js";
 import { chosenThreads, usableCores, watchFreeCores } from "./threads.js";
 
+export type { SequenceEvaluateOptions, Token } from "node-llama-cpp";
 export type LlamaLibrary = typeof import("node-llama-cpp");
 
 const PACKAGE = { name: "node-llama-cpp", version: "3.21.1", neededFor: "A local model" };

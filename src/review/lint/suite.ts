@@ -1,13 +1,14 @@
 import { join } from "node:path";
 import { formatPlace, isUserError } from "../../base/errors.js";
 import { suggestName } from "../../base/suggest.js";
-import { planRun } from "../../bench/plan.js";
+import type { Case } from "../../bench/cases.js";
 import type { Warning } from "../../bench/results.js";
-import { planWarnings, sameSurfaceWarnings } from "../../bench/warnings.js";
+import { sameSurfaceWarnings } from "../../bench/warnings.js";
 import { canonicalJson } from "../../files/json.js";
 import { checkSuite, expectableNames } from "../../suite/checks.js";
 import { loadSuite } from "../../suite/load.js";
-import type { Case, Suite } from "../../suite/suite.js";
+import { planSuite } from "../../suite/run-suite.js";
+import type { Suite } from "../../suite/suite.js";
 import { type OpenArms, openArms } from "../../suite/surfaces.js";
 import { listed } from "../../text/format.js";
 import { type LintFinding, type LintOptions, type LintReport, lintReport } from "./finding.js";
@@ -97,11 +98,10 @@ function benchWarnings(suite: Suite, open: OpenArms): LintFinding[] {
   // A case with a misspelt tool is reported as that, and not again as left out.
   const cases = suite.cases.filter((each) => checkExpected({ ...suite, cases: [each] }, open).length === 0);
   const sound = { ...suite, cases, orders: 1 };
-  const plan = planRun(sound, open);
-  return [
-    ...planWarnings(sound, { ...open, problems: [] }, plan),
-    ...(plan.blocks.length ? sameSurfaceWarnings(plan, "the model", suite.view ?? "full") : []),
-  ].map((warning) => fromBench(warning, "warning", suite));
+  const { plan, warnings } = planSuite(sound, { ...open, problems: [] });
+  return [...warnings, ...(plan.blocks.length ? sameSurfaceWarnings(plan, "the model", suite.view ?? "full") : [])].map(
+    (warning) => fromBench(warning, "warning", suite),
+  );
 }
 
 function originOf({ sets, source, descriptions }: Suite, setName: string): Origin {

@@ -1,0 +1,92 @@
+import { UserError } from "../base/errors.js";
+import { suggestName } from "../base/suggest.js";
+import type { JsonObject } from "../base/values.js";
+import type { ToolDefinition } from "../catalog/tool.js";
+import { type Judge, NONE_TOOL, withDefaults } from "../judges/judge.js";
+import type { Message } from "../models/local/chat.js";
+import { applySet } from "../surface/reword.js";
+import { type DescriptionSet, originalSet } from "../surface/set.js";
+import type { Surface } from "../surface/surface.js";
+import { type Case, toCases } from "./cases.js";
+import { planTrials, type Settings, type Wording, wordingOf } from "./plan.js";
+import { CONTROL_SET, type Run } from "./results.js";
+import { type PlanOptions, runPlan } from "./run-plan.js";
+import { planWarnings } from "./warnings.js";
+
+/** Plain tools, which `set` may reword; or a live surface, whose tools an episode can call. */
+export type EvaluatedSurface = { name: string } & (
+  | { tools: readonly ToolDefinition[]; instructions?: string; set?: DescriptionSet }
+  | { surface: Surface }
+);
+
+/** A case as a suite's file would give it. The cases of a loaded suite fit too. */
+export interface EvaluatedCase {
+  id?: string;
+  group?: string;
+  prompt: string;
+  messages?: Message[];
+  expected?: string | string[];
+  relevant?: string[];
+  arguments?: JsonObject;
+  tools?: ToolDefinition[];
+  place?: Case["place"];
+}
+
+export interface Evaluation extends Pick<PlanOptions, "signal" | "onProgress"> {
+  /** The first is the baseline. */
+  surfaces: readonly EvaluatedSurface[];
+  cases: readonly EvaluatedCase[];
+  judge: Judge;
+  /** What is left out has a suite's default. */
+  settings?: Partial<Settings>;
+}
+
+function settle(given: Partial<Settings>): Settings {
+  const { name = "evaluation", k = [1, 3, 5], orders = 4, seed = 0, metric = `recall@${k[0]}`, margin = 0.02 } = given;
+  const { rivals = [], steps = 3, resultChars = 2000, temperature = 0, allow = [], items = [], folders = [] } = given;
+  if (k.length === 0 || ![orders, ...k].every((count) => Number.isInteger(count) && count >= 1)) {
+    throw new UserError('"orders" and each entry of "k" must be a whole number from 1.');
+  }
+  const forEpisodes = { steps, resultChars, temperature, allow, items, folders };
+  return { ...given, name, k, orders, seed, metric, margin, rivals, ...forEpisodes };
+}
+
+function toWording(given: EvaluatedSurface): Wording {
+  if ("surface" in given) return wordingOf(given);
+  const { name, set = originalSet(), instructions } = given;
+  return { name, set, tools: applySet(given.tools, set).tools, instructions: set.instructions ?? instructions };
+}
+
+function checkInput(surfaces: readonly EvaluatedSurface[], cases: Case[], { rivals }: Settings): void {
+  const names = [...surfaces.map(({ name }) => name), CONTROL_SET];
+  if (surfaces.length === 0 || new Set(names).size < names.length) {
+    throw new UserError("Give one surface or more, each with a name of its own.");
+  }
+  const ours = surfaces.flatMap((each) => ("surface" in each ? each.surface.catalog.tools() : each.tools));
+  const namesWith = (tools: ToolDefinition[]): Set<string> =>
+    new Set([...tools, ...rivals, NONE_TOOL].map(({ name }) => name));
+  const usual = namesWith(ours);
+  for (const { expected, relevant, tools, place } of cases) {
+    const known = tools ? namesWith(tools) : usual;
+    const unknown = expected?.find((name) => !known.has(name));
+    if (unknown !== undefined) {
+      const message = `this case expects "${unknown}", and there is no such tool. ${suggestName(unknown, [...known])}`;
+      throw new UserError(message, { place });
+    }
+    if (relevant && !surfaces.every((each) => "surface" in each)) {
+      throw new UserError('a case with "relevant" calls tools. Give each surface as { name, surface }.', { place });
+    }
+  }
+}
+
+/** Tries every case on every surface. It opens no file or server and closes nothing, so the judge stays loaded. */
+export async function evaluate({ surfaces, judge, signal, onProgress, ...given }: Evaluation): Promise<Run> {
+  const settings = settle(given.settings ?? {});
+  const cases = toCases(
+    given.cases.map((value, index) => ({ value, place: value.place ?? { file: `cases[${index}]` } })),
+  );
+  checkInput(surfaces, cases, settings);
+  const plan = planTrials(surfaces.map(toWording), cases, settings);
+  if (plan.cases.length === 0) throw new UserError("There is no case whose tool a surface offers. Add one.");
+  return runPlan(plan, [withDefaults(judge)], { signal, onProgress, warnings: planWarnings(cases, plan) });
+}
