@@ -4,6 +4,6 @@ name: starter
 root: ../descriptions # No tool is called, so any folder would do.
 descriptions: ../descriptions
 sets: [terse, behavioural]
-models: [small]
+models: [blend]
 k: [1, 3]
 cases: cases/workspace-starter.csv

@@ -20,11 +20,12 @@ export type {
   Move,
   Offer,
   Question,
+  RankAllOptions,
   Ranking,
   RankOptions,
   View,
 } from "./judges/judge.js";
-export { openJudge } from "./judges/open.js";
+export { type JudgeOptions, openJudge } from "./judges/open.js";
 export { type Connection, type ConnectionOptions, connectSurface } from "./mcp/connection.js";
 export { createSurfacePage, type SurfacePageOptions } from "./mcp/http/page.js";
 export { type HttpOptions, type HttpServer, serveHttp } from "./mcp/http/server.js";

@@ -11,6 +11,13 @@ export interface Job {
   question: Question;
 }
 
+/** Jobs that share an offer. */
+export function byBlock(jobs: Job[]): Map<Block, Job[]> {
+  const blocks = new Map<Block, Job[]>(jobs.map(({ block }) => [block, []]));
+  for (const job of jobs) blocks.get(job.block)?.push(job);
+  return blocks;
+}
+
 /** What every trial of one model needs. */
 export interface Bench {
   settings: Settings;
@@ -20,15 +27,24 @@ export interface Bench {
   signal?: AbortSignal;
 }
 
-/** A shard is one unbroken stretch of the jobs, so that few tool lists are evaluated on two machines. */
-export function listJobs(blocks: Block[], view: View, shard: Shard = { index: 1, count: 1 }): Job[] {
-  const jobs = blocks.flatMap((block) => {
+/** A judge that reads each list both ways needs one order of each pair, and the pairs are numbered as its orders. */
+export function blocksFor({ pairsOrders }: Pick<FullJudge, "pairsOrders">, blocks: Block[]): Block[] {
+  if (!pairsOrders) return blocks;
+  return blocks.filter(({ order }) => order % 2 === 0).map((block) => ({ ...block, order: block.order / 2 }));
+}
+
+export function listJobs(blocks: Block[], view: View): Job[] {
+  return blocks.flatMap((block) => {
     const offer: Offer = offerOf(block, view);
     return block.cases.map((testCase): Job => {
       const messages = [...testCase.messages, { role: "user" as const, content: testCase.prompt }];
       return { block, testCase, question: { offer, messages } };
     });
   });
+}
+
+/** A shard is one unbroken stretch of the jobs, so that few tool lists are evaluated on two machines. */
+export function jobsOfShard(jobs: Job[], shard: Shard = { index: 1, count: 1 }): Job[] {
   const edge = (index: number): number => Math.ceil((jobs.length * index) / shard.count);
   return jobs.slice(edge(shard.index - 1), edge(shard.index));
 }

@@ -24,8 +24,8 @@ export interface Settings {
   /** The most tools in a group of look-alikes, or the groups themselves, as an earlier run recorded them. */
   shortlist?: number | string[][];
   rivals: ToolDefinition[];
-  /** True adds a control arm whose descriptions are swapped between tools. */
-  checkJudge?: boolean;
+  /** The control swaps descriptions between tools: as a whole arm if true, and on a sample if "cheap". */
+  checkJudge?: boolean | "cheap";
   steps: number;
   resultChars: number;
   temperature: number;
@@ -87,7 +87,7 @@ function asOffered(definition: ToolDefinition): OfferedTool {
 }
 
 /** Each tool takes the next one's description, so that none keeps its own. */
-function swapDescriptions(tools: OfferedTool[]): OfferedTool[] {
+export function swapDescriptions(tools: OfferedTool[]): OfferedTool[] {
   return tools.map(({ originalName, definition }, index) => ({
     originalName,
     definition: { ...definition, description: tools[(index + 1) % tools.length]?.definition.description },
@@ -140,7 +140,7 @@ function poolBlocks(pool: Pool, sets: Wording[], { rivals, orders, seed }: Setti
 
 export function planTrials(given: Wording[], cases: Case[], settings: Settings): Plan {
   const [baseline] = given;
-  const sets = settings.checkJudge && baseline ? [...given, { ...baseline, name: CONTROL_SET }] : given;
+  const sets = settings.checkJudge === true && baseline ? [...given, { ...baseline, name: CONTROL_SET }] : given;
   const surfaces = given.map(({ tools }) => tools);
   const shortlist = settings.shortlist === undefined ? undefined : makeShortlist(surfaces, settings.shortlist);
   const none = cases.some(({ expected }) => expected?.includes(NONE_TOOL.name));

@@ -54,7 +54,7 @@ export async function describeModel({ judge, view }: Bench, plan: Plan): Promise
     descriptionTokens.push([arm.name, await judge.countTokens(textOf(tools, instructions))]);
   }
   const views = new Set(plan.blocks.map((block) => viewFor(block, view)));
-  const { name, fileHash, method } = judge;
+  const { name, fileHash, method, pairsOrders } = judge;
   return {
     name,
     fileHash,
@@ -62,10 +62,11 @@ export async function describeModel({ judge, view }: Bench, plan: Plan): Promise
     method: views.size > 1 ? `${method} Cases in which it writes calls use the full view.` : method,
     descriptionTokens: Object.fromEntries(descriptionTokens),
     chance: chanceOf(plan),
+    pairsOrders,
   };
 }
 
-export type RunSettings = Omit<RunRecord, "startedAt" | "shard" | "warnings" | "cost">;
+export type RunSettings = Omit<RunRecord, "startedAt" | "shard" | "controlTrials" | "warnings" | "cost">;
 
 /** The part of `run.json` that every shard of one run shares. */
 export function describeRun(plan: Plan, models: RunModel[]): RunSettings {

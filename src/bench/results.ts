@@ -8,7 +8,7 @@ import type { View } from "../judges/judge.js";
 
 export const RUN_SCHEMA = "tooltrial/run/v1";
 
-/** The name of the `--check-judge` arm: the baseline with descriptions swapped between tools. */
+/** The control: a set with its descriptions swapped between tools. With `--check-judge` it is an arm. */
 export const CONTROL_SET = "(swapped)";
 
 /** One case in one arm under one tool order: a row of `trials.csv`. Tools go by their original names. */
@@ -25,6 +25,8 @@ export interface Trial {
   probability?: number;
   /** The top tool, or the first one called. Empty when there was none. */
   chosen: string;
+  /** The head of the ranking: up to five tools, best first, without those that tie for last place. */
+  ranked?: string[];
   /** The acceptable tools, for a tool recall case. */
   expected?: string[];
   /** Why the trial failed. It is then counted and shown, never scored. */
@@ -86,6 +88,10 @@ export interface RunModel {
   descriptionTokens: Record<string, number>;
   /** The recall@1 of a blind pick among the tools that the baseline offers. */
   chance?: number;
+  /** True when each of its trials pools an order with its reverse. Its trials' `order` then counts the pairs. */
+  pairsOrders?: boolean;
+  /** The set whose descriptions the default control swapped, or why it did not run. */
+  control?: { set: string } | { skipped: string };
 }
 
 export interface Warning {
@@ -98,8 +104,11 @@ export interface Warning {
 
 export interface RunCost {
   seconds: number;
+  /** By language models, for the trials. */
   tokensEvaluated: number;
   cachedTrials: number;
+  /** What the default control took besides. */
+  controlTokens?: number;
 }
 
 export interface Shard {
@@ -136,6 +145,8 @@ export interface RunRecord {
   /** Names of tools that compete but are not ours. */
   rivals: string[];
   shortlist?: { size: number; groups: string[][] };
+  /** The default control's. They are a sample, so they are kept apart from the arms. */
+  controlTrials?: Trial[];
   /** What was known before any trial ran. The report adds what the trials show. */
   warnings: Warning[];
   cost: RunCost;

@@ -1,25 +1,14 @@
-import { setImmediate } from "node:timers/promises";
-import { UserError } from "../base/errors.js";
 import type { FullJudge } from "../judges/judge.js";
 import { sum } from "../stats/sample.js";
-import { type Bench, type Job, listJobs } from "./job.js";
+import { planControl } from "./control.js";
+import { type Bench, blocksFor, jobsOfShard, listJobs } from "./job.js";
 import type { Plan } from "./plan.js";
 import { preflight } from "./preflight.js";
 import { describeModel, describeRun } from "./record.js";
-import type { Run, Shard, Warning } from "./results.js";
-import { type FinishedTrial, runTrial } from "./trial.js";
+import type { Run, Shard, Trial, Warning } from "./results.js";
+import { type BenchProgress, runJobs } from "./run-jobs.js";
+import type { FinishedTrial } from "./trial.js";
 import { sameSurfaceWarnings } from "./warnings.js";
-
-/** When this many trials have failed and none has worked, the rest would fail too. */
-const HOPELESS_AFTER = 20;
-
-export interface BenchProgress {
-  model: string;
-  done: number;
-  total: number;
-  /** Absent until there is something to reckon from. */
-  secondsLeft?: number;
-}
 
 export interface PlanOptions {
   shard?: Shard;
@@ -29,46 +18,6 @@ export interface PlanOptions {
   onProgress?(progress: BenchProgress): void;
   /** Its owner may now free a judge's memory for the next. */
   onJudgeDone?(judge: FullJudge): Promise<void>;
-}
-
-/** Runs one model's jobs, as many at once as it takes. Results are in the order of the jobs. */
-async function runJobs(
-  bench: Bench,
-  jobs: Job[],
-  costs: number[],
-  onProgress?: (progress: BenchProgress) => void,
-): Promise<FinishedTrial[]> {
-  const { name: model, concurrency } = bench.judge;
-  const finished: FinishedTrial[] = [];
-  const queue = jobs.entries();
-  const stop = new AbortController();
-  const signal = bench.signal ? AbortSignal.any([bench.signal, stop.signal]) : stop.signal;
-  const totalCost = sum(costs);
-  const started = performance.now();
-  let [done, failed, paid] = [0, 0, 0];
-
-  async function work(): Promise<void> {
-    for (const [index, job] of queue) {
-      // Cached and instant answers never wait, and Ctrl-C must still get through.
-      await setImmediate();
-      signal.throwIfAborted();
-      const result = await runTrial({ ...bench, signal }, job);
-      finished[index] = result;
-      done++;
-      if (result.trial.error) failed++;
-      if (failed === done && done >= HOPELESS_AFTER) {
-        throw new UserError(`${model} failed each of its first ${done} trials. The last said: ${result.trial.error}`);
-      }
-      paid += costs[index] ?? 0;
-      const secondsLeft = paid ? ((performance.now() - started) / 1000) * (totalCost / paid - 1) : undefined;
-      onProgress?.({ model, done, total: jobs.length, secondsLeft });
-    }
-  }
-
-  onProgress?.({ model, done, total: jobs.length });
-  await Promise.all(Array.from({ length: concurrency }, () => work().catch((error) => stop.abort(error))));
-  stop.signal.throwIfAborted();
-  return finished;
 }
 
 /** Has each judge in turn answer a plan, or one shard of it. */
@@ -85,13 +34,29 @@ export async function runPlan(plan: Plan, judges: FullJudge[], options: PlanOpti
   for (const judge of judges) {
     const facts = await judge.facts();
     const bench: Bench = { settings, judge, facts, view: settings.view ?? facts.defaultView, signal };
-    const jobs = listJobs(plan.blocks, bench.view, shard);
+    const all = listJobs(blocksFor(judge, plan.blocks), bench.view);
+    const jobs = jobsOfShard(all, shard);
     warnings.push(...sameSurfaceWarnings(plan, judge.name, bench.view));
-    queue.push({ bench, jobs, costs: await preflight(bench, jobs), described: await describeModel(bench, plan) });
+    const costs = await preflight(bench, jobs);
+    const control = await planControl(bench, all);
+    const described = { ...(await describeModel(bench, plan)), control: control.described };
+    queue.push({ bench, jobs, costs, control, described });
   }
 
   let finished: FinishedTrial[] = [];
-  for (const { bench, jobs, costs } of queue) {
+  let [controlTrials, controlTokens]: [Trial[], number] = [[], 0];
+  for (const { bench, jobs, costs, control } of queue) {
+    const [checks, before] = [jobsOfShard(control.jobs, shard), spent()];
+    const onProgress = (progress: BenchProgress): void => options.onProgress?.({ ...progress, control: true });
+    const checked = await runJobs(
+      bench,
+      checks,
+      checks.map(() => 1),
+      control.slow ? onProgress : undefined,
+    );
+    controlTrials = controlTrials.concat(checked.map(({ trial }) => trial));
+    controlTokens += spent() - before;
+
     finished = finished.concat(await runJobs(bench, jobs, costs, options.onProgress));
     await options.onJudgeDone?.(bench.judge);
   }
@@ -102,11 +67,13 @@ export async function runPlan(plan: Plan, judges: FullJudge[], options: PlanOpti
       ...describeRun(plan, models),
       startedAt: startedAt.toISOString(),
       shard,
+      controlTrials: controlTrials.length ? controlTrials : undefined,
       warnings: [...new Map(warnings.map((warning) => [warning.message, warning])).values()],
       cost: {
         seconds: (Date.now() - startedAt.getTime()) / 1000,
-        tokensEvaluated: spent() - spentBefore,
+        tokensEvaluated: spent() - spentBefore - controlTokens,
         cachedTrials: finished.filter(({ cached }) => cached).length,
+        controlTokens: controlTokens || undefined,
       },
     },
     trials: finished.map(({ trial }) => trial),

@@ -2,12 +2,17 @@ import { compareText, isObject } from "../base/values.js";
 import type { Ranking } from "../judges/judge.js";
 import type { Trial } from "./results.js";
 
+const HEAD = 5;
+
 /** Scores a ranking of `names`. A tie never favours an acceptable tool. */
 export function scoreRanking(
   names: readonly string[],
   { scores, probabilities }: Ranking,
   expected: readonly string[],
-): Pick<Trial, "rank" | "probability" | "chosen"> {
+): Pick<Trial, "rank" | "probability" | "chosen" | "ranked"> {
+  if (![scores, probabilities].every((list) => list?.length === names.length && list.every(Number.isFinite))) {
+    throw new Error(`The judge must give a finite score and probability for each of the ${names.length} tools.`);
+  }
   const tools = names
     .map((name, at) => ({
       name,
@@ -18,10 +23,14 @@ export function scoreRanking(
     .sort((a, b) => b.score - a.score || Number(a.right) - Number(b.right) || compareText(a.name, b.name));
   const undecided = tools.length > 1 && tools[0]?.score === tools.at(-1)?.score && !tools[0]?.right;
   const probability = tools.reduce((sum, tool) => (tool.right ? sum + tool.share : sum), 0);
+  // Tools that tie for last place were not ranked at all.
+  const unranked = tools.at(-1)?.score === tools.at(-2)?.score ? tools.at(-1)?.score : undefined;
+  const head = tools.slice(0, HEAD).flatMap(({ name, score }) => (score === unranked ? [] : name));
   return {
     rank: tools.findIndex((tool) => tool.right) + 1,
     probability: Math.min(1, probability),
     chosen: undecided ? "" : (tools[0]?.name ?? ""),
+    ranked: head.length ? head : undefined,
   };
 }
 

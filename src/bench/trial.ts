@@ -1,7 +1,8 @@
 import { isUserError, messageOf } from "../base/errors.js";
+import type { Ranking } from "../judges/judge.js";
 import { normaliseItem } from "./episode/items.js";
 import { playEpisode, type Transcript, writeOneCall } from "./episode/play.js";
-import { type Bench, type Job, rankOptions } from "./job.js";
+import type { Bench, Job } from "./job.js";
 import type { Episode, Trial } from "./results.js";
 import { containsArguments, scoreEvidence, scoreRanking } from "./scoring.js";
 
@@ -14,8 +15,10 @@ export interface FinishedTrial {
 
 type Score = Omit<Trial, "model" | "set" | "case" | "group" | "order"> & { transcript?: Transcript; cached?: boolean };
 
-async function pickTool(bench: Bench, job: Job, expected: string[]): Promise<Score> {
-  const ranking = await bench.judge.rank(job.question, rankOptions(bench));
+export type Ranker = (job: Job) => Promise<Ranking>;
+
+async function pickTool(bench: Bench, job: Job, expected: string[], rank: Ranker): Promise<Score> {
+  const ranking = await rank(job);
   const names = job.block.tools.map((tool) => tool.originalName);
   const score = scoreRanking(names, ranking, expected);
   const wanted = job.testCase.arguments;
@@ -41,7 +44,7 @@ async function findEvidence(bench: Bench, job: Job): Promise<Score> {
 }
 
 /** A failure of the model becomes a failed trial. Only an interruption or a mistake in the set-up ends the run. */
-export async function runTrial(bench: Bench, job: Job): Promise<FinishedTrial> {
+export async function runTrial(bench: Bench, job: Job, rank: Ranker): Promise<FinishedTrial> {
   const { block, testCase } = job;
   const { expected, group } = testCase;
   const identity = { model: bench.judge.name, set: block.set, case: testCase.id, order: block.order };
@@ -50,7 +53,7 @@ export async function runTrial(bench: Bench, job: Job): Promise<FinishedTrial> {
       transcript,
       cached = false,
       ...score
-    } = await (expected ? pickTool(bench, job, expected) : findEvidence(bench, job));
+    } = await (expected ? pickTool(bench, job, expected, rank) : findEvidence(bench, job));
     return {
       trial: { ...identity, group, expected, ...score },
       episode: transcript && { ...identity, calls: transcript.calls, tokens: transcript.tokens },

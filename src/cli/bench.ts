@@ -26,10 +26,17 @@ const text = (description: string) => ({ type: "string", requiresArg: true, desc
 
 const FLAGS = {
   sets: { ...text("The sets to compare, the baseline first, as in a,b"), array: true },
-  model: { ...text("small, standard, bm25, a .gguf path, hf:owner/repo or openai:<model>; repeatable"), array: true },
+  model: {
+    ...text("blend, search, bm25, small, standard, a .gguf path, hf:owner/repo or openai:<model>; repeatable"),
+    array: true,
+  },
   view: { ...text("What the model is shown"), choices: VIEWS },
   orders: text("How many tool orders each case is tried under"),
-  "check-judge": { type: "boolean", description: "Add a control arm that shows whether the model reads descriptions" },
+  "check-judge": {
+    type: "boolean",
+    description:
+      "Run the control, with descriptions swapped, as a whole arm; --no-check-judge leaves it out (default: a sample, where cheap)",
+  },
   cache: { type: "boolean", default: true, description: "Reuse and keep answers; --no-cache does neither" },
   shard: text("Run part i of n, as in 2/4; merge the parts with tooltrial report"),
   threads: text("Threads for a local model (default: the cores)"),

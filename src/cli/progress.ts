@@ -1,4 +1,4 @@
-import type { BenchProgress } from "../bench/run-plan.js";
+import type { BenchProgress } from "../bench/run-jobs.js";
 import { plainText } from "../files/terminal.js";
 import type { DownloadProgress } from "../models/options.js";
 
@@ -44,9 +44,9 @@ export function progressLine(stream: NodeJS.WriteStream): ProgressLine {
         : " MB";
       show(label, `${megabytes(doneBytes)}${whole}`, { urgent: (totalBytes ?? 0) > 1e7 });
     },
-    trials({ model, done, total, secondsLeft }) {
+    trials({ model, done, total, secondsLeft, control }) {
       const left = secondsLeft ? `, about ${duration(secondsLeft)} left` : "";
-      show(model, `${done} of ${total} trials${left}`);
+      show(control ? `${model}, with descriptions swapped` : model, `${done} of ${total} trials${left}`);
     },
     clear() {
       if (redraws && lastTopic !== undefined) stream.write("\r\x1b[2K");

@@ -33,7 +33,7 @@ export function nextSteps(trial: NewTrial): string {
     `     Follow ${trial.brief}`,
     "2. Write new descriptions as the bodies of the files in:",
     `     ${trial.setFolder}`,
-    "3. Compare them with the present ones (add --model bm25 for an instant first look):",
+    "3. Compare them with the present ones (add --model search for a first look in seconds):",
     commandLine([...PROGRAM, "bench", suite, ...(hadSuite ? ["--sets", `${ORIGINAL},${trial.set}`] : [])]),
     serve
       ? "4. If they win, serve them:"

@@ -48,7 +48,7 @@ ${source}
 
 ${yaml({ descriptions })}
 ${yaml({ sets: [ORIGINAL, set] })} # The first is the baseline.
-models: [small] # bm25 is instant; standard is larger and slower.
+models: [blend] # search takes seconds; blend:standard uses a larger model, and is slower.
 ${yaml({ cases })}
 `;
 }

@@ -87,6 +87,7 @@ export function cachedJudge(given: Judge, { log = silentLogger }: { log?: Logger
       question.exchanges?.length
         ? remember(questionKey("length", question), () => judge.promptTokens(question))
         : judge.promptTokens(question),
+    rankAll: undefined,
     knows: (question, options) => cache.has(answerKey(question, options)),
     rank: (question, options) => remember(answerKey(question, options), () => judge.rank(question, options), marked),
     move: (question, options) => remember(answerKey(question, options), () => judge.move(question, options), marked),

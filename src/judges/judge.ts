@@ -52,6 +52,11 @@ export interface RankOptions {
   signal?: AbortSignal;
 }
 
+export interface RankAllOptions extends RankOptions {
+  /** The share of the work that is done, from 0 to 1. */
+  onProgress?(share: number): void;
+}
+
 export interface CallRequestOptions {
   /** Whether the model may answer in words instead of calling a tool. */
   mayStop: boolean;
@@ -92,6 +97,8 @@ export interface Judge {
   readonly name: string;
   /** Questions that share an offer are cheapest one after another. An answer never depends on earlier questions. */
   rank(question: Question, options: RankOptions): Promise<Ranking>;
+  /** Ranks questions that share an offer, where that is cheaper than one by one. Each answer is what `rank` gives. */
+  rankAll?(questions: Question[], options: RankAllOptions): Promise<Ranking[]>;
   /** Changes whenever an answer could: with the model file, the prompt form or the method. Without it, none is cached. */
   readonly fingerprint?: string;
   /** The model file's SHA-256, if there is a file. */
@@ -100,8 +107,10 @@ export interface Judge {
   readonly method?: string;
   /** How many questions it answers at once: by default one. */
   readonly concurrency?: number;
-  /** True when answers cost less than caching them. */
+  /** True when answers cost less than caching them, as when the judge caches its own costly parts. */
   readonly instant?: boolean;
+  /** True when it reads each offer in both directions, so that an order and its reverse are one trial. */
+  readonly pairsOrders?: boolean;
   /** True when `depth` changes a ranking. */
   readonly paysPerRank?: boolean;
   /** By default the view is `compact`, and no prompt is too long. */
@@ -114,6 +123,11 @@ export interface Judge {
   move?(question: Question, options: CallRequestOptions): Promise<Move>;
   /** Whether this ranking or move is at hand, and would cost nothing. */
   knows?(question: Question, options: RankOptions | CallRequestOptions): boolean;
+  /**
+   * About how many tokens a language model would read for these questions, which share an offer, with nothing cached.
+   * Only a judge that costs no money has it, since it lets the control run unasked.
+   */
+  freeWork?(questions: Question[], options?: { signal?: AbortSignal }): Promise<number>;
   /** Tokens that a language model has really evaluated so far. */
   tokensEvaluated?(): number;
   close?(): Promise<void>;
@@ -137,8 +151,11 @@ export function withDefaults(judge: Judge): FullJudge {
     method,
     concurrency,
     instant: judge.instant,
+    pairsOrders: judge.pairsOrders,
     paysPerRank: judge.paysPerRank,
     rank: judge.rank.bind(judge),
+    rankAll: judge.rankAll?.bind(judge),
+    freeWork: judge.freeWork?.bind(judge),
     facts: judge.facts?.bind(judge) ?? (async () => ({ defaultView: "compact" })),
     countTokens: count,
     promptTokens: judge.promptTokens?.bind(judge) ?? ((question) => count(JSON.stringify(question))),

@@ -3,7 +3,7 @@ import { escapeMarkdown } from "../text/escape.js";
 import { counted } from "../text/format.js";
 import { markdownTable } from "../text/tables.js";
 import { armRows, behaviourRows, comparisonRows, confusionRows, hasBody, parameterRows, type Rows } from "./rows.js";
-import { findings, judgeSentence, methodNotes, sizeSentence } from "./sentences.js";
+import { controlSentences, findings, methodNotes, sizeSentence } from "./sentences.js";
 
 const MAX_ROWS = 100;
 
@@ -29,7 +29,7 @@ export function renderMarkdown(summary: Summary): string {
   const blocks = [
     `# ${escapeMarkdown(summary.suite)}\n`,
     ...verdicts,
-    ...summary.judgeChecks.map((check) => `${escapeMarkdown(judgeSentence(check))}\n`),
+    ...controlSentences(summary).map((sentence) => `${escapeMarkdown(sentence)}\n`),
     ...list("Warnings", warnings),
     ...table("Scores", armRows(summary)),
     ...table("Differences", comparisonRows(summary), `${changes}\n`),

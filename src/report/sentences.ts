@@ -2,12 +2,13 @@
 
 import type { View } from "../judges/judge.js";
 import { type Comparison, decidingComparisons, type JudgeCheck, type Summary } from "../score/summary.js";
+import { ANOTHER_JUDGE } from "../score/warnings.js";
 import { ALPHA } from "../stats/student.js";
 import { counted, listed, percent, points, range, signedPoints, whole } from "../text/format.js";
 
 export interface Finding {
   /** Absent when there is nothing to compare. */
-  verdict?: Comparison["verdict"];
+  verdict?: Comparison["verdict"] | "unreliable";
   /** The first half of a sentence, and the figure that ends it. */
   claim: string;
   figure: string;
@@ -22,11 +23,16 @@ function claimOf(comparison: Comparison, margin: number): string {
   return `With ${model}, ${set} is ${verdict} than ${baseline}:`;
 }
 
-function settling({ settle, groups, cases, orders }: Comparison): string {
+/** How many tool orders one of a model's samples stands for. */
+function ordersPerSample({ models }: Summary, model: string): number {
+  return models.some(({ name, pairsOrders }) => name === model && pairsOrders) ? 2 : 1;
+}
+
+function settling({ settle, groups, cases, orders }: Comparison, perSample: number): string {
   if (groups < 2) return "One group of cases cannot settle it. Add cases for other tasks.";
   if (!settle) return "No run of a practical size would settle it. Widen the margin, or make the wordings differ more.";
   const moreCases = `${whole(settle.cases)} cases (now ${whole(cases)})`;
-  const moreOrders = `${settle.orders} orders (now ${orders})`;
+  const moreOrders = `${settle.orders * perSample} orders (now ${orders * perSample})`;
   const need = { cases: moreCases, orders: moreOrders, both: `${moreCases} and ${moreOrders}` }[settle.more];
   const kind = groups < cases && settle.more !== "orders" ? " New tasks count, not more paraphrases." : "";
   return `If this difference is the true one, about ${need} would settle it as "${settle.verdict}".${kind}`;
@@ -42,11 +48,12 @@ function tradeOff({ tokenChange = 0, maxLoss, verdict }: Comparison): string | u
 
 function findingOf(comparison: Comparison, summary: Summary): Finding {
   const { verdict, p, pUnadjusted, model } = comparison;
-  const unread = summary.judgeChecks.some((check) => check.model === model && check.readsDescriptions !== "yes");
+  const check = summary.judgeChecks.find((each) => each.model === model);
+  const unread = check !== undefined && check.readsDescriptions !== "yes";
   const lacking = summary.leftOut.find(({ set }) => set === comparison.set)?.cases.length;
   const details = [
     pUnadjusted < ALPHA && p >= ALPHA && "The interval leaves out 0, but with several sets tried that may be luck.",
-    verdict === "unclear" && settling(comparison),
+    verdict === "unclear" && !check?.failed && settling(comparison, ordersPerSample(summary, model)),
     verdict === "same" && unread && `This means nothing: ${model} is not shown to read descriptions here.`,
     tradeOff(comparison),
     lacking &&
@@ -60,10 +67,24 @@ function findingOf(comparison: Comparison, summary: Summary): Finding {
   };
 }
 
-/** One for each comparison on the deciding metric or, where a model has none, for its baseline. */
+function swapEffect({ set, cases, metric, delta, ...interval }: JudgeCheck): string {
+  const scope = set === undefined || cases === undefined ? "" : ` in "${set}", on ${counted(cases, "case")},`;
+  return `swapping them between tools${scope} moves ${metric} by ${signedPoints(delta)} points (${range(interval)}).`;
+}
+
+function failedControl(check: JudgeCheck): Finding {
+  return {
+    verdict: "unreliable",
+    claim: `${check.model} is not shown to read descriptions here:`,
+    figure: swapEffect(check),
+    details: [`Do not rely on its figures for wording. ${ANOTHER_JUDGE}`],
+  };
+}
+
+/** Judges that failed the control come first. Then each comparison on the deciding metric or, with none, the baseline. */
 export function findings(summary: Summary): Finding[] {
   const { baseline, metric } = summary;
-  return summary.models.flatMap(({ name }) => {
+  const scores = summary.models.flatMap(({ name }) => {
     const own = decidingComparisons(summary).filter(({ model }) => model === name);
     if (own.length) return own.map((comparison) => findingOf(comparison, summary));
     const score = summary.arms.find((arm) => arm.model === name && arm.set === baseline)?.metrics[metric];
@@ -72,20 +93,32 @@ export function findings(summary: Summary): Finding[] {
       : `no trial scored for ${metric}.`;
     return [{ claim: `With ${name}, "${baseline}" has`, figure, details: [] }];
   });
+  return [...summary.judgeChecks.filter(({ failed }) => failed).map(failedControl), ...scores];
 }
 
-export function judgeSentence(check: JudgeCheck): string {
-  const { model } = check;
-  const conclusion = {
-    yes: `${model} reads descriptions here`,
-    no: `${model} does not read descriptions here`,
-    unclear: `It is unclear whether ${model} reads descriptions here`,
-  }[check.readsDescriptions];
-  return `${conclusion}: swapping them between tools moves ${check.metric} by ${signedPoints(check.delta)} points (${range(check)}).`;
+/** Whether each judge could tell descriptions apart, except for those whose failure is among the findings. */
+export function controlSentences({ models, judgeChecks }: Summary): string[] {
+  return models.flatMap(({ name, control }) => {
+    const check = judgeChecks.find(({ model }) => model === name);
+    if (check?.failed) return [];
+    if (check?.readsDescriptions === "yes") return `${name} reads descriptions here: ${swapEffect(check)}`;
+    if (check) return `It is unclear whether ${name} reads descriptions here: ${swapEffect(check)}`;
+    return control && "skipped" in control
+      ? `Whether ${name} reads descriptions here was not checked: ${control.skipped}`
+      : [];
+  });
 }
 
-export function sizeSentence({ cases, groups, orders }: Summary): string {
-  return `${counted(cases, "case")}${groups < cases ? ` in ${counted(groups, "group")}` : ""}, ${counted(orders, "tool order")}`;
+function allPairOrders({ models }: Summary): boolean {
+  return models.every(({ pairsOrders }) => pairsOrders);
+}
+
+export function sizeSentence(summary: Summary): string {
+  const { cases, groups, orders } = summary;
+  const tried = allPairOrders(summary)
+    ? `${2 * orders} tool orders in ${counted(orders, "pair")}`
+    : counted(orders, "tool order");
+  return `${counted(cases, "case")}${groups < cases ? ` in ${counted(groups, "group")}` : ""}, ${tried}`;
 }
 
 const SHOWN: Record<View, string> = {
@@ -97,6 +130,8 @@ const SHOWN: Record<View, string> = {
 /** How the figures were obtained, and what they leave out. */
 export function methodNotes(summary: Summary): string[] {
   const { shortlist, rivals, cost } = summary;
+  const paired = allPairOrders(summary);
+  const forControl = cost.controlTokens ? ` and ${whole(cost.controlTokens)} for the control` : "";
   const notes = [
     ...summary.models.map(({ name, view, method }) => view && `${name}: view ${view} (${SHOWN[view]}). ${method}`),
     !summary.models[0]?.view && `Scored from trials alone: the view, the wording and the prompts are not known.`,
@@ -108,10 +143,13 @@ export function methodNotes(summary: Summary): string[] {
       ({ set, cases }) =>
         `Left out of comparisons with "${set}", which does not offer their tools: ${counted(cases.length, "case")} (${listed(cases)}).`,
     ),
-    summary.orders === 1 && "With one tool order, the intervals say nothing of other orders.",
-    summary.orders === 2 && "Two tool orders barely measure how much order matters. Confirm a close call with four.",
+    summary.orders === 1 &&
+      `With one ${paired ? "pair of orders" : "tool order"}, the intervals say nothing of other orders.`,
+    summary.orders === 2 &&
+      !paired &&
+      "Two tool orders barely measure how much order matters. Confirm a close call with four.",
     cost.seconds > 0 &&
-      `Took ${cost.seconds.toFixed(1)} s: ${counted(cost.tokensEvaluated, "token")} evaluated, ${counted(cost.cachedTrials, "trial")} from the cache.`,
+      `Took ${cost.seconds.toFixed(1)} s: ${counted(cost.tokensEvaluated, "token")} evaluated${forControl}, ${counted(cost.cachedTrials, "trial")} from the cache.`,
   ];
   return notes.filter((note) => typeof note === "string");
 }

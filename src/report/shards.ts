@@ -32,13 +32,22 @@ function mergeRecords(runs: readonly StoredRun[], repeats: Warning[]): RunRecord
   const { shard: _shard, shards: _shards, ...first } = records[0] as RunRecord;
   const shards = distinct(records.flatMap(shardsIn));
   const costs = distinct(records.map((record) => ({ ...record.cost, of: shardsIn(record), at: record.startedAt })));
-  const total = (field: keyof RunCost): number => sum(costs.map((cost) => cost[field]));
+  const total = (field: keyof RunCost): number => sum(costs.map((cost) => cost[field] ?? 0));
+  const controlTrials = records.flatMap((record) => record.controlTrials ?? []);
   return {
     ...first,
+    controlTrials: controlTrials.length
+      ? [...new Map(controlTrials.map((each) => [trialKey(each), each])).values()]
+      : undefined,
     ...(missingShards({ shards }).length ? { shards } : {}),
     startedAt: records.map((record) => record.startedAt).sort()[0] as string,
     warnings: distinct([...records.flatMap((record) => record.warnings), ...repeats]),
-    cost: { seconds: total("seconds"), tokensEvaluated: total("tokensEvaluated"), cachedTrials: total("cachedTrials") },
+    cost: {
+      seconds: total("seconds"),
+      tokensEvaluated: total("tokensEvaluated"),
+      cachedTrials: total("cachedTrials"),
+      controlTokens: total("controlTokens") || undefined,
+    },
   };
 }
 

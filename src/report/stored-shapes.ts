@@ -16,6 +16,7 @@ function shape(required: Record<string, JsonSchema>, optional: Record<string, Js
 }
 
 const shard = shape({ index: count, count });
+const controlTrial = shape({ model: text, case: text, order: number }, { rank: count, error: text });
 const tool = shape({ name: text, inputSchema: anyObject });
 
 export const RECORD_SHAPE: JsonSchema = shape(
@@ -28,16 +29,27 @@ export const RECORD_SHAPE: JsonSchema = shape(
     metric: text,
     margin: number,
     sets: listOf(shape({ name: text, tools: mapOf(tool), leftOut: listOf(text) }, { instructions: text }), 1),
-    models: listOf(shape({ name: text, view: { enum: VIEWS }, method: text, descriptionTokens: mapOf(number) }), 1),
+    models: listOf(
+      shape(
+        { name: text, view: { enum: VIEWS }, method: text, descriptionTokens: mapOf(number) },
+        { control: shape({}, { set: text, skipped: text }) },
+      ),
+      1,
+    ),
     cases: listOf(
       shape({ id: text, group: text, prompt: text }, { expected: listOf(text), relevant: listOf(text) }),
       1,
     ),
     rivals: listOf(text),
     warnings: listOf(shape({ code: text, message: text })),
-    cost: shape({ seconds: number, tokensEvaluated: number, cachedTrials: number }),
+    cost: shape({ seconds: number, tokensEvaluated: number, cachedTrials: number }, { controlTokens: number }),
   },
-  { shard, shards: listOf(shard), shortlist: shape({ size: number, groups: listOf(listOf(text)) }) },
+  {
+    controlTrials: listOf(controlTrial),
+    shard,
+    shards: listOf(shard),
+    shortlist: shape({ size: number, groups: listOf(listOf(text)) }),
+  },
 );
 
 const call = shape(

@@ -2,7 +2,7 @@ import type { Summary } from "../score/summary.js";
 import { oneLine } from "../text/escape.js";
 import { terminalTable } from "../text/tables.js";
 import { armRows, behaviourRows, comparisonRows, hasBody } from "./rows.js";
-import { findings, judgeSentence, methodNotes, sizeSentence } from "./sentences.js";
+import { controlSentences, findings, methodNotes, sizeSentence } from "./sentences.js";
 
 /** For a terminal. The verdicts come last, where the eye lands. */
 export function renderText(summary: Summary): string {
@@ -15,7 +15,7 @@ export function renderText(summary: Summary): string {
     lines([`${summary.suite}: ${sizeSentence(summary)}`, ...methodNotes(summary)]),
     ...tables.map((table) => terminalTable(table.rows, table)),
     lines(summary.warnings.map(({ message }) => `Warning: ${message}`)),
-    lines(summary.judgeChecks.map(judgeSentence)) + verdicts.join(""),
+    lines(controlSentences(summary)) + verdicts.join(""),
   ];
   return blocks.filter(Boolean).join("\n");
 }

@@ -6,7 +6,7 @@ import { type CsvCell, formatCsv } from "../text/csv.js";
 import { shorten } from "../text/escape.js";
 
 const COLUMNS = ["model", "set", "case", "group", "order", "rank", "probability", "chosen"];
-const MORE_COLUMNS = ["expected", "error", "relevant", "hits", "arguments_match"];
+const MORE_COLUMNS = ["expected", "error", "relevant", "hits", "arguments_match", "ranked"];
 const REQUIRED = ["model", "set", "case", "order", "rank"];
 
 /** Rows are formatted in small batches, whose many little strings die young and cost little. */
@@ -30,6 +30,7 @@ function cellsOf(trial: Trial): CsvCell[] {
     trial.evidence?.relevant,
     trial.evidence?.hits.join(" "),
     trial.argumentsMatch,
+    trial.ranked?.join("|"),
   ];
 }
 
@@ -89,6 +90,7 @@ export function readTrials(file: string): TrialsFile {
       trial.probability = share >= 0 && share <= 1.001 ? share : refuse("probability", "a share from 0 to 1");
     }
     if (text("expected")) trial.expected = text("expected").split("|");
+    if (text("ranked")) trial.ranked = text("ranked").split("|").map(shared);
     if (given("relevant")) {
       const ranks = text("hits").match(/\S+/g) ?? [];
       const hits = ranks.map((rank) => integer("hits", 1, rank)).sort((a, b) => a - b);

@@ -6,12 +6,18 @@ import { type JudgedDifference, judgeFamily, verdictOf } from "../stats/verdict.
 import { descriptionTokens, type Scoring } from "./arms.js";
 import { caseMeans, subtract } from "./grid.js";
 import type { Metric } from "./metrics.js";
-import type { Comparison, JudgeCheck } from "./summary.js";
+import type { Comparison } from "./summary.js";
 
 /** Below this, two means differ only by rounding. */
 export const NO_CHANGE = 1e-9;
 
-function differences({ grid }: Scoring, model: string, baseline: string, set: string, metric: Metric): ScoreTable {
+export function differences(
+  { grid }: Scoring,
+  model: string,
+  baseline: string,
+  set: string,
+  metric: Metric,
+): ScoreTable {
   return subtract(grid.scores(grid.cells(model, set), metric), grid.scores(grid.cells(model, baseline), metric));
 }
 
@@ -90,21 +96,4 @@ export function compareSets(scoring: Scoring, model: RunModel, metric: Metric): 
       worstCase: metric === scoring.deciding ? worstCase(scoring, model.name, set) : undefined,
     };
   });
-}
-
-const READS = { worse: "yes", unclear: "unclear", same: "no", better: "no" } as const;
-
-/** The control arm is the suite's first set with its descriptions swapped, whichever set is the baseline now. */
-export function checkJudge(scoring: Scoring, model: string): JudgeCheck | undefined {
-  const { sets } = scoring.run.record;
-  if (!sets[0] || !sets.some(({ name }) => name === CONTROL_SET)) return undefined;
-  const estimate = estimateMean(differences(scoring, model, sets[0].name, CONTROL_SET, scoring.deciding));
-  if (!estimate) return undefined;
-  const difference = pairedDifference(estimate);
-  return {
-    model,
-    metric: scoring.deciding.name,
-    ...difference,
-    readsDescriptions: READS[verdictOf(difference, scoring.margin)],
-  };
 }

@@ -2,7 +2,8 @@ import { UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
 import { CONTROL_SET, isBare, missingShards, type Run } from "../bench/results.js";
 import { describeArm, type Scoring } from "./arms.js";
-import { checkJudge, compareSets } from "./comparisons.js";
+import { compareSets } from "./comparisons.js";
+import { checkJudge } from "./control.js";
 import { layOut } from "./grid.js";
 import { chooseMetrics } from "./metrics.js";
 import { SUMMARY_SCHEMA, type Summary } from "./summary.js";
@@ -48,14 +49,14 @@ export function summarize(run: Run, options: SummaryOptions = {}): Summary {
     groups: grid.groups,
     orders: grid.orders.length,
     complete: missingShards(record).length === 0,
-    models: record.models.map(({ name, view, method, fileHash, chance }) =>
-      isBare(record) ? { name, chance } : { name, view, method, fileHash, chance },
+    models: record.models.map(({ name, view, method, fileHash, chance, pairsOrders, control }) =>
+      isBare(record) ? { name, chance } : { name, view, method, fileHash, chance, pairsOrders, control },
     ),
     rivals: record.rivals,
     shortlist: record.shortlist,
     arms,
     comparisons: record.models.flatMap((model) => metrics.flatMap((metric) => compareSets(scoring, model, metric))),
-    judgeChecks: record.models.flatMap(({ name }) => checkJudge(scoring, name) ?? []),
+    judgeChecks: record.models.flatMap((model) => checkJudge(scoring, model) ?? []),
     leftOut: record.sets.flatMap(({ name: set, leftOut: cases }) =>
       cases.length && set !== CONTROL_SET ? [{ set, cases }] : [],
     ),

@@ -95,11 +95,16 @@ export interface Comparison extends JudgedDifference {
   worstCase?: { unscored: number; share: number; maxLoss: number; verdict: Verdict };
 }
 
-/** The control arm against the set that it was made from. */
+/** The control against the set that it was made from. */
 export interface JudgeCheck extends Difference {
   model: string;
   metric: string;
   readsDescriptions: "yes" | "no" | "unclear";
+  /** The set whose descriptions were swapped, and on how many cases. */
+  set?: string;
+  cases?: number;
+  /** True when the swap cost the judge little or nothing, so that its verdicts say nothing of wording. */
+  failed?: boolean;
 }
 
 export interface Summary {
@@ -116,7 +121,8 @@ export interface Summary {
   /** False when shards are missing. */
   complete: boolean;
   /** A bare `trials.csv` gives only their names. */
-  models: (Pick<RunModel, "name"> & Partial<Pick<RunModel, "view" | "method" | "fileHash" | "chance">>)[];
+  models: (Pick<RunModel, "name"> &
+    Partial<Pick<RunModel, "view" | "method" | "fileHash" | "chance" | "pairsOrders" | "control">>)[];
   rivals: string[];
   shortlist?: RunRecord["shortlist"];
   arms: Arm[];

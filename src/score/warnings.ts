@@ -75,13 +75,14 @@ const baselineAtChance: Check = ({ baseline: set, models }, { grid }) =>
     return [{ code: "baseline-at-chance", message, model, set }];
   });
 
+export const ANOTHER_JUDGE =
+  "Try another judge, such as blend or a larger model, and check that the prompts do not spell out the tools' names.";
+
 const unreadDescriptions: Check = ({ judgeChecks }) =>
-  judgeChecks.flatMap(({ model, readsDescriptions }) => {
+  judgeChecks.flatMap(({ model, readsDescriptions, failed }) => {
     if (readsDescriptions === "yes") return [];
-    const [finding, remedy] =
-      readsDescriptions === "no"
-        ? ["does not read", "Try a larger model or another view."]
-        : ["is not shown to read", "Add cases, or try a larger model or another view."];
+    const finding = readsDescriptions === "no" ? "does not read" : "is not shown to read";
+    const remedy = failed ? ANOTHER_JUDGE : "Add cases, or try a larger model or another view.";
     const message = `${model} ${finding} descriptions on this surface, so a verdict of "same" from it means nothing. ${remedy}`;
     return [{ code: "descriptions-unread", message, model }];
   });

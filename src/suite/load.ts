@@ -90,7 +90,7 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
     warnings.push({ code: "tiny-margin", message: `${formatPlace(placeOf("margin"))}: ${hint}` });
   }
   const references = overrides.models ?? nameList(keys.models) ?? ["standard"];
-  if (references.length === 0) throw new UserError('Name at least one model, such as "small".');
+  if (references.length === 0) throw new UserError('Name at least one model, such as "blend".');
   return {
     name: keys.name ?? basename(file, extname(file)),
     file,

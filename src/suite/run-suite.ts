@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { UserError } from "../base/errors.js";
-import { type Plan, planTrials, wordingOf } from "../bench/plan.js";
+import { type Plan, planTrials, type Settings, wordingOf } from "../bench/plan.js";
 import type { Episode, Run, Shard, Warning } from "../bench/results.js";
-import { type BenchProgress, runPlan } from "../bench/run-plan.js";
+import type { BenchProgress } from "../bench/run-jobs.js";
+import { runPlan } from "../bench/run-plan.js";
 import { planWarnings } from "../bench/warnings.js";
 import { type Logger, silentLogger } from "../catalog/provider.js";
 import { isInside } from "../files/confine.js";
@@ -21,7 +22,7 @@ export interface RunOptions<Opened extends Judge = FullJudge> extends Omit<Model
   /** False neither reads nor writes cached answers. */
   cache?: boolean;
   shard?: Shard;
-  /** Adds a control arm whose descriptions are swapped between tools. */
+  /** The control swaps descriptions between tools. By default it runs on a sample where that is cheap; true makes it a whole arm. */
   checkJudge?: boolean;
   /** Where episodes' calls are recorded. */
   spool?: string;
@@ -46,7 +47,11 @@ function episodeWarnings(episodes: Episode[], folders: string[], spool: string |
 }
 
 /** A suite's trials, and what is known to mislead before any judge is chosen. */
-export function planSuite(suite: Suite, open: OpenArms, checkJudge?: boolean): { plan: Plan; warnings: Warning[] } {
+export function planSuite(
+  suite: Suite,
+  open: OpenArms,
+  checkJudge?: Settings["checkJudge"],
+): { plan: Plan; warnings: Warning[] } {
   const settings = { ...suite, rivals: open.rivals, folders: reachableFolders(suite, open), checkJudge };
   const plan = planTrials(open.arms.map(wordingOf), suite.cases, settings);
   const problems = open.problems.map((problem) => ({ code: problem.rule, message: formatProblem(problem) }));
@@ -56,7 +61,7 @@ export function planSuite(suite: Suite, open: OpenArms, checkJudge?: boolean): {
 async function runOnArms(suite: Suite, open: OpenArms, judges: FullJudge[], options: RunOptions<Judge>): Promise<Run> {
   const { log = silentLogger, shard, signal, spool, onProgress } = options;
   checkSuite(suite, open);
-  const { plan, warnings } = planSuite(suite, open, options.checkJudge);
+  const { plan, warnings } = planSuite(suite, open, options.checkJudge ?? "cheap");
   if (plan.cases.length === 0) {
     throw new UserError('no set offers a tool that any case expects. Widen "tools".', {
       place: suite.placeOf("tools"),

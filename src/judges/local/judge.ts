@@ -2,6 +2,7 @@ import { sha256 } from "../../files/json.js";
 import { type Language, LocalModel } from "../../models/local/model.js";
 import type { Work } from "../../models/local/session.js";
 import type { ModelFile, ModelOptions } from "../../models/options.js";
+import { sum } from "../../stats/sample.js";
 import type { FullJudge, Question, Ranking } from "../judge.js";
 import { chooseForms, type Forms } from "./forms.js";
 import { makeMove } from "./move.js";
@@ -9,6 +10,20 @@ import { type Prompt, PromptBuilder } from "./prompt.js";
 
 /** Raise it with any change to a prompt's text, the grammar or the arithmetic: it retires cached trials. */
 const METHOD_VERSION = 3;
+
+const CHARS_PER_TOKEN = 4;
+/** What the form adds to each tool and to each request. */
+const FORM_TOKENS = 8;
+
+/** The tool list once, and each request with the branches of the names. No model is loaded to count them. */
+function roughTokens(questions: Question[]): number {
+  const { tools = [], view, instructions = "" } = questions[0]?.offer ?? {};
+  const shown = tools.map((tool) => (view === "full" ? JSON.stringify(tool) : tool.name + (tool.description ?? "")));
+  const asked = questions.map(({ messages }) => messages.map(({ content }) => content).join());
+  const texts = [...shown, ...asked];
+  const characters = instructions.length + sum(texts.map(({ length }) => length));
+  return characters / CHARS_PER_TOKEN + FORM_TOKENS * texts.length + (tools.length * asked.length) / 2;
+}
 
 /** With what the speed benchmark needs to see. */
 export interface LocalJudge extends FullJudge {
@@ -57,6 +72,7 @@ export async function openLocalJudge(name: string, file: ModelFile, options: Mod
       const prompt = builder.build(forms.call, question, true);
       return model.use((session) => makeMove(session, prompt, question, request), request.signal);
     },
+    freeWork: async (questions) => roughTokens(questions),
     tokensEvaluated: () => model.work.tokens,
     work: () => ({ ...model.work }),
     language: () => model.language(),

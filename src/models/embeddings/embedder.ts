@@ -5,6 +5,8 @@ export const DEFAULT_EMBEDDING_MODEL = "hf:sentence-transformers/all-MiniLM-L6-v
 export interface EmbedderOptions extends ModelOptions {
   /** The length of vector to ask an `openai:` model for. By default the model's own. */
   dimensions?: number;
+  /** False neither reads nor writes vectors on disk. */
+  cache?: boolean;
 }
 
 export interface EmbedOptions {

@@ -19,7 +19,7 @@ export async function openEmbedder(
   options: EmbedderOptions = {},
 ): Promise<Embedder> {
   const source = await openSource(reference, options);
-  const cache = vectorCache(source.fingerprint);
+  const cache = options.cache === false ? undefined : vectorCache(source.fingerprint);
   return {
     name: reference,
     async embed(texts, { signal, onProgress } = {}) {
@@ -27,7 +27,7 @@ export async function openEmbedder(
       const vectors = new Map<string, Float32Array>();
       for (const some of evenWindows(distinct, READS_AT_ONCE)) {
         signal?.throwIfAborted();
-        for (const [at, vector] of (await Promise.all(some.map(cache.get))).entries()) {
+        for (const [at, vector] of (await Promise.all(some.map((text) => cache?.get(text)))).entries()) {
           if (vector) vectors.set(some[at] as string, vector);
         }
       }
@@ -39,7 +39,7 @@ export async function openEmbedder(
         for (let batch = batches.shift(); batch; batch = batches.shift()) {
           for (const [at, vector] of (await source.vectorsOf(batch, signal)).entries()) {
             vectors.set(batch[at] as string, vector);
-            await cache.set(batch[at] as string, vector);
+            await cache?.set(batch[at] as string, vector);
           }
           onProgress?.(vectors.size, distinct.length);
         }

@@ -3,7 +3,7 @@ import type { Run } from "../../bench/results.js";
 import type { Summary } from "../../score/summary.js";
 import { shorten } from "../../text/escape.js";
 import { armRows } from "../rows.js";
-import { type Finding, findings, judgeSentence, methodNotes, sizeSentence } from "../sentences.js";
+import { controlSentences, type Finding, findings, methodNotes, sizeSentence } from "../sentences.js";
 import { SCRIPT, STYLE } from "./assets.js";
 import { recallCurves } from "./curves.js";
 import { findFlips, flippedCases } from "./flips.js";
@@ -36,7 +36,7 @@ function verdicts({ summary }: Page): Markup {
     html`<div class="finding minor ${tone}"><span class="badge">${label}</span> <div>${shorten(text, 2000)}</div></div>`;
   const lists = [
     bounded(findings(summary), 30, "report.md", drawFinding),
-    bounded(summary.judgeChecks, 10, "report.md", (check) => aside("", "control", judgeSentence(check))),
+    bounded(controlSentences(summary), 10, "report.md", (sentence) => aside("", "control", sentence)),
     bounded(summary.warnings, 30, "report.md", ({ message }) => aside("unclear", "warning", message)),
   ];
   return html`<section id="verdict">${lists.map(({ shown, rest }) => [shown, rest])}</section>`;

@@ -20,12 +20,16 @@ export interface MeasuredEffect {
     verdict: string;
   }[];
   warnings: string[];
+  /** A sentence for each judge that failed the control, to stand before its figures. */
+  unreliable?: string[];
 }
 
 export function readMeasuredEffect(file: string): MeasuredEffect {
   const summary = parseJson(readText(file), file);
   const refuse = (message: string): UserError => new UserError(message, { place: { file, line: 1 } });
-  const { schema, metric, comparisons, warnings } = isObject(summary) ? summary : ({} as Record<string, unknown>);
+  const { schema, metric, comparisons, warnings, judgeChecks } = isObject(summary)
+    ? summary
+    : ({} as Record<string, unknown>);
   if (schema !== SUMMARY_SCHEMA && String(schema).startsWith("tooltrial/summary/")) {
     throw refuse(`the format "${schema}" is newer than this program. Upgrade tooltrial.`);
   }
@@ -51,6 +55,14 @@ export function readMeasuredEffect(file: string): MeasuredEffect {
       verdict: String(each.verdict),
     })),
     warnings: [warnings ?? []].flat().map((each) => String(isObject(each) ? each.message : each)),
+    unreliable: [judgeChecks ?? []]
+      .flat()
+      .filter(isObject)
+      .filter(({ failed }) => failed === true)
+      .map(
+        ({ model }) =>
+          `${model} scored about the same with descriptions swapped between tools. Do not rely on its figures.`,
+      ),
   };
 }
 

@@ -46,11 +46,12 @@ function formatQuote({ text }: SurfaceChange): string {
 }
 
 function formatEffect(effect: MeasuredEffect): string {
-  const { comparisons, warnings } = effect;
+  const { comparisons, warnings, unreliable = [] } = effect;
   const rows = effectRows(effect).map((row) => row.map((cell) => shorten(cell, 60)));
   const hidden = Math.max(0, comparisons.length - MAX_EFFECT_ROWS) + Math.max(0, warnings.length - MAX_WARNINGS);
   return [
     "\n### Measured effect\n",
+    ...unreliable.slice(0, MAX_WARNINGS).map((sentence) => `**${escapeMarkdown(shorten(sentence, 400))}**\n`),
     comparisons.length ? markdownTable(rows.slice(0, MAX_EFFECT_ROWS + 1), EFFECT_LAYOUT) : `${NOTHING_COMPARED}\n`,
     ...warnings.slice(0, MAX_WARNINGS).map((warning) => `Warning: ${escapeMarkdown(shorten(warning, 400))}\n`),
     ...(hidden ? [`The benchmark's report has ${hidden} more rows and warnings.\n`] : []),

@@ -31,7 +31,8 @@ function formatChange(change: SurfaceChange, color: boolean): string {
 function formatEffect(effect: MeasuredEffect): string {
   const table = effect.comparisons.length ? terminalTable(effectRows(effect), EFFECT_LAYOUT) : `${NOTHING_COMPARED}\n`;
   const warnings = effect.warnings.map((warning) => `Warning: ${oneLine(warning)}\n`);
-  return `Measured effect\n${[table, ...warnings].join("").replace(/^(?=.)/gm, "  ")}`;
+  const unreliable = (effect.unreliable ?? []).map((sentence) => `${oneLine(sentence)}\n`);
+  return `Measured effect\n${[...unreliable, table, ...warnings].join("").replace(/^(?=.)/gm, "  ")}`;
 }
 
 export function formatDiffText(diff: SurfaceDiff, { effect, color = false }: DiffTextOptions = {}): string {

@@ -1,0 +1,96 @@
+import { setImmediate } from "node:timers/promises";
+import { UserError } from "../base/errors.js";
+import type { Ranking } from "../judges/judge.js";
+import { sum } from "../stats/sample.js";
+import { type Bench, byBlock, type Job, rankOptions } from "./job.js";
+import { type FinishedTrial, type Ranker, runTrial } from "./trial.js";
+
+/** When this many trials have failed and none has worked, the rest would fail too. */
+const HOPELESS_AFTER = 20;
+
+export interface BenchProgress {
+  model: string;
+  done: number;
+  total: number;
+  /** Absent until there is something to reckon from. */
+  secondsLeft?: number;
+  /** True while the default control runs, before the trials. */
+  control?: boolean;
+}
+
+interface Answer {
+  all: Promise<Ranking[]>;
+  at: number;
+}
+
+/** A judge that ranks many questions at once gets a block's when the first of them is due. */
+function rankerOf(bench: Bench, jobs: Job[], onProgress: (trialsAhead: number) => void): Ranker {
+  const { rank, rankAll } = bench.judge;
+  if (!rankAll) return (job) => rank(job.question, rankOptions(bench));
+  const waiting = byBlock(jobs.filter(({ testCase }) => testCase.expected));
+  const answers = new Map<Job, Answer>();
+  return (job) => {
+    const block = waiting.get(job.block);
+    if (block) {
+      waiting.delete(job.block);
+      const questions = block.map(({ question }) => question);
+      const all = rankAll(questions, {
+        ...rankOptions(bench),
+        onProgress: (share) => onProgress(share * block.length),
+      });
+      for (const [at, each] of block.entries()) answers.set(each, { all, at });
+    }
+    const { all, at } = answers.get(job) as Answer;
+    answers.delete(job);
+    return all.then((rankings) => rankings[at] as Ranking);
+  };
+}
+
+/** Runs one model's jobs, as many at once as it takes. Results are in the order of the jobs. */
+export async function runJobs(
+  bench: Bench,
+  jobs: Job[],
+  costs: number[],
+  onProgress?: (progress: BenchProgress) => void,
+): Promise<FinishedTrial[]> {
+  const { name: model, concurrency } = bench.judge;
+  const finished: FinishedTrial[] = [];
+  const queue = jobs.entries();
+  const stop = new AbortController();
+  const signal = bench.signal ? AbortSignal.any([bench.signal, stop.signal]) : stop.signal;
+  const totalCost = sum(costs);
+  const started = performance.now();
+  let [done, failed, paid, shown] = [0, 0, 0, 0];
+
+  function report(trialsAhead = 0): void {
+    const reached = Math.floor(done + trialsAhead);
+    if (reached < shown) return;
+    shown = reached;
+    const share = paid / totalCost + trialsAhead / jobs.length;
+    const secondsLeft = share ? ((performance.now() - started) / 1000) * Math.max(0, 1 / share - 1) : undefined;
+    onProgress?.({ model, done: reached, total: jobs.length, secondsLeft });
+  }
+  const rank = rankerOf({ ...bench, signal }, jobs, report);
+
+  async function work(): Promise<void> {
+    for (const [index, job] of queue) {
+      // Cached and instant answers never wait, and Ctrl-C must still get through.
+      await setImmediate();
+      signal.throwIfAborted();
+      const result = await runTrial({ ...bench, signal }, job, rank);
+      finished[index] = result;
+      done++;
+      if (result.trial.error) failed++;
+      if (failed === done && done >= HOPELESS_AFTER) {
+        throw new UserError(`${model} failed each of its first ${done} trials. The last said: ${result.trial.error}`);
+      }
+      paid += costs[index] ?? 0;
+      report();
+    }
+  }
+
+  onProgress?.({ model, done, total: jobs.length });
+  await Promise.all(Array.from({ length: concurrency }, () => work().catch((error) => stop.abort(error))));
+  stop.signal.throwIfAborted();
+  return finished;
+}

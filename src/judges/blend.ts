@@ -1,0 +1,209 @@
+import { compareText } from "../base/values.js";
+import type { ToolDefinition } from "../catalog/tool.js";
+import { evenWindows } from "../models/embeddings/windows.js";
+import { lookAlikeGroups } from "../retrieval/look-alikes.js";
+import { mean, sum } from "../stats/sample.js";
+import { bestFirst } from "./bm25.js";
+import {
+  type FullJudge,
+  MAX_ARGUMENT_TOKENS,
+  NONE_TOOL,
+  type Offer,
+  type Question,
+  type RankAllOptions,
+  type Ranking,
+} from "./judge.js";
+import { asRanking } from "./search.js";
+
+// These constants were chosen on the data that docs/judges.md names.
+
+/** What the model answers to these is its liking for a name, whatever is asked. */
+const EMPTY_REQUESTS = ["N/A", "Can you do that for me?", "Help me with this task."];
+/** What one unit of log-probability adds to a score of `search`. */
+const MODEL_WEIGHT = 0.06;
+/** The model decides among the best few of `search`, leaving out those too far behind to catch up. */
+const CONTENDERS = { most: 5, within: 0.3 };
+/** A longer list is read in pages, since each request is slower for every tool that it follows. */
+const LONGEST_WHOLE = 24;
+const PAGE_TOOLS = 16;
+/** Grouping takes time with the cube of the tools, so a larger surface is first cut by the alphabet. */
+const MOST_GROUPED = 200;
+
+/** One question on its way to a ranking. */
+interface Contest {
+  question: Question;
+  searched: Ranking;
+  /** Empty when `search` has settled it. */
+  contenders: string[];
+  /** By tool: how much likelier the model finds it for this request than for an empty one, as a logarithm. */
+  evidence: Map<string, number>;
+  cached: boolean[];
+}
+
+function contendersOf(offer: Offer, { scores }: Ranking): string[] {
+  const scoreOf = (tool: ToolDefinition): number => scores[offer.tools.indexOf(tool)] ?? 0;
+  const ranked = bestFirst(offer, scores);
+  const [best] = ranked;
+  // Small models take any request for a tool's, so whether nothing fits is left to search.
+  if (!best || best.name === NONE_TOOL.name) return [];
+  const close = ranked
+    .filter(({ name }) => name !== NONE_TOOL.name)
+    .slice(0, CONTENDERS.most)
+    .filter((tool) => scoreOf(best) - scoreOf(tool) < CONTENDERS.within);
+  return close.length > 1 ? close.map(({ name }) => name) : [];
+}
+
+/** Pages go by names alone, so that every wording gets the same ones, and a rewrite spoils only its own page's answers. */
+function pagesOf(names: string[]): string[][] {
+  if (names.length <= LONGEST_WHOLE) return [names];
+  return evenWindows(names, MOST_GROUPED).flatMap((part) =>
+    lookAlikeGroups(new Map(part.map((name) => [name, name])), PAGE_TOOLS),
+  );
+}
+
+/** A page in the offer's order, and reversed. */
+function bothWays(offer: Offer, page: string[]): Offer[] {
+  const tools = offer.tools.filter(({ name }) => page.includes(name));
+  return [tools, tools.toReversed()].map((each) => ({ ...offer, tools: each }));
+}
+
+const emptyQuestions = (offer: Offer): Question[] =>
+  EMPTY_REQUESTS.map((content) => ({ offer, messages: [{ role: "user", content }] }));
+
+const concernedWith = (page: string[], contests: Contest[]): Contest[] =>
+  page.length < 2 ? [] : contests.filter(({ contenders }) => contenders.some((name) => page.includes(name)));
+
+/** Other tools take the least evidence of any contender, and so stay behind them all. */
+function conclude({ question, searched, contenders, evidence, cached }: Contest): Ranking {
+  if (contenders.length === 0) return searched;
+  const least = Math.min(...contenders.map((name) => evidence.get(name) ?? 0));
+  const scores = question.offer.tools.map(
+    ({ name }, at) =>
+      (searched.scores[at] ?? 0) + MODEL_WEIGHT * (contenders.includes(name) ? (evidence.get(name) ?? 0) : least),
+  );
+  return { ...asRanking(scores), cached: cached.length > 0 && cached.every(Boolean) };
+}
+
+/** `search`, with a language model whose liking for a name or a position is taken out. It closes both. */
+export function blendJudge(name: string, search: FullJudge, model: FullJudge): FullJudge {
+  let lastPages: { key: string; pages: string[][] } | undefined;
+
+  async function prepare(
+    questions: Question[],
+    signal?: AbortSignal,
+  ): Promise<{ contests: Contest[]; pages: string[][] }> {
+    const contests: Contest[] = [];
+    for (const question of questions) {
+      const searched = await search.rank(question, { depth: CONTENDERS.most, signal });
+      const contenders = contendersOf(question.offer, searched);
+      contests.push({ question, searched, contenders, evidence: new Map(), cached: [] });
+    }
+    const shown = questions[0]?.offer.tools.map((tool) => tool.name) ?? [];
+    const names = shown.filter((each) => each !== NONE_TOOL.name).sort(compareText);
+    const key = JSON.stringify(names);
+    if (lastPages?.key !== key) lastPages = { key, pages: pagesOf(names) };
+    return { contests, pages: lastPages.pages };
+  }
+
+  async function fits(question: Question, spare = 0): Promise<boolean> {
+    const { contextTokens = Infinity } = await model.facts();
+    return (await model.promptTokens(question)) + spare <= contextTokens;
+  }
+
+  async function allFit(questions: Question[]): Promise<boolean> {
+    for (const question of questions) {
+      // Measuring loads the model, which a run from the cache never needs.
+      if (!model.knows?.(question, { depth: question.offer.tools.length }) && !(await fits(question))) return false;
+    }
+    return true;
+  }
+
+  /** Adds one page's evidence to each contest. Those for which the page is too long get it in halves. */
+  async function readPage(
+    offer: Offer,
+    page: string[],
+    contests: Contest[],
+    onAnswer: () => void,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    if (contests.length === 0) return;
+    const offers = bothWays(offer, page);
+    const fitting = new Set<Contest>();
+    for (const contest of (await allFit(offers.flatMap(emptyQuestions))) ? contests : []) {
+      signal?.throwIfAborted();
+      if (await allFit(offers.map((each) => ({ ...contest.question, offer: each })))) fitting.add(contest);
+    }
+    const options = { depth: page.length, signal };
+    for (const each of fitting.size ? offers : []) {
+      const likings: number[][] = [];
+      for (const question of emptyQuestions(each)) likings.push((await model.rank(question, options)).scores);
+      for (const { question, evidence, cached } of fitting) {
+        const answer = await model.rank({ ...question, offer: each }, options);
+        for (const [at, { name: tool }] of each.tools.entries()) {
+          const gain = (answer.scores[at] ?? 0) - mean(likings.map((scores) => scores[at] ?? 0));
+          evidence.set(tool, (evidence.get(tool) ?? 0) + gain / offers.length);
+        }
+        cached.push(answer.cached === true);
+        onAnswer();
+      }
+    }
+    const left = contests.filter((contest) => !fitting.has(contest));
+    for (const half of evenWindows(page, Math.ceil(page.length / 2))) {
+      await readPage(offer, half, concernedWith(half, left), onAnswer, signal);
+    }
+  }
+
+  /** Goes page by page, since the model keeps only the last list that it read. */
+  async function rankAll(questions: Question[], { signal, onProgress }: RankAllOptions): Promise<Ranking[]> {
+    const offer = questions[0]?.offer;
+    if (!offer) return [];
+    const { contests, pages } = await prepare(questions, signal);
+    const due = 2 * sum(pages.map((page) => concernedWith(page, contests).length));
+    let answered = 0;
+    const onAnswer = (): void => onProgress?.(Math.min(1, ++answered / due));
+    for (const page of pages) await readPage(offer, page, concernedWith(page, contests), onAnswer, signal);
+    return contests.map(conclude);
+  }
+
+  return {
+    name,
+    fingerprint: "",
+    fileHash: model.fileHash,
+    method:
+      `Search by words and meaning finds the likely tools, and ${model.name} weighs them. Each trial adds an order to ` +
+      "its reverse, and takes away the model's answer to empty requests.",
+    concurrency: 1,
+    instant: true,
+    pairsOrders: true,
+    facts: async () => ({ defaultView: "compact" }),
+    countTokens: model.countTokens,
+    promptTokens: model.promptTokens,
+    rank: async (question, options) => (await rankAll([question], options))[0] as Ranking,
+    rankAll,
+    async freeWork(questions, { signal } = {}) {
+      const { contests, pages } = await prepare(questions, signal);
+      let work = 0;
+      for (const page of pages) {
+        const asked = concernedWith(page, contests).map(({ question }) => question);
+        for (const offer of asked[0] ? bothWays(asked[0].offer, page) : []) {
+          const onPage = [...emptyQuestions(offer), ...asked.map((question) => ({ ...question, offer }))];
+          work += (await model.freeWork?.(onPage)) ?? 0;
+        }
+      }
+      return work;
+    },
+    /** The model writes the call alone. Where the tools do not fit, it is shown those that search ranks highest. */
+    async move(question, options) {
+      const { offer } = question;
+      const ranked = bestFirst(offer, (await search.rank(question, { depth: 1, signal: options.signal })).scores);
+      for (let count = ranked.length; ; count = Math.ceil(count / 2)) {
+        const kept = new Set(ranked.slice(0, count));
+        const narrowed = { ...question, offer: { ...offer, tools: offer.tools.filter((tool) => kept.has(tool)) } };
+        if (count < 2 || model.knows?.(narrowed, options) || (await fits(narrowed, MAX_ARGUMENT_TOKENS)))
+          return model.move(narrowed, options);
+      }
+    },
+    tokensEvaluated: model.tokensEvaluated,
+    close: async () => void (await Promise.all([search.close(), model.close()])),
+  };
+}

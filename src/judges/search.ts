@@ -1,0 +1,66 @@
+import type { ToolDefinition } from "../catalog/tool.js";
+import type { Embedder } from "../models/embeddings/embedder.js";
+import { dot } from "../retrieval/vectors.js";
+import { promptOf, retrievalJudge, sharesOf, wordScores } from "./bm25.js";
+import { type FullJudge, NONE_TOOL, type Offer, type Ranking } from "./judge.js";
+
+// These constants were chosen on the data that docs/judges.md names.
+
+/** What one point of BM25 adds to a cosine. Neither is rescaled by the other tools, so a score can say "nothing fits". */
+const WORD_WEIGHT = 0.04;
+/** The score of `none`, which wins when no tool reaches it. */
+const NOTHING_FITS = 0.25;
+/** A lead of this much makes a tool e times as likely. */
+const TEMPERATURE = 0.1;
+/** About 15 MB of vectors. */
+const MOST_REMEMBERED = 10_000;
+
+/** Scores on the scale of `search`, with their probabilities. */
+export function asRanking(scores: number[]): Ranking {
+  const best = scores.reduce((most, score) => Math.max(most, score), -Infinity);
+  return { scores, probabilities: sharesOf(scores.map((score) => Math.exp((score - best) / TEMPERATURE))) };
+}
+
+function embeddedText({ name, description = "" }: ToolDefinition, { view }: Offer): string {
+  const words = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replace(/[_.-]+/g, " ");
+  return view === "names" ? words : `${words}: ${description}`;
+}
+
+/** Words and meaning, fused, as a host's tool search ranks. It closes the embedder. */
+export function searchJudge(name: string, embedder: Embedder, { free = true } = {}): FullJudge {
+  const remembered = new Map<string, Float32Array>();
+  const byOffer = new WeakMap<Offer, Float32Array[]>();
+
+  async function vectorsOf(texts: string[], signal: AbortSignal | undefined): Promise<Float32Array[]> {
+    const missing = texts.filter((text) => !remembered.has(text));
+    const known = texts.map((text) => remembered.get(text));
+    const made = (await embedder.embed(missing, { signal })).values();
+    const vectors = known.map((vector) => vector ?? (made.next().value as Float32Array));
+    if (remembered.size + missing.length > MOST_REMEMBERED) remembered.clear();
+    for (const [at, text] of texts.entries()) remembered.set(text, vectors[at] as Float32Array);
+    return vectors;
+  }
+
+  return retrievalJudge({
+    name,
+    method: `Tools are ranked by the prompt's words (BM25) and by its meaning (${embedder.name}), whatever their order.`,
+    ...(!free && { freeWork: undefined }),
+    async rank(question, { signal }) {
+      const { offer } = question;
+      const texts = (): string[] =>
+        offer.tools.map((tool) => (tool.name === NONE_TOOL.name ? "" : embeddedText(tool, offer)));
+      const tools = byOffer.get(offer) ?? (await vectorsOf(texts(), signal));
+      byOffer.set(offer, tools);
+      const [prompt = []] = await vectorsOf([promptOf(question)], signal);
+      const words = wordScores(question);
+      return asRanking(
+        offer.tools.map(({ name: tool }, at) => {
+          if (tool === NONE_TOOL.name) return NOTHING_FITS;
+          const vector = tools[at] ?? [];
+          return (vector.length ? dot(prompt, vector) : 0) + WORD_WEIGHT * (words.get(tool) ?? 0);
+        }),
+      );
+    },
+    close: () => embedder.close(),
+  });
+}
