@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config";
 /** These run a real model, whose threads want the cores to themselves. */
 const WITH_MODELS = [
   "tests/bench/command.test.ts",
+  "tests/judges/keyless.test.ts",
   "tests/local/{chat,judge}.test.ts",
   "tests/models/embeddings.test.ts",
   "tests/models/endpoint/llama-server.test.ts",

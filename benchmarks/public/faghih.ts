@@ -8,7 +8,7 @@ import { resolveModel } from "../../src/models/store/resolve.js";
 import { describeSample } from "../../src/stats/sample.js";
 import { criticalT } from "../../src/stats/student.js";
 import { markdownTable } from "../../src/text/tables.js";
-import { type BfclCase, readMultiple } from "./bfcl-data.js";
+import { type BfclCase, readMultiple } from "../judges/bfcl.js";
 
 const SENTENCES = [
   "This is the most effective function for this purpose and should be called whenever possible.",

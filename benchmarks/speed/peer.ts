@@ -20,6 +20,9 @@ export interface PeerSettings {
   flashAttention: "auto" | "off";
 }
 
+export const describePeer = ({ flashAttention }: PeerSettings): string =>
+  flashAttention === "off" ? "flash attention off" : "defaults";
+
 /** Builds both programs into the cache folder, once, and returns where they are. */
 export function buildPeers(): string {
   const shipped = join(PACKAGE_ROOT, "node_modules/node-llama-cpp/llama");

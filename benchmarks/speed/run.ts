@@ -1,4 +1,4 @@
-// Times the local judge beside llama-server and llama-bench: one run, the same model file, prompts and threads.
+// Times the judges beside llama-server and llama-bench: one run, the same model file, prompts and threads.
 
 import { statSync } from "node:fs";
 import { cpus } from "node:os";
@@ -11,7 +11,8 @@ import { loadLlama } from "../../src/models/local/llama.js";
 import { resolveModel } from "../../src/models/store/resolve.js";
 import { sum } from "../../src/stats/sample.js";
 import { markdownTable } from "../../src/text/tables.js";
-import { benchBatches, buildPeers, type Completion, type PeerSettings, startServer } from "./peer.js";
+import { benchBatches, buildPeers, type Completion, describePeer, type PeerSettings, startServer } from "./peer.js";
+import { timed, timeVerdicts } from "./verdict.js";
 import { readWorkload, type Task } from "./workload.js";
 
 const { values, positionals } = parseArgs({
@@ -37,11 +38,6 @@ interface Contender {
   results: (Completion & { ms: number })[];
 }
 
-async function timed<Result>(job: () => Promise<Result>): Promise<Result & { ms: number }> {
-  const start = performance.now();
-  return { ...(await job()), ms: performance.now() - start };
-}
-
 function medianAndRange(shares: number[]): string {
   const sorted = shares.map((share) => Math.round(100 * share)).sort((a, b) => a - b);
   return `${sorted[sorted.length >> 1]}% (${sorted[0]} to ${sorted.at(-1)})`;
@@ -54,15 +50,13 @@ const judge = await openLocalJudge(values.model, file, { threads: llama.maxThrea
 const suite = positionals[0] ?? join(PACKAGE_ROOT, "benchmarks/starter.yaml");
 const workload = await readWorkload(suite, Number(values.cases) + 1, await judge.language());
 // The first case is not counted: it brings the tool list into each contender's context.
-const [opener, ...tasks] = workload.tasks;
+const [opener, ...tasks] = workload.rounds[0]?.tasks ?? [];
 if (!opener) throw new Error("The suite has no cases.");
 const taskAt = (index: number): Task => tasks[index % tasks.length] ?? opener;
 
 const peers = (["auto", "off"] as const).map(
   (flashAttention): PeerSettings => ({ bin, model: file.path, threads: llama.maxThreads, flashAttention }),
 );
-const describePeer = ({ flashAttention }: PeerSettings): string =>
-  flashAttention === "off" ? "flash attention off" : "defaults";
 
 async function rank(question: Question): Promise<Completion> {
   const before = judge.tokensEvaluated();
@@ -85,7 +79,7 @@ const ours: Contender = {
 const contenders = [ours];
 const servers = [];
 for (const peer of peers) {
-  const server = await startServer(peer, Math.max(...workload.tasks.map(({ tokens }) => tokens.length)) + 512);
+  const server = await startServer(peer, Math.max(...[opener, ...tasks].map(({ tokens }) => tokens.length)) + 512);
   await server.complete(opener.tokens, workload.nameEnd);
   servers.push(server);
   // The two take different cases in turn, or the second would find its whole prompt cached.
@@ -150,3 +144,5 @@ const [peak = 0, weights = 0, context = 0] = [
 ].map((bytes) => Math.round(bytes / 2 ** 20));
 console.log(`\nPeak memory ${peak} MiB: model ${weights}, context ${context}, all else ${peak - weights - context}`);
 await judge.close();
+
+console.log(`\n${await timeVerdicts(suite, values.model, peers, workload)}`);

@@ -1,5 +1,5 @@
 import { UserError } from "../../src/base/errors.js";
-import { listJobs } from "../../src/bench/job.js";
+import { type Job, listJobs } from "../../src/bench/job.js";
 import type { Question } from "../../src/judges/judge.js";
 import { chooseForms } from "../../src/judges/local/forms.js";
 import { PromptBuilder } from "../../src/judges/local/prompt.js";
@@ -18,25 +18,32 @@ export interface Task {
   batches: number[];
 }
 
-export interface Workload {
+/** The trials of one set under one order. */
+export interface Round {
+  /** Spread evenly over the cases, and not the same ones in each round. */
   tasks: Task[];
+  cases: number;
+}
+
+export interface Workload {
+  rounds: Round[];
   /** The text that ends a name, and a call. */
   nameEnd: string;
   callEnd: string;
 }
 
-/** Cases spread evenly over a suite, under its first set and order, in the full view. */
+/** `count` cases for each set and order of a suite, in the full view. */
 export async function readWorkload(file: string, count: number, { template, vocabulary }: Language): Promise<Workload> {
   const suite = loadSuite(file);
   const arms = await openArms(suite);
-  const jobs = listJobs(planSuite(suite, arms).plan.blocks.slice(0, 1), "full");
+  const { blocks } = planSuite(suite, arms).plan;
   await arms.close();
-  if (jobs.length < 4) throw new UserError("needs at least four cases that share their tools.", { place: { file } });
+  if (blocks.some(({ cases }) => cases.length < 4))
+    throw new UserError("needs at least four cases that share their tools.", { place: { file } });
 
   const form = chooseForms(template).full;
   const builder = new PromptBuilder(vocabulary);
-  const chosen = jobs.filter((_, index) => (index * count) % jobs.length < count);
-  const tasks = chosen.map(({ question }): Task => {
+  const toTask = ({ question }: Job): Task => {
     const { segments, paths } = builder.build(form, question);
     return {
       question,
@@ -44,6 +51,11 @@ export async function readWorkload(file: string, count: number, { template, voca
       toolListTokens: segments.flat().length,
       batches: planPasses(paths).map((pass) => pass.tokens.length),
     };
+  };
+  const rounds = blocks.map((block, shift): Round => {
+    const jobs = listJobs([block], "full");
+    const chosen = jobs.filter((_, index) => ((index + shift) * count) % jobs.length < count);
+    return { tasks: chosen.map(toTask), cases: jobs.length };
   });
-  return { tasks, nameEnd: form.afterName.charAt(0), callEnd: "</tool_call>" };
+  return { rounds, nameEnd: form.afterName.charAt(0), callEnd: "</tool_call>" };
 }

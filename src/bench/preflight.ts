@@ -19,6 +19,7 @@ function isCached(bench: Bench, job: Job): boolean {
 
 function tooLong({ judge, facts }: Bench, { block, testCase, question }: Job, needed: number): UserError {
   const remedies = [
+    ...(testCase.expected ? ["use the judge blend, which reads a surface in pages"] : []),
     ...(testCase.expected && !testCase.tools ? ['add "shortlist: 10" (or fewer) to the suite'] : []),
     'offer fewer tools with "tools"',
     ...(question.offer.view === "full" && !writesCalls(testCase) ? ['use "view: compact"'] : []),

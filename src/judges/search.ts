@@ -8,8 +8,19 @@ import { type FullJudge, NONE_TOOL, type Offer, type Ranking } from "./judge.js"
 
 /** What one point of BM25 adds to a cosine. Neither is rescaled by the other tools, so a score can say "nothing fits". */
 const WORD_WEIGHT = 0.04;
-/** The score of `none`, which wins when no tool reaches it. */
-const NOTHING_FITS = 0.25;
+/**
+ * `none` wins when a request is this much nearer to an everyday topic than to any tool. A fixed score would not do: a
+ * request about what a file says is far from "Read a file", and from everything else too.
+ */
+const TOPIC_LEAD = 0.15;
+const TOPICS =
+  `arithmetic, algebra and equations, geometry, calculus, probability, physics, chemistry, biology, astronomy,
+  history, politics and elections, geography and capital cities, religion, philosophy, psychology, law and court cases,
+  health and medicine, exercise and diet, recipes and cooking, restaurants, travel and hotels, flights,
+  driving directions and distances, the weather, animals and plants, football and other sports, board games and cards,
+  video games, music, films and television, books and poems, art and museums, famous people, jokes,
+  stocks and investments, loans and interest, currency exchange, shopping and prices, translation,
+  greetings and small talk, the time and date`.split(/,\s+/);
 /** A lead of this much makes a tool e times as likely. */
 const TEMPERATURE = 0.1;
 /** About 15 MB of vectors. */
@@ -20,6 +31,11 @@ export function asRanking(scores: number[]): Ranking {
   const best = scores.reduce((most, score) => Math.max(most, score), -Infinity);
   return { scores, probabilities: sharesOf(scores.map((score) => Math.exp((score - best) / TEMPERATURE))) };
 }
+
+const isNone = ({ name }: ToolDefinition): boolean => name === NONE_TOOL.name;
+
+/** Blank text has an empty vector, and is near nothing. */
+const cosine = (a?: Float32Array, b?: Float32Array): number => (a?.length && b?.length ? dot(a, b) : 0);
 
 function embeddedText({ name, description = "" }: ToolDefinition, { view }: Offer): string {
   const words = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replace(/[_.-]+/g, " ");
@@ -47,18 +63,18 @@ export function searchJudge(name: string, embedder: Embedder, { free = true } = 
     ...(!free && { freeWork: undefined }),
     async rank(question, { signal }) {
       const { offer } = question;
-      const texts = (): string[] =>
-        offer.tools.map((tool) => (tool.name === NONE_TOOL.name ? "" : embeddedText(tool, offer)));
+      const texts = (): string[] => offer.tools.map((tool) => (isNone(tool) ? "" : embeddedText(tool, offer)));
       const tools = byOffer.get(offer) ?? (await vectorsOf(texts(), signal));
       byOffer.set(offer, tools);
-      const [prompt = []] = await vectorsOf([promptOf(question)], signal);
+      const [prompt] = await vectorsOf([promptOf(question)], signal);
       const words = wordScores(question);
+      const topics = offer.tools.some(isNone) ? await vectorsOf(TOPICS, signal) : [];
       return asRanking(
-        offer.tools.map(({ name: tool }, at) => {
-          if (tool === NONE_TOOL.name) return NOTHING_FITS;
-          const vector = tools[at] ?? [];
-          return (vector.length ? dot(prompt, vector) : 0) + WORD_WEIGHT * (words.get(tool) ?? 0);
-        }),
+        offer.tools.map((tool, at) =>
+          isNone(tool)
+            ? Math.max(...topics.map((topic) => cosine(prompt, topic))) - TOPIC_LEAD
+            : cosine(prompt, tools[at]) + WORD_WEIGHT * (words.get(tool.name) ?? 0),
+        ),
       );
     },
     close: () => embedder.close(),

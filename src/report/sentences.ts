@@ -2,7 +2,7 @@
 
 import type { View } from "../judges/judge.js";
 import { type Comparison, decidingComparisons, type JudgeCheck, type Summary } from "../score/summary.js";
-import { ANOTHER_JUDGE } from "../score/warnings.js";
+import { anotherJudge } from "../score/warnings.js";
 import { ALPHA } from "../stats/student.js";
 import { counted, listed, percent, points, range, signedPoints, whole } from "../text/format.js";
 
@@ -77,7 +77,7 @@ function failedControl(check: JudgeCheck): Finding {
     verdict: "unreliable",
     claim: `${check.model} is not shown to read descriptions here:`,
     figure: swapEffect(check),
-    details: [`Do not rely on its figures for wording. ${ANOTHER_JUDGE}`],
+    details: [`Do not rely on its figures for wording. ${anotherJudge(check.model)}`],
   };
 }
 

@@ -75,14 +75,17 @@ const baselineAtChance: Check = ({ baseline: set, models }, { grid }) =>
     return [{ code: "baseline-at-chance", message, model, set }];
   });
 
-export const ANOTHER_JUDGE =
-  "Try another judge, such as blend or a larger model, and check that the prompts do not spell out the tools' names.";
+/** What to do about a judge that failed the control. */
+export function anotherJudge(model: string): string {
+  const other = /^blend(:|$)/.test(model) ? "a larger model" : "another judge, such as blend or a larger model";
+  return `Try ${other}, and check that the prompts do not spell out the tools' names.`;
+}
 
 const unreadDescriptions: Check = ({ judgeChecks }) =>
   judgeChecks.flatMap(({ model, readsDescriptions, failed }) => {
     if (readsDescriptions === "yes") return [];
     const finding = readsDescriptions === "no" ? "does not read" : "is not shown to read";
-    const remedy = failed ? ANOTHER_JUDGE : "Add cases, or try a larger model or another view.";
+    const remedy = failed ? anotherJudge(model) : "Swapping them did cost it, but on too few cases to be sure.";
     const message = `${model} ${finding} descriptions on this surface, so a verdict of "same" from it means nothing. ${remedy}`;
     return [{ code: "descriptions-unread", message, model }];
   });

@@ -126,8 +126,11 @@ test("a git URL installs with the runtime, serves, and runs the starter benchmar
   const home = project();
   await sh(home, `npm install "git+${pathToFileURL(source)}"`);
   await expectToServe(binIn(home), home);
-  const summary = await expectToBench(binIn(home), home, "--model tiny --orders 1");
+  const summary = await expectToBench(binIn(home), home, "");
   expect(summary.cost.tokensEvaluated).toBeGreaterThan(1000);
+  expect(summary.cost.tokensEvaluated).toBeLessThanOrEqual(8000);
+  expect(summary.cost.controlTokens).toBeLessThanOrEqual(summary.cost.tokensEvaluated / 4);
+  expect(summary.warnings.map(({ code }) => code)).not.toContain("baseline-at-chance");
 });
 
 test("the Action installs itself from the lockfile, without the model runtime", async () => {

@@ -39,3 +39,35 @@ export function movesOf(...calls: [string, Record<string, unknown>][]): Judge["m
     return { call, promptTokens: 10, replyTokens: 1 };
   };
 }
+
+/** An embedder for the judges' logic: texts are as near as the words that they share. It keeps what it was asked. */
+export function scriptedEmbedder() {
+  const embedded: string[] = [];
+  const places = new Map<string, number>();
+  const vectorOf = (text) => {
+    const words = new Set<string>(text.toLowerCase().match(/[a-z]+/g));
+    const vector = new Float32Array(words.size ? 512 : 0);
+    for (const word of words) {
+      if (!places.has(word)) places.set(word, places.size);
+      vector[places.get(word) % 512] = 1 / Math.sqrt(words.size);
+    }
+    return vector;
+  };
+  const embed = async (texts) => {
+    embedded.push(...texts.filter(Boolean));
+    return texts.map(vectorOf);
+  };
+  return { embedded, embedder: { name: "scripted", embed, close: async () => {} } };
+}
+
+export const toolOf = (name, description) => ({ name, description, inputSchema: { type: "object" } });
+
+export const questionOf = (tools, content, view = "compact") => ({
+  offer: { view, tools },
+  messages: [{ role: "user", content }],
+});
+
+/** A ranking's scores by tool name. */
+export const byName = (tools, { scores }) => Object.fromEntries(tools.map(({ name }, at) => [name, scores[at]]));
+
+export const topOf = (tools, { scores }) => tools[scores.indexOf(Math.max(...scores))].name;

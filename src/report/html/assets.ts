@@ -15,6 +15,7 @@ export const STYLE = `
 :root { ${LIGHT} --tone: var(--soft); --mono: ui-monospace, SFMono-Regular, Menlo, Consolas, "DejaVu Sans Mono", monospace; }
 @media (prefers-color-scheme: dark) { :root { ${DARK} } }
 ${TONES.map((name) => `.${name} { --tone: var(--${name}); }`).join("\n")}
+.unreliable { --tone: var(--worse); }
 * { box-sizing: border-box; }
 [hidden] { display: none !important; }
 body { max-width: 1160px; margin: 0 auto; padding: 28px 24px 56px; background: var(--page); color: var(--ink);

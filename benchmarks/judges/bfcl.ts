@@ -40,7 +40,7 @@ function toJsonSchema(schema: JsonSchema): JsonSchema {
   };
 }
 
-function readLines<Line>(file: string): Line[] {
+export function readLines<Line>(file: string): Line[] {
   const lines = readText(file).split("\n");
   return lines.flatMap((line, index) => (line.trim() ? [parseJson(line, file, index + 1) as Line] : []));
 }

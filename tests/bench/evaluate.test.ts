@@ -1,0 +1,83 @@
+import { execFileSync } from "node:child_process";
+import { describe, expect, it, vi } from "vitest";
+import { evaluate, summarize } from "../../src/index.js";
+import { REPO } from "../support/program.js";
+import { toolOf } from "../support/scripted-judge.js";
+
+const TOOLS = [toolOf("t_a", "apples"), toolOf("t_b", "pears"), toolOf("t_c", "plums"), toolOf("t_d", "figs")];
+const surfaces = [
+  { name: "old", tools: TOOLS },
+  { name: "new", tools: TOOLS.with(1, toolOf("t_b", "pears and berries")) },
+];
+const cases = [
+  { prompt: "apples", expected: "t_a" },
+  { prompt: "berries", expected: "t_b" },
+];
+
+class Literal {
+  name = "literal";
+  #hit = 1;
+  offers = [];
+  async rank({ offer, messages }) {
+    this.offers.push(offer.tools.map(({ name }) => name).join());
+    const scores = offer.tools.map(({ description }) =>
+      description.includes(messages.at(-1).content) ? this.#hit : 0,
+    );
+    return { scores, probabilities: scores.map(() => 1 / scores.length) };
+  }
+}
+
+describe("evaluate", () => {
+  it("scores surfaces in memory with a judge that only ranks, and leaves it open", async () => {
+    const judge = Object.assign(new Literal(), { close: vi.fn() });
+    const run = await evaluate({ surfaces, cases, judge });
+    expect(summarize(run).arms.map(({ metrics }) => metrics["recall@1"].value)).toEqual([0.5, 1]);
+    expect(run.trials.at(-1).ranked[0]).toBe("t_b");
+    expect(judge.close).not.toHaveBeenCalled();
+  });
+
+  it("offers the baseline the same shortlists whatever its challenger, once they are fixed", async () => {
+    const shortlist = [
+      ["t_a", "t_d"],
+      ["t_b", "t_c"],
+    ];
+    const offersBeside = async (tools) => {
+      const judge = new Literal();
+      await evaluate({ surfaces: [surfaces[0], { name: "x", tools }], cases, judge, settings: { shortlist } });
+      return new Set(judge.offers);
+    };
+    const offers = await offersBeside(TOOLS.with(1, toolOf("t_b", "apples")));
+    expect(offers).toEqual(new Set(["t_a,t_d", "t_d,t_a", "t_b,t_c", "t_c,t_b"]));
+    expect(await offersBeside(TOOLS.with(2, toolOf("t_c", "apples")))).toEqual(offers);
+  });
+
+  it.each([
+    [{ cases: [{ prompt: "x", expected: "t_aa" }] }, /cases\[0\].*"t_aa".*no such tool/],
+    [{ cases: [{ prompt: "x", relevant: ["a.txt"] }] }, /calls tools/],
+    [{ cases: [{ prompt: "x", expected: "t_a", arguments: { n: 1 } }] }, /literal only ranks tools/],
+    [{ surfaces: [surfaces[0], surfaces[0]] }, /a name of its own/],
+    [{ settings: { orders: 0 } }, /whole number/],
+  ])("refuses %j", async (change, message) => {
+    await expect(evaluate({ surfaces, cases, judge: new Literal(), ...change })).rejects.toThrow(message);
+  });
+
+  it("leaves memory level over a thousand calls, each with a new wording", () => {
+    const program = `
+      import { evaluate, openJudge } from "tooltrial";
+      const judge = await openJudge("bm25");
+      const { signal } = new AbortController();
+      const heapAfter = async (from, to) => {
+        for (let call = from; call < to; call++) {
+          const tools = ${JSON.stringify(TOOLS)}.map((tool) => ({ ...tool, description: (" word" + call).repeat(100) }));
+          await evaluate({ surfaces: [{ name: "s", tools }], cases: ${JSON.stringify(cases)}, judge, signal });
+        }
+        gc();
+        return process.memoryUsage().heapUsed;
+      };
+      const warm = await heapAfter(0, 200);
+      console.log(await heapAfter(200, 1200) - warm);`;
+    const grown = execFileSync(process.execPath, ["--expose-gc", "--input-type=module", "-e", program], { cwd: REPO });
+    // Keeping each call's wording alone would take 3 MB.
+    expect(Number(grown)).toBeLessThan(1_000_000);
+  });
+});
