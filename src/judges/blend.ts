@@ -12,6 +12,7 @@ import {
   type Question,
   type RankAllOptions,
   type Ranking,
+  type RankOptions,
 } from "./judge.js";
 import { asRanking } from "./search.js";
 
@@ -110,10 +111,10 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
     return (await model.promptTokens(question)) + spare <= contextTokens;
   }
 
-  async function allFit(questions: Question[]): Promise<boolean> {
+  async function allFit(questions: Question[], options: RankOptions): Promise<boolean> {
     for (const question of questions) {
       // Measuring loads the model, which a run from the cache never needs.
-      if (!model.knows?.(question, { depth: question.offer.tools.length }) && !(await fits(question))) return false;
+      if (!model.knows?.(question, options) && !(await fits(question))) return false;
     }
     return true;
   }
@@ -128,17 +129,23 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
   ): Promise<void> {
     if (contests.length === 0) return;
     const offers = bothWays(offer, page);
-    const fitting = new Set<Contest>();
-    for (const contest of (await allFit(offers.flatMap(emptyQuestions))) ? contests : []) {
-      signal?.throwIfAborted();
-      if (await allFit(offers.map((each) => ({ ...contest.question, offer: each })))) fitting.add(contest);
-    }
     const options = { depth: page.length, signal };
+    const optionsFor = ({ contenders }: Contest): RankOptions => ({
+      ...options,
+      only: page.filter((tool) => contenders.includes(tool)),
+    });
+    const fitting = new Set<Contest>();
+    for (const contest of (await allFit(offers.flatMap(emptyQuestions), options)) ? contests : []) {
+      signal?.throwIfAborted();
+      const questions = offers.map((each) => ({ ...contest.question, offer: each }));
+      if (await allFit(questions, optionsFor(contest))) fitting.add(contest);
+    }
     for (const each of fitting.size ? offers : []) {
       const likings: number[][] = [];
       for (const question of emptyQuestions(each)) likings.push((await model.rank(question, options)).scores);
-      for (const { question, evidence, cached } of fitting) {
-        const answer = await model.rank({ ...question, offer: each }, options);
+      for (const contest of fitting) {
+        const { question, evidence, cached } = contest;
+        const answer = await model.rank({ ...question, offer: each }, optionsFor(contest));
         for (const [at, { name: tool }] of each.tools.entries()) {
           const gain = (answer.scores[at] ?? 0) - mean(likings.map((scores) => scores[at] ?? 0));
           evidence.set(tool, (evidence.get(tool) ?? 0) + gain / offers.length);

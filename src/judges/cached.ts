@@ -66,7 +66,7 @@ export function cachedJudge(given: Judge, { log = silentLogger }: { log?: Logger
   // Earlier results are part of the question, so an episode is reused only while its tools return the same.
   const answerKey = (question: Question, options: RankOptions | CallRequestOptions): string =>
     "depth" in options
-      ? questionKey("rank", question, judge.paysPerRank ? options.depth : undefined)
+      ? questionKey("rank", question, options.only ?? (judge.paysPerRank ? options.depth : undefined))
       : questionKey("move", question, [options.mayStop, options.sampling]);
 
   async function remember<T>(key: string, ask: () => Promise<T>, found = (known: T): T => known): Promise<T> {

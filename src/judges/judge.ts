@@ -49,6 +49,8 @@ export interface Ranking {
 export interface RankOptions {
   /** How many ranks are needed. A judge that pays for each rank may leave the rest tied. */
   depth: number;
+  /** When given, only these tools' scores are needed. A judge may leave the others rough. */
+  only?: string[];
   signal?: AbortSignal;
 }
 

@@ -46,6 +46,7 @@ function embeddedText({ name, description = "" }: ToolDefinition, { view }: Offe
 export function searchJudge(name: string, embedder: Embedder, { free = true } = {}): FullJudge {
   const remembered = new Map<string, Float32Array>();
   const byOffer = new WeakMap<Offer, Float32Array[]>();
+  const nearestTopic = new WeakMap<Float32Array, number>();
 
   async function vectorsOf(texts: string[], signal: AbortSignal | undefined): Promise<Float32Array[]> {
     const missing = texts.filter((text) => !remembered.has(text));
@@ -55,6 +56,13 @@ export function searchJudge(name: string, embedder: Embedder, { free = true } = 
     if (remembered.size + missing.length > MOST_REMEMBERED) remembered.clear();
     for (const [at, text] of texts.entries()) remembered.set(text, vectors[at] as Float32Array);
     return vectors;
+  }
+
+  async function noneScore(prompt: Float32Array, signal: AbortSignal | undefined): Promise<number> {
+    const nearest =
+      nearestTopic.get(prompt) ?? Math.max(...(await vectorsOf(TOPICS, signal)).map((topic) => cosine(prompt, topic)));
+    nearestTopic.set(prompt, nearest);
+    return nearest - TOPIC_LEAD;
   }
 
   return retrievalJudge({
@@ -68,12 +76,10 @@ export function searchJudge(name: string, embedder: Embedder, { free = true } = 
       byOffer.set(offer, tools);
       const [prompt] = await vectorsOf([promptOf(question)], signal);
       const words = wordScores(question);
-      const topics = offer.tools.some(isNone) ? await vectorsOf(TOPICS, signal) : [];
+      const none = offer.tools.some(isNone) ? await noneScore(prompt as Float32Array, signal) : 0;
       return asRanking(
         offer.tools.map((tool, at) =>
-          isNone(tool)
-            ? Math.max(...topics.map((topic) => cosine(prompt, topic))) - TOPIC_LEAD
-            : cosine(prompt, tools[at]) + WORD_WEIGHT * (words.get(tool.name) ?? 0),
+          isNone(tool) ? none : cosine(prompt, tools[at]) + WORD_WEIGHT * (words.get(tool.name) ?? 0),
         ),
       );
     },

@@ -11,10 +11,10 @@ const anyPaths = fc
 const weight = (tokens) => 1 + (tokens.reduce((hash, token) => hash * 7 + token, 3) % 11);
 
 /** Plays the passes as a context would, noting every prefix evaluated. */
-function play(paths) {
+function play(paths, isWanted = undefined) {
   let held = [];
   const evaluated = [];
-  const readings = planPasses(paths).flatMap(({ keep, tokens, branches }) => {
+  const readings = planPasses(paths, isWanted).flatMap(({ keep, tokens, branches }) => {
     held = held.slice(0, keep);
     for (const token of tokens) {
       held = [...held, token];
@@ -61,6 +61,17 @@ describe("the trie of names", () => {
         const last = branches.filter((one) => !branches.some((other) => other !== one && other.startsWith(one)));
         expect(play(paths).evaluated.sort()).toEqual(needed.sort());
         expect(planPasses(paths)).toHaveLength(last.length);
+      }),
+    );
+  });
+
+  it("gives wanted paths the same scores without reading the branches of others", () => {
+    fc.assert(
+      fc.property(anyPaths, fc.nat(), (paths, pick) => {
+        const wanted = pick % paths.length;
+        const { scores, evaluated } = play(paths, (path) => path === wanted);
+        expect(scores[wanted]).toBe(play(paths).scores[wanted]);
+        expect(evaluated.filter((prefix) => !String(paths[wanted]).startsWith(prefix))).toEqual([]);
       }),
     );
   });

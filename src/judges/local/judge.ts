@@ -58,12 +58,13 @@ export async function openLocalJudge(name: string, file: ModelFile, options: Mod
     }),
     countTokens: async (text) => (await model.language()).vocabulary.count(text),
     promptTokens: async (question) => (await promptOf(question)).longest,
-    async rank(question, { signal }): Promise<Ranking> {
+    async rank(question, { only, signal }): Promise<Ranking> {
       const { segments, paths, longest } = await promptOf(question);
       if (paths.length < 2) return { scores: paths.map(() => 0), probabilities: paths.map(() => 1) };
+      const wanted = question.offer.tools.map(({ name: tool }) => only?.includes(tool) ?? true);
       const scores = await model.use(async (session) => {
         await session.begin(segments, longest, signal);
-        return session.score(paths, signal);
+        return session.score(paths, signal, (path) => wanted[path] === true);
       }, signal);
       return { scores, probabilities: scores.map(Math.exp) };
     },

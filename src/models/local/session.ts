@@ -57,9 +57,9 @@ export class Session {
   }
 
   /** The log-probability of each path following the segments, when nothing but these paths may follow. */
-  async score(paths: Token[][], signal?: AbortSignal): Promise<number[]> {
+  async score(paths: Token[][], signal?: AbortSignal, isWanted?: (path: number) => boolean): Promise<number[]> {
     const readings: Reading[] = [];
-    for (const pass of planPasses(paths)) readings.push(...(await this.#read(pass, signal)));
+    for (const pass of planPasses(paths, isWanted)) readings.push(...(await this.#read(pass, signal)));
     return scorePaths(paths.length, readings);
   }
 

@@ -46,15 +46,17 @@ function nextBranch(paths: Token[][], group: number[], from: number): Branch | u
 
 /**
  * The fewest batches that reach every branch of the paths' trie. No token is evaluated twice, and none after a path's
- * last branch. The paths must share their first token.
+ * last branch. The paths must share their first token. A branch that leads to no wanted path is left unread.
  */
-export function planPasses(paths: Token[][]): Pass[] {
+export function planPasses(paths: Token[][], isWanted: (path: number) => boolean = () => true): Pass[] {
   const passes: Pass[] = [];
   const visit = (branch: Branch, pass: Pass): void => {
     const path = paths[branch.members[0]?.[0] ?? 0] ?? [];
     pass.tokens = path.slice(pass.keep, branch.depth);
     pass.branches.push(branch);
-    const below = branch.members.flatMap((group) => nextBranch(paths, group, branch.depth + 1) ?? []);
+    const below = branch.members
+      .filter((group) => group.some(isWanted))
+      .flatMap((group) => nextBranch(paths, group, branch.depth + 1) ?? []);
     for (const [index, next] of below.entries()) visit(next, index === 0 ? pass : begin(branch.depth));
   };
   const begin = (keep: number): Pass => {
