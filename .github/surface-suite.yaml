@@ -2,6 +2,6 @@
 name: surface
 surface: ../surface.json
 tools: [rt_*]
-models: [small]
+models: [blend]
 k: [1, 3]
 cases: ../benchmarks/cases/workspace-starter.csv

@@ -49,7 +49,8 @@ async function main(): Promise<void> {
   const results: Results = new Map([...judges].map((judge) => [judge, new Map()]));
   for (const study of studies) {
     for (const [judge, own] of results) {
-      const file = join(out, `${study.name}-${sha256(JSON.stringify([judge, study])).slice(0, 12)}.json`);
+      const server = judge.includes("openai:") ? (options.baseUrl ?? process.env.OPENAI_BASE_URL) : "";
+      const file = join(out, `${study.name}-${sha256(JSON.stringify([judge + server, study])).slice(0, 12)}.json`);
       const kept = existsSync(file);
       console.error(`${study.name}: ${judge}${kept ? ", as kept" : ""}`);
       try {

@@ -14,7 +14,7 @@ import { CONTROL_SET, type RunModel } from "./results.js";
 const BUDGET = 0.23;
 const MOST_CASES = 300;
 /** No test can reach 5% on fewer groups of cases. */
-const FEWEST_GROUPS = 6;
+export const FEWEST_GROUPS = 6;
 
 export interface Control {
   described?: RunModel["control"];

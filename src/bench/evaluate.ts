@@ -63,6 +63,8 @@ function checkInput(surfaces: readonly EvaluatedSurface[], cases: Case[], { riva
     throw new UserError("Give one surface or more, each with a name of its own.");
   }
   const ours = surfaces.flatMap((each) => ("surface" in each ? each.surface.catalog.tools() : each.tools));
+  const twin = rivals.find(({ name }) => ours.some((tool) => tool.name === name));
+  if (twin) throw new UserError(`The rival "${twin.name}" has the name of a tool. Rename it, or leave it out.`);
   const namesWith = (tools: ToolDefinition[]): Set<string> =>
     new Set([...tools, ...rivals, NONE_TOOL].map(({ name }) => name));
   const usual = namesWith(ours);

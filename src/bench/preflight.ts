@@ -19,7 +19,7 @@ function isCached(bench: Bench, job: Job): boolean {
 
 function tooLong({ judge, facts }: Bench, { block, testCase, question }: Job, needed: number): UserError {
   const remedies = [
-    ...(testCase.expected ? ["use the judge blend, which reads a surface in pages"] : []),
+    ...(facts.ranksInParts ? [] : ["use the judge blend, which reads a surface in pages"]),
     ...(testCase.expected && !testCase.tools ? ['add "shortlist: 10" (or fewer) to the suite'] : []),
     'offer fewer tools with "tools"',
     ...(question.offer.view === "full" && !writesCalls(testCase) ? ['use "view: compact"'] : []),
@@ -34,7 +34,7 @@ function tooLong({ judge, facts }: Bench, { block, testCase, question }: Job, ne
 
 /** Refuses a prompt that the model cannot hold. Gives each job's rough cost, from which time left is reckoned. */
 export async function preflight(bench: Bench, jobs: Job[]): Promise<number[]> {
-  const { contextTokens } = bench.facts;
+  const { contextTokens, ranksInParts } = bench.facts;
   const costs: number[] = [];
   let lastPaid: Job | undefined;
   for (const job of jobs) {
@@ -43,7 +43,7 @@ export async function preflight(bench: Bench, jobs: Job[]): Promise<number[]> {
       costs.push(0);
       continue;
     }
-    if (contextTokens === undefined) {
+    if (contextTokens === undefined || (ranksInParts && !writesCalls(job.testCase))) {
       costs.push(1);
       continue;
     }

@@ -55,11 +55,15 @@ export async function describeModel({ judge, view }: Bench, plan: Plan): Promise
   }
   const views = new Set(plan.blocks.map((block) => viewFor(block, view)));
   const { name, fileHash, method, pairsOrders } = judge;
+  const remarks = [
+    views.size > 1 && "Cases in which it writes calls use the full view.",
+    pairsOrders && plan.cases.some(writesCalls) && "Calls are written under only one order of each pair.",
+  ];
   return {
     name,
     fileHash,
     view: views.has(view) ? view : "full",
-    method: views.size > 1 ? `${method} Cases in which it writes calls use the full view.` : method,
+    method: [method, ...remarks].filter(Boolean).join(" "),
     descriptionTokens: Object.fromEntries(descriptionTokens),
     chance: chanceOf(plan),
     pairsOrders,

@@ -19,7 +19,7 @@ export interface BenchProgress {
 }
 
 interface Answer {
-  all: Promise<Ranking[]>;
+  all: Promise<(Ranking | Error)[]>;
   at: number;
 }
 
@@ -29,7 +29,7 @@ function rankerOf(bench: Bench, jobs: Job[], onProgress: (trialsAhead: number) =
   if (!rankAll) return (job) => rank(job.question, rankOptions(bench));
   const waiting = byBlock(jobs.filter(({ testCase }) => testCase.expected));
   const answers = new Map<Job, Answer>();
-  return (job) => {
+  return async (job) => {
     const block = waiting.get(job.block);
     if (block) {
       waiting.delete(job.block);
@@ -42,7 +42,9 @@ function rankerOf(bench: Bench, jobs: Job[], onProgress: (trialsAhead: number) =
     }
     const { all, at } = answers.get(job) as Answer;
     answers.delete(job);
-    return all.then((rankings) => rankings[at] as Ranking);
+    const answer = (await all)[at];
+    if (answer instanceof Error) throw answer;
+    return answer as Ranking;
   };
 }
 

@@ -36,7 +36,7 @@ export async function runPlan(plan: Plan, judges: FullJudge[], options: PlanOpti
     const bench: Bench = { settings, judge, facts, view: settings.view ?? facts.defaultView, signal };
     const all = listJobs(blocksFor(judge, plan.blocks), bench.view);
     const jobs = jobsOfShard(all, shard);
-    warnings.push(...sameSurfaceWarnings(plan, judge.name, bench.view));
+    warnings.push(...sameSurfaceWarnings(plan, judge.name, bench.view, facts.ignoresInstructions));
     const costs = await preflight(bench, jobs);
     const control = await planControl(bench, all);
     const described = { ...(await describeModel(bench, plan)), control: control.described };

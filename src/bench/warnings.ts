@@ -84,19 +84,25 @@ export function planWarnings(cases: Case[], plan: Plan): Warning[] {
 }
 
 /** Equal for two sets that a model cannot tell apart in this view. */
-function signature({ blocks }: Plan, set: string, view: View): string {
-  const offers = blocks.filter((block) => block.set === set && block.order === 0).map((block) => offerOf(block, view));
+function signature({ blocks }: Plan, set: string, view: View, ignoresInstructions = false): string {
+  const offers = blocks
+    .filter((block) => block.set === set && block.order === 0)
+    .map((block) => offerOf(ignoresInstructions ? { ...block, instructions: undefined } : block, view));
   return sha256(offers.map((offer) => sha256(JSON.stringify(offer))).join());
 }
 
 /** Sets that this model's view shows alike: comparing them is an A/A test. */
-export function sameSurfaceWarnings(plan: Plan, model: string, view: View): Warning[] {
+export function sameSurfaceWarnings(plan: Plan, model: string, view: View, ignoresInstructions = false): Warning[] {
   const sets = plan.sets
     .filter(({ name }) => name !== CONTROL_SET)
-    .map(({ name }) => ({ name, shown: signature(plan, name, view) }));
+    .map(({ name }) => ({ name, shown: signature(plan, name, view, ignoresInstructions) }));
   return sets.flatMap(({ name: set, shown }, index): Warning[] => {
     const twin = sets.slice(0, index).find((other) => other.shown === shown)?.name;
     if (twin === undefined) return [];
+    if (signature(plan, set, view) !== signature(plan, twin, view)) {
+      const message = `To ${model}, the sets "${twin}" and "${set}" are alike: it does not read the server's instructions. Use a language model.`;
+      return [{ code: "hidden-by-view", message, model, set }];
+    }
     const better = VIEWS.findLast((each) => signature(plan, set, each) !== signature(plan, twin, each));
     if (better === undefined) {
       const message = `The sets "${twin}" and "${set}" show a model identical surfaces, so comparing them tests nothing.`;

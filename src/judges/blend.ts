@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers/promises";
+import { isUserError, messageOf } from "../base/errors.js";
 import { compareText } from "../base/values.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { evenWindows } from "../models/embeddings/windows.js";
@@ -39,6 +41,7 @@ interface Contest {
   /** By tool: how much likelier the model finds it for this request than for an empty one, as a logarithm. */
   evidence: Map<string, number>;
   cached: boolean[];
+  error?: Error;
 }
 
 function contendersOf(offer: Offer, { scores }: Ranking): string[] {
@@ -54,7 +57,7 @@ function contendersOf(offer: Offer, { scores }: Ranking): string[] {
   return close.length > 1 ? close.map(({ name }) => name) : [];
 }
 
-/** Pages go by names alone, so that every wording gets the same ones, and a rewrite spoils only its own page's answers. */
+/** Pages go by names alone, so that a new description moves no tool, and spoils only its own page's answers. */
 function pagesOf(names: string[]): string[][] {
   if (names.length <= LONGEST_WHOLE) return [names];
   return evenWindows(names, MOST_GROUPED).flatMap((part) =>
@@ -75,7 +78,8 @@ const concernedWith = (page: string[], contests: Contest[]): Contest[] =>
   page.length < 2 ? [] : contests.filter(({ contenders }) => contenders.some((name) => page.includes(name)));
 
 /** Other tools take the least evidence of any contender, and so stay behind them all. */
-function conclude({ question, searched, contenders, evidence, cached }: Contest): Ranking {
+function conclude({ question, searched, contenders, evidence, cached, error }: Contest): Ranking | Error {
+  if (error) return error;
   if (contenders.length === 0) return searched;
   const least = Math.min(...contenders.map((name) => evidence.get(name) ?? 0));
   const scores = question.offer.tools.map(
@@ -95,6 +99,9 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
   ): Promise<{ contests: Contest[]; pages: string[][] }> {
     const contests: Contest[] = [];
     for (const question of questions) {
+      // Remembered answers never wait, and Ctrl-C must still get through.
+      await setImmediate();
+      signal?.throwIfAborted();
       const searched = await search.rank(question, { depth: CONTENDERS.most, signal });
       const contenders = contendersOf(question.offer, searched);
       contests.push({ question, searched, contenders, evidence: new Map(), cached: [] });
@@ -145,7 +152,11 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
       for (const question of emptyQuestions(each)) likings.push((await model.rank(question, options)).scores);
       for (const contest of fitting) {
         const { question, evidence, cached } = contest;
-        const answer = await model.rank({ ...question, offer: each }, optionsFor(contest));
+        const answer = await model.rank({ ...question, offer: each }, optionsFor(contest)).catch((cause) => {
+          if (signal?.aborted || isUserError(cause)) throw cause;
+          contest.error = new Error(messageOf(cause), { cause });
+        });
+        if (!answer) continue;
         for (const [at, { name: tool }] of each.tools.entries()) {
           const gain = (answer.scores[at] ?? 0) - mean(likings.map((scores) => scores[at] ?? 0));
           evidence.set(tool, (evidence.get(tool) ?? 0) + gain / offers.length);
@@ -155,13 +166,17 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
       }
     }
     const left = contests.filter((contest) => !fitting.has(contest));
+    if (page.length === 2) {
+      const message = `The request with the tools ${page.join(" and ")} is too long for ${model.name}. Shorten one of them.`;
+      for (const contest of left) contest.error = new Error(message);
+    }
     for (const half of evenWindows(page, Math.ceil(page.length / 2))) {
       await readPage(offer, half, concernedWith(half, left), onAnswer, signal);
     }
   }
 
   /** Goes page by page, since the model keeps only the last list that it read. */
-  async function rankAll(questions: Question[], { signal, onProgress }: RankAllOptions): Promise<Ranking[]> {
+  async function rankAll(questions: Question[], { signal, onProgress }: RankAllOptions): Promise<(Ranking | Error)[]> {
     const offer = questions[0]?.offer;
     if (!offer) return [];
     const { contests, pages } = await prepare(questions, signal);
@@ -170,6 +185,15 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
     const onAnswer = (): void => onProgress?.(Math.min(1, ++answered / due));
     for (const page of pages) await readPage(offer, page, concernedWith(page, contests), onAnswer, signal);
     return contests.map(conclude);
+  }
+
+  /** The question with only the tools that search ranks highest. */
+  async function narrow(question: Question, count: number, signal?: AbortSignal): Promise<Question> {
+    const { offer } = question;
+    const kept = new Set(
+      bestFirst(offer, (await search.rank(question, { depth: count, signal })).scores).slice(0, count),
+    );
+    return { ...question, offer: { ...offer, tools: offer.tools.filter((tool) => kept.has(tool)) } };
   }
 
   return {
@@ -182,10 +206,14 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
     concurrency: 1,
     instant: true,
     pairsOrders: true,
-    facts: async () => ({ defaultView: "compact" }),
+    facts: async () => ({ ...(await model.facts()), defaultView: "compact", ranksInParts: true }),
     countTokens: model.countTokens,
-    promptTokens: model.promptTokens,
-    rank: async (question, options) => (await rankAll([question], options))[0] as Ranking,
+    promptTokens: async (question) => model.promptTokens(await narrow(question, CONTENDERS.most)),
+    async rank(question, options) {
+      const [answer] = await rankAll([question], options);
+      if (answer instanceof Error) throw answer;
+      return answer as Ranking;
+    },
     rankAll,
     async freeWork(questions, { signal } = {}) {
       const { contests, pages } = await prepare(questions, signal);
@@ -199,14 +227,11 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
       }
       return work;
     },
-    /** The model writes the call alone. Where the tools do not fit, it is shown those that search ranks highest. */
+    /** The model writes the call alone, and is shown as many tools as fit. */
     async move(question, options) {
-      const { offer } = question;
-      const ranked = bestFirst(offer, (await search.rank(question, { depth: 1, signal: options.signal })).scores);
-      for (let count = ranked.length; ; count = Math.ceil(count / 2)) {
-        const kept = new Set(ranked.slice(0, count));
-        const narrowed = { ...question, offer: { ...offer, tools: offer.tools.filter((tool) => kept.has(tool)) } };
-        if (count < 2 || model.knows?.(narrowed, options) || (await fits(narrowed, MAX_ARGUMENT_TOKENS)))
+      for (let count = question.offer.tools.length; ; count = Math.max(CONTENDERS.most, count >> 1)) {
+        const narrowed = await narrow(question, count, options.signal);
+        if (count <= CONTENDERS.most || model.knows?.(narrowed, options) || (await fits(narrowed, MAX_ARGUMENT_TOKENS)))
           return model.move(narrowed, options);
       }
     },

@@ -22,15 +22,14 @@ function shownText(tool: ToolDefinition, view: View): string {
   return [tool.name, tool.description ?? "", ...(view === "full" ? schemaText(tool.inputSchema) : [])].join("\n");
 }
 
-export function promptOf({ messages }: Question): string {
+function promptOf({ messages }: Question): string {
   return messages.findLast((message) => message.role === "user")?.content ?? "";
 }
 
 const indexes = new WeakMap<Offer, Bm25Index>();
 
-/** The BM25 score of each tool that shares a word with the prompt, by name. */
-export function wordScores(question: Question): Map<string, number> {
-  const { offer } = question;
+/** The BM25 score of each tool that shares a word with the query, by name. */
+export function wordScores(offer: Offer, query: string): Map<string, number> {
   let index = indexes.get(offer);
   if (!index) {
     // Tools often differ by a plural alone: one gets a key, another lists keys.
@@ -38,7 +37,7 @@ export function wordScores(question: Question): Map<string, number> {
     for (const tool of offer.tools) if (tool.name !== NONE_TOOL.name) index.set(tool.name, shownText(tool, offer.view));
     indexes.set(offer, index);
   }
-  return new Map(index.search(promptOf(question)).map(({ id, score }) => [id, score]));
+  return new Map(index.search(query).map(({ id, score }) => [id, score]));
 }
 
 /** Each weight's share of the whole. They are added in order of size, so that rounding does not depend on tool order. */
@@ -64,6 +63,7 @@ function argumentsFor({ inputSchema }: ToolDefinition, prompt: string): JsonObje
 export function retrievalJudge(parts: Judge): FullJudge {
   return withDefaults({
     instant: true,
+    facts: async () => ({ defaultView: "compact", ignoresInstructions: true }),
     promptTokens(question) {
       const { tools, view } = question.offer;
       return countTokens([...tools.map((tool) => shownText(tool, view)), promptOf(question)].join("\n"));
@@ -88,7 +88,7 @@ export function bm25Judge(): FullJudge {
     method:
       "Tools are ranked by BM25 over the words that they share with the prompt; a probability is a share of the scores.",
     async rank(question) {
-      const hits = wordScores(question);
+      const hits = wordScores(question.offer, promptOf(question));
       if (hits.size === 0) hits.set(NONE_TOOL.name, 1);
       const scores = question.offer.tools.map((tool) => hits.get(tool.name) ?? 0);
       return { scores, probabilities: sharesOf(scores) };

@@ -88,6 +88,10 @@ export interface JudgeFacts {
   defaultView: View;
   /** The most tokens that a prompt and its reply may hold; absent when there is no known limit. */
   contextTokens?: number;
+  /** True when it ranks a long offer in parts, so that only writing a call can exceed the context. */
+  ranksInParts?: boolean;
+  /** True when the server's instructions cannot move its answers. */
+  ignoresInstructions?: boolean;
 }
 
 /**
@@ -99,8 +103,8 @@ export interface Judge {
   readonly name: string;
   /** Questions that share an offer are cheapest one after another. An answer never depends on earlier questions. */
   rank(question: Question, options: RankOptions): Promise<Ranking>;
-  /** Ranks questions that share an offer, where that is cheaper than one by one. Each answer is what `rank` gives. */
-  rankAll?(questions: Question[], options: RankAllOptions): Promise<Ranking[]>;
+  /** Ranks questions that share an offer, where that is cheaper than one by one. Each gets what `rank` gives or throws. */
+  rankAll?(questions: Question[], options: RankAllOptions): Promise<(Ranking | Error)[]>;
   /** Changes whenever an answer could: with the model file, the prompt form or the method. Without it, none is cached. */
   readonly fingerprint?: string;
   /** The model file's SHA-256, if there is a file. */

@@ -1,8 +1,9 @@
 import type { ToolDefinition } from "../catalog/tool.js";
 import type { Embedder } from "../models/embeddings/embedder.js";
 import { dot } from "../retrieval/vectors.js";
-import { promptOf, retrievalJudge, sharesOf, wordScores } from "./bm25.js";
-import { type FullJudge, NONE_TOOL, type Offer, type Ranking } from "./judge.js";
+import { mean } from "../stats/sample.js";
+import { retrievalJudge, sharesOf, wordScores } from "./bm25.js";
+import { type FullJudge, NONE_TOOL, type Offer, type Question, type Ranking } from "./judge.js";
 
 // These constants were chosen on the data that docs/judges.md names.
 
@@ -42,6 +43,12 @@ function embeddedText({ name, description = "" }: ToolDefinition, { view }: Offe
   return view === "names" ? words : `${words}: ${description}`;
 }
 
+/** The prompt, and the whole conversation if there is more of it: "Yes, do it" means nothing alone. */
+function queriesOf({ messages }: Question): string[] {
+  const turns = messages.flatMap(({ role, content }) => (role === "system" ? [] : content));
+  return [...new Set([turns.at(-1) ?? "", turns.join("\n")])];
+}
+
 /** Words and meaning, fused, as a host's tool search ranks. It closes the embedder. */
 export function searchJudge(name: string, embedder: Embedder, { free = true } = {}): FullJudge {
   const remembered = new Map<string, Float32Array>();
@@ -65,23 +72,26 @@ export function searchJudge(name: string, embedder: Embedder, { free = true } = 
     return nearest - TOPIC_LEAD;
   }
 
+  async function scoresFor(offer: Offer, query: string, signal: AbortSignal | undefined): Promise<number[]> {
+    const texts = (): string[] => offer.tools.map((tool) => (isNone(tool) ? "" : embeddedText(tool, offer)));
+    const tools = byOffer.get(offer) ?? (await vectorsOf(texts(), signal));
+    byOffer.set(offer, tools);
+    const [prompt] = await vectorsOf([query], signal);
+    const words = wordScores(offer, query);
+    const none = offer.tools.some(isNone) ? await noneScore(prompt as Float32Array, signal) : 0;
+    return offer.tools.map((tool, at) =>
+      isNone(tool) ? none : cosine(prompt, tools[at]) + WORD_WEIGHT * (words.get(tool.name) ?? 0),
+    );
+  }
+
   return retrievalJudge({
     name,
     method: `Tools are ranked by the prompt's words (BM25) and by its meaning (${embedder.name}), whatever their order.`,
     ...(!free && { freeWork: undefined }),
     async rank(question, { signal }) {
-      const { offer } = question;
-      const texts = (): string[] => offer.tools.map((tool) => (isNone(tool) ? "" : embeddedText(tool, offer)));
-      const tools = byOffer.get(offer) ?? (await vectorsOf(texts(), signal));
-      byOffer.set(offer, tools);
-      const [prompt] = await vectorsOf([promptOf(question)], signal);
-      const words = wordScores(question);
-      const none = offer.tools.some(isNone) ? await noneScore(prompt as Float32Array, signal) : 0;
-      return asRanking(
-        offer.tools.map((tool, at) =>
-          isNone(tool) ? none : cosine(prompt, tools[at]) + WORD_WEIGHT * (words.get(tool.name) ?? 0),
-        ),
-      );
+      const byQuery: number[][] = [];
+      for (const query of queriesOf(question)) byQuery.push(await scoresFor(question.offer, query, signal));
+      return asRanking(question.offer.tools.map((_, at) => mean(byQuery.map((scores) => scores[at] ?? 0))));
     },
     close: () => embedder.close(),
   });

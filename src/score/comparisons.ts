@@ -92,7 +92,10 @@ export function compareSets(scoring: Scoring, model: RunModel, metric: Metric): 
       lost: changes.filter((change) => change < -NO_CHANGE).length,
       maxLoss: Math.max(0, -difference.low),
       tokenChange: tokenChange(model, baseline, set),
-      settle: difference.verdict === "unclear" ? whatWouldSettle(estimate, margin, family.length) : undefined,
+      settle:
+        difference.verdict === "unclear"
+          ? whatWouldSettle(estimate, margin, family.length, model.pairsOrders ? 2 : 1)
+          : undefined,
       worstCase: metric === scoring.deciding ? worstCase(scoring, model.name, set) : undefined,
     };
   });

@@ -1,5 +1,6 @@
 // Whether a judge's answers follow the descriptions, from the trials in which they were swapped.
 
+import { FEWEST_GROUPS } from "../bench/control.js";
 import { CONTROL_SET, missingShards, type RunModel } from "../bench/results.js";
 import { estimateMean, type ScoreTable } from "../stats/estimate.js";
 import { pairedDifference } from "../stats/intervals.js";
@@ -51,6 +52,7 @@ export function checkJudge(scoring: Scoring, model: RunModel): JudgeCheck | unde
     readsDescriptions,
     set: swap.set,
     cases: estimate.cases,
-    failed: readsDescriptions !== "yes" && difference.delta > -TELLING_LOSS,
+    failed:
+      readsDescriptions !== "yes" && difference.delta > -TELLING_LOSS && estimate.groupMeans.length >= FEWEST_GROUPS,
   };
 }

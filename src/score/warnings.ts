@@ -85,7 +85,9 @@ const unreadDescriptions: Check = ({ judgeChecks }) =>
   judgeChecks.flatMap(({ model, readsDescriptions, failed }) => {
     if (readsDescriptions === "yes") return [];
     const finding = readsDescriptions === "no" ? "does not read" : "is not shown to read";
-    const remedy = failed ? anotherJudge(model) : "Swapping them did cost it, but on too few cases to be sure.";
+    const remedy = failed
+      ? anotherJudge(model)
+      : "The control had too few cases: --check-judge gives it all that the suite has.";
     const message = `${model} ${finding} descriptions on this surface, so a verdict of "same" from it means nothing. ${remedy}`;
     return [{ code: "descriptions-unread", message, model }];
   });

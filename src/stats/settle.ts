@@ -55,11 +55,17 @@ function forecaster(estimate: Estimate, margin: number, familySize: number): For
 }
 
 /** The run with the fewest trials that would settle an unclear difference. Nothing, if none within reach would. */
-export function whatWouldSettle(estimate: Estimate, margin: number, familySize = 1): Settlement | undefined {
+export function whatWouldSettle(
+  estimate: Estimate,
+  margin: number,
+  familySize = 1,
+  ordersPerSample = 1,
+): Settlement | undefined {
   if (estimate.groupMeans.length < 2) return undefined;
   const forecast = forecaster(estimate, margin, familySize);
   let best: { settlement: Settlement; cost: number } | undefined;
-  for (const orders of [estimate.orders, ...ORDER_COUNTS.filter((count) => count > estimate.orders)]) {
+  const moreOrders = ORDER_COUNTS.map((count) => count / ordersPerSample).filter((count) => count > estimate.orders);
+  for (const orders of [estimate.orders, ...moreOrders]) {
     for (const cases of [estimate.cases, ...caseCounts(estimate.cases)]) {
       const verdict = forecast(cases, orders);
       if (!verdict || (cases === estimate.cases && orders === estimate.orders)) continue;

@@ -68,6 +68,11 @@ describe("the default control", () => {
     );
   });
 
+  it("does not fail a judge on too few cases for it to pass", async () => {
+    const summary = summarize(await bench({ ...BY_NAME, freeWork: async () => 0 }, { cases: CASES.slice(0, 5) }));
+    expect(summary.judgeChecks).toMatchObject([{ readsDescriptions: "unclear", failed: false }]);
+  });
+
   it.each([
     [{}, {}, /may cost money\. --check-judge/],
     [FREE, { orders: 1, sets: ["original"], cases: CASES.slice(0, 12) }, /over a quarter.*--check-judge/],

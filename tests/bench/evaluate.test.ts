@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { evaluate, summarize } from "../../src/index.js";
+import { evaluate, openJudge, summarize } from "../../src/index.js";
 import { REPO } from "../support/program.js";
 import { toolOf } from "../support/scripted-judge.js";
 
@@ -51,13 +53,27 @@ describe("evaluate", () => {
     expect(await offersBeside(TOOLS.with(2, toolOf("t_c", "apples")))).toEqual(offers);
   });
 
+  it("warns that a search cannot compare sets that differ only in their instructions", async () => {
+    const alike = ["Be brief.", "Prefer t_a."].map((instructions) => ({
+      name: instructions,
+      tools: TOOLS,
+      instructions,
+    }));
+    const warningsOf = async (judge) => (await evaluate({ surfaces: alike, cases, judge })).record.warnings;
+    expect(await warningsOf(await openJudge("bm25"))).toMatchObject([
+      { code: "hidden-by-view", message: expect.stringMatching(/does not read the server's instructions/) },
+    ]);
+    expect(await warningsOf(new Literal())).toEqual([]);
+  });
+
   it.each([
     [{ cases: [{ prompt: "x", expected: "t_aa" }] }, /cases\[0\].*"t_aa".*no such tool/],
     [{ cases: [{ prompt: "x", relevant: ["a.txt"] }] }, /calls tools/],
     [{ cases: [{ prompt: "x", expected: "t_a", arguments: { n: 1 } }] }, /literal only ranks tools/],
     [{ surfaces: [surfaces[0], surfaces[0]] }, /a name of its own/],
+    [{ settings: { rivals: [TOOLS[0]] } }, /rival "t_a" has the name of a tool/],
     [{ settings: { orders: 0 } }, /whole number/],
-  ])("refuses %j", async (change, message) => {
+  ])("refuses bad input %#", async (change, message) => {
     await expect(evaluate({ surfaces, cases, judge: new Literal(), ...change })).rejects.toThrow(message);
   });
 
@@ -80,4 +96,16 @@ describe("evaluate", () => {
     // Keeping each call's wording alone would take 3 MB.
     expect(Number(grown)).toBeLessThan(1_000_000);
   });
+});
+
+it("the manual's examples print what their comments say", () => {
+  const examples = [...readFileSync(join(REPO, "docs/evaluate.md"), "utf8").matchAll(/```js\n(.*?)```/gs)];
+  expect(examples).toHaveLength(2);
+  for (const [, code] of examples) {
+    const printed = execFileSync(process.execPath, ["--input-type=module", "-e", code], {
+      cwd: REPO,
+      encoding: "utf8",
+    });
+    expect(printed).toBe(code.split("// ").at(-1));
+  }
 });

@@ -1,16 +1,18 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { evaluate } from "../../src/bench/evaluate.js";
+import { createSurface, defineProvider, defineTool, openCatalog } from "../../src/index.js";
 import { blendJudge } from "../../src/judges/blend.js";
 import { NONE_TOOL, withDefaults } from "../../src/judges/judge.js";
 import { searchJudge } from "../../src/judges/search.js";
 import { summarize } from "../../src/score/summarize.js";
-import { byName, questionOf, scriptedEmbedder, toolOf, topOf } from "../support/scripted-judge.js";
+import { byName, movesOf, questionOf, scriptedEmbedder, toolOf, topOf } from "../support/scripted-judge.js";
 
 /** The scripted model knows that these requests mean these words, and search does not. */
 const MEANS = { crimson: "red", azure: "blue", emerald: "green" };
 const TOOLS = [toolOf("aa", "paint red"), toolOf("bb", "paint blue"), toolOf("cc", "paint green")];
-const lengthOf = ({ offer, messages }) => 10 * offer.tools.length + messages.at(-1).content.length;
+const lengthOf = ({ offer, messages, exchanges = [] }) =>
+  10 * offer.tools.length + messages.at(-1).content.length + (exchanges[0]?.result.length ?? 0);
 
 function open({ liking = (_tool, _at) => 0, contextTokens = 10_000 } = {}) {
   const asked = [];
@@ -18,7 +20,13 @@ function open({ liking = (_tool, _at) => 0, contextTokens = 10_000 } = {}) {
     name: "scripted",
     facts: async () => ({ defaultView: "compact", contextTokens }),
     promptTokens: async (question) => lengthOf(question),
+    async move(question, options) {
+      if (lengthOf(question) > contextTokens) throw new Error("too long");
+      asked.push(question);
+      return movesOf(["bb", {}], ["bb", {}])(question, options);
+    },
     async rank(question) {
+      if (question.messages.at(-1).content.includes("broken")) throw new Error("broke");
       if (lengthOf(question) > contextTokens) throw new Error("too long");
       asked.push(question);
       const meant = MEANS[question.messages.at(-1).content.split(" ").at(-1)];
@@ -84,13 +92,45 @@ describe("blend", () => {
     expect(lists.filter((list, at) => list !== lists[at - 1])).toEqual([...new Set(lists)]);
   });
 
-  it("leaves to search a request that is too long for the model, that fits no tool, or that has one clear answer", async () => {
-    const { rank, asked } = open({ contextTokens: 80 });
+  it("leaves to search a request that fits no tool, or that has one clear answer", async () => {
+    const { rank, asked } = open();
     const tools = [...TOOLS, toolOf("dd", "knits a scarf"), NONE_TOOL];
-    expect(topOf(tools, await rank(tools, `${"so ".repeat(40)}paint green`))).toBe("cc");
     expect(topOf(tools, await rank(tools, "the weather"))).toBe("none");
     expect(topOf(tools, await rank(tools, "knits a scarf"))).toBe("dd");
     expect(asked).toEqual([]);
+  });
+
+  it("fails only the trial whose request is too long or breaks the model, and says why", async () => {
+    const cases = [`${"so ".repeat(40)}paint azure`, "paint broken", "paint azure"].map((prompt) => ({
+      prompt,
+      expected: "bb",
+    }));
+    const { judge } = open({ contextTokens: 80 });
+    const { trials } = await evaluate({
+      surfaces: [{ name: "a", tools: TOOLS }],
+      cases,
+      judge,
+      settings: { orders: 2 },
+    });
+    expect(trials.map(({ error, rank }) => error ?? rank)).toEqual([
+      expect.stringMatching(/too long for scripted/),
+      "broke",
+      1,
+    ]);
+  });
+
+  it("writes calls with as many of the likeliest tools as fit, and cuts results that would not", async () => {
+    const tool = (definition) =>
+      defineTool({ ...definition, annotations: { readOnlyHint: true } }, () => "x".repeat(5000));
+    const catalog = await openCatalog([defineProvider({ name: "p", tools: [...many(40), ...TOOLS].map(tool) })]);
+    const { judge, asked } = open({ contextTokens: 600 });
+    const surfaces = [{ name: "a", surface: await createSurface(catalog) }];
+    const cases = [{ prompt: "paint blue", relevant: ["x"] }];
+    const { episodes, record } = await evaluate({ surfaces, cases, judge, settings: { orders: 2, steps: 2 } });
+    expect(episodes[0].calls).toHaveLength(2);
+    expect(asked.map(({ offer }) => offer.tools.length)).toEqual([21, 10]);
+    expect(asked[1].offer.tools.map(({ name }) => name)).toContain("bb");
+    expect(record.models[0].method).toMatch(/only one order of each pair/);
   });
 
   it("shows a tool that takes others' requests", async () => {

@@ -58,3 +58,14 @@ it("reads only what the view shows", async () => {
   expect(topOf(TOOLS, await rank(TOOLS, "what customers owe", "compact"))).toBe("listInvoices");
   expect((await rank(TOOLS, "what customers owe", "names")).scores).toEqual([0, 0, 0]);
 });
+
+it("reads earlier turns, and gives the prompt more weight", async () => {
+  const judge = searchJudge("search", scriptedEmbedder().embedder);
+  const after = async (earlier, prompt) => {
+    const { offer, messages } = questionOf(TOOLS, prompt);
+    const question = { offer, messages: [{ role: "assistant", content: earlier }, ...messages] };
+    return topOf(TOOLS, await judge.rank(question, { depth: 1 }));
+  };
+  expect(await after("Shall I drop the table?", "Yes, go ahead")).toBe("drop-table");
+  expect(await after("I did drop the table", "Now send mail")).toBe("send_mail");
+});

@@ -35,10 +35,10 @@ export async function measure(
   const run = await runSuite(
     { ...suite, sets },
     {
-      onProgress({ done, total }) {
+      onProgress({ done, total, control }) {
         if (Date.now() - lastSaid < PROGRESS_EVERY_MS) return;
         lastSaid = Date.now();
-        process.stdout.write(`${done} of ${total} trials\n`);
+        process.stdout.write(`${done} of ${total} trials${control ? " of the control" : ""}\n`);
       },
     },
   );
