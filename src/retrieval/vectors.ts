@@ -5,7 +5,8 @@ export interface Neighbour {
   score: number;
 }
 
-export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
+/** It takes one kind of array, since the loop is ten times slower once it has seen two. */
+export function dot(a: Float32Array, b: Float32Array): number {
   let sum = 0;
   for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
   return sum;
@@ -13,7 +14,7 @@ export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
 
 /** The same direction at length 1. A vector of zeros stays as it is. */
 export function unitVector(vector: ArrayLike<number>): Float32Array {
-  const length = Math.sqrt(dot(vector, vector)) || 1;
+  const length = Math.sqrt(Array.from(vector).reduce((sum, value) => sum + value * value, 0)) || 1;
   return Float32Array.from(vector, (value) => value / length);
 }
 
