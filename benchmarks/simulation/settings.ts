@@ -37,6 +37,14 @@ export const TOO_FEW_ORDERS: Record<string, World> = {
   "300 cases, varies by order, 1 order": world(300, { orderByWording: 0.3, orders: 1 }),
 };
 
+/** No set truly differs, under `blend`: four orders are two samples, and a pair moves a difference by a point or three. */
+export const TWO_PAIRS: Record<string, World> = {
+  "50 cases, a pair moves it 1 point": world(50, { orderByWording: 0.045, orders: 2 }),
+  "300 cases, a pair moves it 1 point": world(300, { orderByWording: 0.045, orders: 2 }),
+  "50 cases, a pair moves it 3 points": world(50, { orderByWording: 0.13, orders: 2 }),
+  "300 cases, a pair moves it 3 points": world(300, { orderByWording: 0.13, orders: 2 }),
+};
+
 /** The set truly gains 10 points. */
 export const TEN_POINTS: Record<string, World> = {
   "50 cases": world(50, { gain: 0.1 }),

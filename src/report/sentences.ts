@@ -127,6 +127,9 @@ const SHOWN: Record<View, string> = {
   names: "names and the server's instructions",
 };
 
+/** Beyond this the cases' own noise no longer covers the effect of a pair of orders. */
+const MANY_GROUPS = 100;
+
 /** How the figures were obtained, and what they leave out. */
 export function methodNotes(summary: Summary): string[] {
   const { shortlist, rivals, cost } = summary;
@@ -148,6 +151,10 @@ export function methodNotes(summary: Summary): string[] {
     summary.orders === 2 &&
       !paired &&
       "Two tool orders barely measure how much order matters. Confirm a close call with four.",
+    summary.orders === 2 &&
+      paired &&
+      summary.groups > MANY_GROUPS &&
+      "With this many cases, two pairs of orders may understate how much order matters. Confirm a close call with eight orders.",
     cost.seconds > 0 &&
       `Took ${cost.seconds.toFixed(1)} s: ${counted(cost.tokensEvaluated, "token")} evaluated${forControl}, ${counted(cost.cachedTrials, "trial")} from the cache.`,
   ];

@@ -87,7 +87,7 @@ const unreadDescriptions: Check = ({ judgeChecks }) =>
     const finding = readsDescriptions === "no" ? "does not read" : "is not shown to read";
     const remedy = failed
       ? anotherJudge(model)
-      : "The control had too few cases: --check-judge gives it all that the suite has.";
+      : "The control had too few trials to be sure. Give --check-judge, or add cases.";
     const message = `${model} ${finding} descriptions on this surface, so a verdict of "same" from it means nothing. ${remedy}`;
     return [{ code: "descriptions-unread", message, model }];
   });

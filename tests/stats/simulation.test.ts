@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { NO_EFFECT, TEN_POINTS } from "../../benchmarks/simulation/settings.js";
+import { NO_EFFECT, TEN_POINTS, TWO_PAIRS } from "../../benchmarks/simulation/settings.js";
 import { simulate } from "../../benchmarks/simulation/world.js";
 
 const RUNS = 300;
@@ -20,6 +20,10 @@ it.each(["10 tasks, 10 paraphrases each", "100 cases, five sets and a baseline",
     expect(plainCalled).toBeGreaterThan(0.12);
   },
 );
+
+it("raises few false alarms from two pooled pairs of orders", () => {
+  expect(simulate(TWO_PAIRS["300 cases, a pair moves it 1 point"], RUNS, "pairs").called).toBeLessThan(ALLOWED);
+});
 
 it("finds a gain of 10 points in 200 cases and 4 orders", () => {
   const { better, covered } = simulate(TEN_POINTS["200 cases"], RUNS, "power");
