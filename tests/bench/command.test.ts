@@ -84,7 +84,8 @@ describe("with a real model", () => {
     const cwd = project({ cases: 9, keys: "orders: 2" });
     const env = { TOOLTRIAL_CACHE: folder() };
     const child = spawn(process.execPath, [BIN, ...command("killed")], { cwd, env: { ...process.env, ...env } });
-    await vi.waitUntil(() => cachedFiles(env.TOOLTRIAL_CACHE).length >= 8, { timeout: 100_000, interval: 10 });
+    // The control's answers come first, and are at most nine.
+    await vi.waitUntil(() => cachedFiles(env.TOOLTRIAL_CACHE).length >= 17, { timeout: 100_000, interval: 10 });
     child.kill("SIGKILL");
 
     const resumed = JSON.parse((await tooltrial(command("resumed"), { cwd, env })).stdout);

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { toolOrders } from "../../src/bench/orders.js";
 import { containsArguments, scoreEvidence, scoreRanking } from "../../src/bench/scoring.js";
-import { lookAlikeGroups } from "../../src/bench/shortlist.js";
+import { lookAlikeGroups } from "../../src/retrieval/look-alikes.js";
 
 const names = (minLength) => fc.uniqueArray(fc.string({ minLength: 1 }), { minLength, maxLength: 30 });
 
@@ -55,10 +55,10 @@ describe("a shortlist", () => {
 describe("scoring", () => {
   const ranking = { scores: [5, 5, 1, 0], probabilities: [0.375, 0.375, 0.25, 0] };
   it.each([
-    [["a"], { rank: 2, probability: 0.375, chosen: "b" }],
-    [["b"], { rank: 2, probability: 0.375, chosen: "a" }],
-    [["a", "b"], { rank: 1, probability: 0.75, chosen: "a" }],
-    [["c", "d"], { rank: 3, probability: 0.25, chosen: "a" }],
+    [["a"], { rank: 2, probability: 0.375, chosen: "b", ranked: ["b", "a", "c", "d"] }],
+    [["b"], { rank: 2, probability: 0.375, chosen: "a", ranked: ["a", "b", "c", "d"] }],
+    [["a", "b"], { rank: 1, probability: 0.75, chosen: "a", ranked: ["a", "b", "c", "d"] }],
+    [["c", "d"], { rank: 3, probability: 0.25, chosen: "a", ranked: ["a", "b", "c", "d"] }],
   ])("never lets a tie favour %j", (expected, score) => {
     expect(scoreRanking(["a", "b", "c", "d"], ranking, expected)).toEqual(score);
   });
