@@ -2,7 +2,7 @@
 
 import type { View } from "../judges/judge.js";
 import { type Comparison, decidingComparisons, type JudgeCheck, type Summary } from "../score/summary.js";
-import { anotherJudge } from "../score/warnings.js";
+import { anotherJudge, sampledControl } from "../score/warnings.js";
 import { ALPHA } from "../stats/student.js";
 import { counted, listed, percent, points, range, signedPoints, whole } from "../text/format.js";
 
@@ -53,7 +53,11 @@ function findingOf(comparison: Comparison, summary: Summary): Finding {
   const lacking = summary.leftOut.find(({ set }) => set === comparison.set)?.cases.length;
   const details = [
     pUnadjusted < ALPHA && p >= ALPHA && "The interval leaves out 0, but with several sets tried that may be luck.",
-    verdict === "unclear" && !check?.failed && settling(comparison, ordersPerSample(summary, model)),
+    verdict === "unclear" &&
+      !check?.failed &&
+      (unread && sampledControl(summary, model)
+        ? `Before you add cases, see with --check-judge whether ${model} reads descriptions here.`
+        : settling(comparison, ordersPerSample(summary, model))),
     verdict === "same" && unread && `This means nothing: ${model} is not shown to read descriptions here.`,
     tradeOff(comparison),
     lacking &&

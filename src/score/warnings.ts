@@ -81,13 +81,19 @@ export function anotherJudge(model: string): string {
   return `Try ${other}, and check that the prompts do not spell out the tools' names.`;
 }
 
-const unreadDescriptions: Check = ({ judgeChecks }) =>
-  judgeChecks.flatMap(({ model, readsDescriptions, failed }) => {
+/** Whether the control was the default one, which `--check-judge` would enlarge. */
+export function sampledControl({ models }: Summary, model: string): boolean {
+  return models.some(({ name, control }) => name === model && control !== undefined);
+}
+
+const unreadDescriptions: Check = (summary) =>
+  summary.judgeChecks.flatMap(({ model, readsDescriptions, failed }) => {
     if (readsDescriptions === "yes") return [];
+    const more = sampledControl(summary, model)
+      ? "Give --check-judge for a larger control."
+      : "Add cases, or try a larger model or another view.";
     const finding = readsDescriptions === "no" ? "does not read" : "is not shown to read";
-    const remedy = failed
-      ? anotherJudge(model)
-      : "The control had too few trials to be sure. Give --check-judge, or add cases.";
+    const remedy = failed ? anotherJudge(model) : more;
     const message = `${model} ${finding} descriptions on this surface, so a verdict of "same" from it means nothing. ${remedy}`;
     return [{ code: "descriptions-unread", message, model }];
   });

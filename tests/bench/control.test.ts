@@ -71,6 +71,7 @@ describe("the default control", () => {
   it("does not fail a judge on too few cases for it to pass", async () => {
     const summary = summarize(await bench({ ...BY_NAME, freeWork: async () => 0 }, { cases: CASES.slice(0, 5) }));
     expect(summary.judgeChecks).toMatchObject([{ readsDescriptions: "unclear", failed: false }]);
+    expect(findings(summary)[0].details[0]).toMatch(/^Before you add cases, see with --check-judge/);
   });
 
   it.each([
