@@ -39,12 +39,19 @@ function sample({ run: { record }, grid }: Scoring, { name, control }: RunModel)
   return { set: control.set, metric, table: subtract(grid.scores(after, metric), grid.scores(before, metric)) };
 }
 
+/** A set that the judge finds worse than the baseline may have had nothing left to lose. */
+function isWorseSet(scoring: Scoring, model: RunModel, { set, metric }: Swap): boolean {
+  const estimate = estimateMean(differences(scoring, model.name, scoring.baseline, set, metric));
+  return estimate !== undefined && verdictOf(pairedDifference(estimate), scoring.margin) === "worse";
+}
+
 export function checkJudge(scoring: Scoring, model: RunModel): JudgeCheck | undefined {
   const swap = wholeArm(scoring, model) ?? sample(scoring, model);
   const estimate = swap && estimateMean(swap.table);
   if (!swap || !estimate) return undefined;
   const difference = pairedDifference(estimate);
   const readsDescriptions = READS[verdictOf(difference, scoring.margin)];
+  const couldPass = estimate.groupMeans.length >= FEWEST_GROUPS && !isWorseSet(scoring, model, swap);
   return {
     model: model.name,
     metric: swap.metric.name,
@@ -52,7 +59,6 @@ export function checkJudge(scoring: Scoring, model: RunModel): JudgeCheck | unde
     readsDescriptions,
     set: swap.set,
     cases: estimate.cases,
-    failed:
-      readsDescriptions !== "yes" && difference.delta > -TELLING_LOSS && estimate.groupMeans.length >= FEWEST_GROUPS,
+    failed: readsDescriptions !== "yes" && difference.delta > -TELLING_LOSS && couldPass,
   };
 }

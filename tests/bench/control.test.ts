@@ -68,6 +68,19 @@ describe("the default control", () => {
     );
   });
 
+  it("does not fail a judge because the wordiest set is too bad to get worse", async () => {
+    const waffle = FRUITS.map((fruit) => [`descriptions/bad/t_${fruit}.md`, `${fruit} and more `.repeat(20)]);
+    const root = folder({
+      ...Object.fromEntries(waffle),
+      "tools.json": JSON.stringify({ tools: TOOLS }),
+      "s.yaml": JSON.stringify({ surface: "tools.json", sets: ["original", "bad"], cases: CASES }),
+    });
+    const { openJudge } = scriptedJudge(FREE);
+    const summary = summarize(await runSuite(loadSuite(join(root, "s.yaml")), { openJudge, cache: false }));
+    expect(summary.judgeChecks).toMatchObject([{ set: "bad", delta: 0, failed: false }]);
+    expect(findings(summary)[0].verdict).toBe("worse");
+  });
+
   it("does not fail a judge on too few cases for it to pass", async () => {
     const summary = summarize(await bench({ ...BY_NAME, freeWork: async () => 0 }, { cases: CASES.slice(0, 5) }));
     expect(summary.judgeChecks).toMatchObject([{ readsDescriptions: "unclear", failed: false }]);
