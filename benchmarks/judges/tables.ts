@@ -1,5 +1,6 @@
 // Measurements as the tables that docs/judges.md publishes.
 
+import { NO_CHANGE } from "../../src/score/comparisons.js";
 import { mean, sum } from "../../src/stats/sample.js";
 import { counted, NO_VALUE, percent, points, signedPoints, whole } from "../../src/text/format.js";
 import { markdownTable } from "../../src/text/tables.js";
@@ -10,8 +11,7 @@ import type { Study } from "./studies.js";
 export type Results = Map<string, Map<string, Measurement>>;
 
 /** Ten points, less what rounding takes. */
-const LARGE_GAIN = 0.1 - 1e-9;
-const NO_GAIN = 1e-9;
+const LARGE_GAIN = 0.1 - NO_CHANGE;
 
 interface Rewrite {
   study: Study;
@@ -25,7 +25,7 @@ export function correlation(xs: number[], ys: number[]): number | undefined {
   const dot = (a: number[], b: number[]): number => sum(a.map((value, at) => value * (b[at] ?? 0)));
   const [x, y] = [centred(xs), centred(ys)];
   const spread = Math.sqrt(dot(x, x) * dot(y, y));
-  return spread > NO_GAIN ? dot(x, y) / spread : undefined;
+  return spread > NO_CHANGE ? dot(x, y) / spread : undefined;
 }
 
 function rewritesOf(study: Study): Rewrite[] {
@@ -57,7 +57,7 @@ export function renderTables(studies: Study[], results: Results): string {
     const rewrites = some.flatMap(rewritesOf);
     const seen = (title: string, among: Rewrite[]): string[][] =>
       row(`${label}: ${title}, of ${among.length}`, some, (of) =>
-        String(among.filter((each) => change(of(each.study), each) > NO_GAIN).length),
+        String(among.filter((each) => change(of(each.study), each) > NO_CHANGE).length),
       );
     return [
       ...row(`${label}: recall@1 over ${some.length + rewrites.length} wordings, ${casesIn(some)}`, some, (of) =>
@@ -69,7 +69,7 @@ export function renderTables(studies: Study[], results: Results): string {
       ),
       ...seen(
         "sees a gain that was not there",
-        rewrites.filter(({ recorded }) => recorded <= NO_GAIN),
+        rewrites.filter(({ recorded }) => recorded <= NO_CHANGE),
       ),
       ...row(`${label}: correlation of ${rewrites.length} changes`, some, (of) =>
         correlation(

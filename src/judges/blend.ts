@@ -74,6 +74,13 @@ function bothWays(offer: Offer, page: string[]): Offer[] {
 const emptyQuestions = (offer: Offer): Question[] =>
   EMPTY_REQUESTS.map((content) => ({ offer, messages: [{ role: "user", content }] }));
 
+/** The question with only the first `count` of the ranked tools, in the offer's order. */
+function narrow(question: Question, ranked: ToolDefinition[], count: number): Question {
+  const { offer } = question;
+  const kept = new Set(ranked.slice(0, count));
+  return { ...question, offer: { ...offer, tools: offer.tools.filter((tool) => kept.has(tool)) } };
+}
+
 const concernedWith = (page: string[], contests: Contest[]): Contest[] =>
   page.length < 2 ? [] : contests.filter(({ contenders }) => contenders.some((name) => page.includes(name)));
 
@@ -187,14 +194,8 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
     return contests.map(conclude);
   }
 
-  /** The question with only the tools that search ranks highest. */
-  async function narrow(question: Question, count: number, signal?: AbortSignal): Promise<Question> {
-    const { offer } = question;
-    const kept = new Set(
-      bestFirst(offer, (await search.rank(question, { depth: count, signal })).scores).slice(0, count),
-    );
-    return { ...question, offer: { ...offer, tools: offer.tools.filter((tool) => kept.has(tool)) } };
-  }
+  const searchedTools = async (question: Question, signal?: AbortSignal): Promise<ToolDefinition[]> =>
+    bestFirst(question.offer, (await search.rank(question, { depth: question.offer.tools.length, signal })).scores);
 
   return {
     name,
@@ -208,7 +209,8 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
     pairsOrders: true,
     facts: async () => ({ ...(await model.facts()), defaultView: "compact", ranksInParts: true }),
     countTokens: model.countTokens,
-    promptTokens: async (question) => model.promptTokens(await narrow(question, CONTENDERS.most)),
+    promptTokens: async (question) =>
+      model.promptTokens(narrow(question, await searchedTools(question), CONTENDERS.most)),
     async rank(question, options) {
       const [answer] = await rankAll([question], options);
       if (answer instanceof Error) throw answer;
@@ -229,8 +231,9 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
     },
     /** The model writes the call alone, and is shown as many tools as fit. */
     async move(question, options) {
-      for (let count = question.offer.tools.length; ; count = Math.max(CONTENDERS.most, count >> 1)) {
-        const narrowed = await narrow(question, count, options.signal);
+      const ranked = await searchedTools(question, options.signal);
+      for (let count = ranked.length; ; count = Math.max(CONTENDERS.most, count >> 1)) {
+        const narrowed = narrow(question, ranked, count);
         if (count <= CONTENDERS.most || model.knows?.(narrowed, options) || (await fits(narrowed, MAX_ARGUMENT_TOKENS)))
           return model.move(narrowed, options);
       }
