@@ -28,7 +28,7 @@ const SLOW = [
   "tests/init/init.test.ts",
   "tests/judges/benchmark.test.ts",
   "tests/mcp/{eras,exact,host-config,own-server,pass-through,reference-servers,remote,smoke,stateless}.test.ts",
-  "tests/mcp/{stdio,upstream-failures,wrapping-faults}.test.ts",
+  "tests/mcp/{back-pressure,shared-server,stdio,upstream-failures,wrapping-faults}.test.ts",
   "tests/models/endpoint/{anthropic,both-apis,judge}.test.ts",
   "tests/models/{proxy,store/store}.test.ts",
   "tests/promises/stored*.test.ts",
@@ -36,7 +36,7 @@ const SLOW = [
   "tests/readme.test.ts",
   "tests/report/{command,findings,folder,gates}.test.ts",
   "tests/review/{diff,diff-properties,lint,odd-servers}.test.ts",
-  "tests/spool/traffic/command.test.ts",
+  "tests/spool/{program,traffic/command}.test.ts",
   "tests/surface/tool-list.test.ts",
 ];
 

@@ -151,11 +151,6 @@ export function recallDigits(result: object): void {
   keepDigits(source.text, result);
 }
 
-/** How to write the parts of a tool's result where that must be quick. A large one's numbers are then rounded. */
-export function quickWriterFor(result: object): (part: unknown) => string {
-  return (Sourced.get(result)?.text.length ?? 0) > EAGER_CHARS ? JSON.stringify : stringifyExact;
-}
-
 /** `parseExact` for a large text in parts. Its long strings are decoded only if they are read, and are not checked till then. */
 export function parseLarge(parts: Buffer[]): unknown {
   const { text, lifted } = liftLongStrings(parts);
@@ -163,12 +158,6 @@ export function parseLarge(parts: Buffer[]): unknown {
   return lifted.size === 0 || restoreLazily(Object(value), lifted)
     ? value
     : parseExact(Buffer.concat(parts).toString());
-}
-
-/** About how long the text of `value` was, if it came whole from another process. Nobody else then holds it to change it. */
-export function receivedLength(value: object): number | undefined {
-  const source = Sourced.get(value);
-  return source?.lifted ? Number.POSITIVE_INFINITY : source?.text.length;
 }
 
 /** For a message that is handed to code which may change it in place. Its numbers keep their digits. */

@@ -1,9 +1,10 @@
 import { isRefusal, messageOf, Refusal } from "../base/errors.js";
+import { rememberSecretArguments } from "../base/secrets.js";
 import { isObject, type JsonObject } from "../base/values.js";
 import { CallCutOff, CallTimeout, type Ceiling, underCeiling } from "./ceiling.js";
 import type { Progress, ToolProvider } from "./provider.js";
 import { errorResult, resultText, type ToolResult } from "./results.js";
-import type { ToolDefinition } from "./tool.js";
+import { secretNamesOf, type ToolDefinition } from "./tool.js";
 import { findSchemaFault } from "./validate.js";
 
 export const DEFAULT_CALL_TIMEOUT_MS = 120_000;
@@ -30,6 +31,8 @@ export interface CallReport {
   error: string;
   /** What the provider threw, if it threw. */
   cause?: unknown;
+  /** The tool as its provider lists it. Absent if there is no such tool. */
+  definition?: ToolDefinition;
   scope: string;
   tokens?: number;
 }
@@ -63,6 +66,8 @@ export async function dispatch(
   const spendTokens = (count: number): void => {
     tokens = (tokens ?? 0) + count;
   };
+  // Before the call, since a server may log what it is given.
+  rememberSecretArguments(args, secretNamesOf(tool));
   try {
     const run = async (ceiling: Ceiling): Promise<ToolResult> =>
       provider.callTool(tool.name, provider.wrapped ? args : await checkedArguments(tool, args), {
@@ -85,12 +90,12 @@ export async function dispatch(
     if (!isObject(result) || !(provider.wrapped || Array.isArray(result.content))) {
       throw new Error(`The provider "${provider.name}" returned no { content: [...] } result for "${tool.name}".`);
     }
-    return result.isError
-      ? { outcome: "error", result, error: resultText(result), scope, tokens }
-      : { outcome: "answered", result, error: "", scope, tokens };
+    const [outcome, error] = result.isError ? (["error", resultText(result)] as const) : (["answered", ""] as const);
+    return { outcome, result, error, definition: tool, scope, tokens };
   } catch (cause) {
     if (!(cause instanceof CallCutOff)) signal?.throwIfAborted();
     const error = messageOf(cause) + ((cause instanceof CallTimeout && provider.explainSilence?.()) || "");
-    return { outcome: isRefusal(cause) ? "refused" : "error", result: errorResult(error), error, cause, scope, tokens };
+    const outcome = isRefusal(cause) ? "refused" : "error";
+    return { outcome, result: errorResult(error), error, cause, definition: tool, scope, tokens };
   }
 }

@@ -6,13 +6,22 @@ export interface RequestOptions {
   onCancelled?(): void;
   /** Hears the notifications that the other side tags as this request's, as it does for `subscriptions/listen`. */
   onNotification?(method: string, params: JsonObject): void;
+  /**
+   * The `params` of the host's request that this one comes of. A server's own request has one only if no other request
+   * can have led to it.
+   */
+  origin?: object;
 }
+
+/** While a reader is far behind: a promise that settles once it has caught up or left. */
+export type Backlog = () => Promise<unknown> | undefined;
 
 /** One side of an MCP connection, as the other side uses it. */
 export interface Channel {
   /** Rejects with an `RpcError` when the answer is a JSON-RPC error. */
   request(method: string, params?: JsonObject, options?: RequestOptions): Promise<JsonObject>;
-  notify(method: string, params?: JsonObject): void;
+  notify(method: string, params?: JsonObject, options?: Pick<RequestOptions, "origin">): void;
+  backlog?: Backlog;
 }
 
 /** A connected host. What is sent to it waits until its handshake is over. */

@@ -1,4 +1,4 @@
-import { quickWriterFor } from "../base/exact-json.js";
+import { recallDigits, stringifyExact } from "../base/exact-json.js";
 import type { JsonObject } from "../base/values.js";
 
 export interface ContentBlock {
@@ -30,7 +30,10 @@ export function errorResult(message: string): ToolResult {
 
 /** A result as one text: its text blocks as they are, any other block as JSON. */
 export function resultText(result: ToolResult): string {
-  const write = quickWriterFor(result);
+  const write = (part: unknown): string => {
+    recallDigits(result);
+    return stringifyExact(part);
+  };
   // A wrapped server may send structured content alone.
   if (!Array.isArray(result.content) || result.content.length === 0) {
     return result.structuredContent === undefined ? "" : write(result.structuredContent);

@@ -1,3 +1,5 @@
+import { namesMarkedSecret } from "../base/secrets.js";
+
 export interface JsonSchema {
   type?: string | string[];
   description?: string;
@@ -24,4 +26,14 @@ export interface ToolDefinition {
   outputSchema?: JsonSchema;
   annotations?: ToolAnnotations;
   [field: string]: unknown;
+}
+
+const secretNames = new WeakMap<ToolDefinition, ReadonlySet<string>>();
+
+/** The parameters and fields that a tool's schemas mark as secret. */
+export function secretNamesOf(tool?: ToolDefinition): ReadonlySet<string> {
+  if (!tool) return new Set();
+  const names = secretNames.get(tool) ?? new Set([tool.inputSchema, tool.outputSchema].flatMap(namesMarkedSecret));
+  secretNames.set(tool, names);
+  return names;
 }

@@ -118,7 +118,7 @@ export const run: Command = async (args, given) => {
   const log = openLog({ stream: io.stderr, folder: settings.logDir });
   for (const warning of settings.warnings) log.warn(warning);
   process.on("unhandledRejection", (reason) => log.error(`A promise failed unheeded: ${messageOf(reason)}`));
-  // A provider's stray exception ends the run as a signal would, so that the spool is written and children are stopped.
+  // A provider's stray exception ends the run as a signal would, so that children are stopped.
   process.once("uncaughtException", (error) => {
     log.error(`Stopping after an uncaught exception: ${error instanceof Error ? error.stack : messageOf(error)}`);
     crash.abort(error);
@@ -142,7 +142,6 @@ export const run: Command = async (args, given) => {
   } finally {
     const closing = settlesWithin(CLOSE_DEADLINE_MS, Promise.all(opened.map(({ catalog }) => catalog.close())));
     await Promise.all([current.spool?.close(), closing]);
-    await log.close();
   }
   if (crash.signal.aborted) return EXIT.couldNotRun;
   return io.signal.aborted ? EXIT.interrupted : EXIT.done;

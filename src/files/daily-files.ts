@@ -1,25 +1,21 @@
-import { constants, type FileHandle, mkdir, open } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { closeSync, constants, fstatSync, ftruncateSync, mkdirSync, openSync, writeFileSync, writeSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { codeOf, messageOf } from "../base/errors.js";
 import type { ComponentHealth } from "../catalog/provider.js";
-import { LineBatch } from "./line-batch.js";
 import { APP_NAME } from "./locations.js";
 
-export const QUEUE_LIMIT = 4096;
 const DAY_MS = 86_400_000;
-/** The pause after a write, so that a busy server makes a few large writes and not one for each line. */
-const GATHER_MS = 20;
-/** How long a busy file stays open before it is looked up again, in case it was moved or removed. */
-const HOLD_MS = 1000;
 const DROP_SHOWN_MS = 60_000;
+/** What calls carry is for the owner alone. */
+const [PRIVATE_FILE, PRIVATE_FOLDER] = [0o600, 0o700];
 
 export interface DailyFilesOptions {
   folder: string;
   /** With its dot. */
   extension: string;
-  /** Runs for each new file before its first line. `stem` is its path without the extension. */
-  onCreate?(stem: string): Promise<void>;
-  /** Called once, when writing stops for good. */
+  /** A file that is written beside each new one, under the same name with this suffix. */
+  companion?: { suffix: string; content(): string };
+  /** Called when writing begins to fail. Each later line is tried all the same. */
   onFailure(reason: string): void;
 }
 
@@ -28,26 +24,25 @@ export interface LineCounts {
   dropped: number;
 }
 
-/** One run's lines, in `<folder>/<UTC day>/<app>-<HH-mm-ss>-<pid><extension>`. Nothing here blocks or throws. */
+/** One run's lines, in `<folder>/<UTC day>/<app>-<HH-mm-ss>-<pid><extension>`. Nothing here throws. */
 export interface DailyFiles {
-  /** `at` decides the day. A line that is not made, because the queue is full or `make` throws, counts as dropped. */
-  append(at: number, make: () => string): void;
+  /** `at` decides the day. The system has the line when this returns, so a killed process does not lose it. */
+  append(at: number, line: string): void;
   counts(): LineCounts;
   health(): ComponentHealth;
-  /** Resolves when every line so far is written or dropped. */
-  flush(): Promise<void>;
 }
 
 /** Claims a name. One that is taken, as by another spool of this process, gives way to the nearest free second. */
-async function createFile(folder: string, extension: string, time: number): Promise<string> {
+function createFile(folder: string, extension: string, time: number): string {
   const dayFolder = join(folder, new Date(time).toISOString().slice(0, 10));
-  await mkdir(dayFolder, { recursive: true });
+  mkdirSync(dirname(folder), { recursive: true });
+  mkdirSync(dayFolder, { recursive: true, mode: PRIVATE_FOLDER });
   const step = time % DAY_MS > DAY_MS - 3_600_000 ? -1000 : 1000;
   for (let named = time; ; named += step) {
     const clock = new Date(named).toISOString().slice(11, 19).replaceAll(":", "-");
     const stem = join(dayFolder, `${APP_NAME}-${clock}-${process.pid}`);
     try {
-      await (await open(stem + extension, "wx")).close();
+      closeSync(openSync(stem + extension, "wx", PRIVATE_FILE));
       return stem;
     } catch (error) {
       if (codeOf(error) !== "EEXIST") throw error;
@@ -55,118 +50,73 @@ async function createFile(folder: string, extension: string, time: number): Prom
   }
 }
 
-function attempt(make: () => string): string | undefined {
+/** Appends all of `text` or none of it. The file must exist. */
+function appendWhole(file: string, text: string): void {
+  const bytes = Buffer.from(text);
+  const descriptor = openSync(file, constants.O_WRONLY | constants.O_APPEND);
+  let done = 0;
   try {
-    return make();
-  } catch {
-    return undefined;
+    while (done < bytes.length) done += writeSync(descriptor, bytes, done);
+  } catch (error) {
+    // A disk that fills takes part of a line, which would spoil the next one too.
+    ftruncateSync(descriptor, fstatSync(descriptor).size - done);
+    throw error;
+  } finally {
+    closeSync(descriptor);
   }
 }
 
-export function openDailyFiles({ folder: given, extension, onCreate, onFailure }: DailyFilesOptions): DailyFiles {
+export function openDailyFiles({ folder: given, extension, companion, onFailure }: DailyFilesOptions): DailyFiles {
   const folder = resolve(given);
   const startedAt = Date.now();
   const firstDay = Math.floor(startedAt / DAY_MS);
-  const files = new Map<number, string>();
-  let queue = new Map([[firstDay, new LineBatch()]]);
-  let [accepted, written, dropped, lastDropAt] = [0, 0, 0, Number.NEGATIVE_INFINITY];
+  const files = new Map<number, { stem: string; hasCompanion: boolean }>();
+  let [written, dropped, lastDropAt] = [0, 0, Number.NEGATIVE_INFINITY];
   let failure: string | undefined;
-  let stopGathering: (() => void) | undefined;
-  let flushing = 0;
-  let held: { day: number; handle: FileHandle; until: number } | undefined;
-  let draining: Promise<void> | undefined;
 
-  async function openDay(day: number): Promise<FileHandle> {
-    const known = files.get(day);
+  function write(day: number, text: string): void {
+    const file = files.get(day) ?? {
+      stem: createFile(folder, extension, day === firstDay ? startedAt : day * DAY_MS),
+      hasCompanion: false,
+    };
+    const isNew = !files.has(day);
+    files.set(day, file);
     try {
-      if (known) return await open(known, constants.O_WRONLY | constants.O_APPEND);
+      if (companion && !file.hasCompanion)
+        writeFileSync(file.stem + companion.suffix, companion.content(), { mode: PRIVATE_FILE });
+      file.hasCompanion = true;
+      appendWhole(file.stem + extension, text);
     } catch (error) {
+      if (isNew || codeOf(error) !== "ENOENT") throw error;
       // Someone cleared the folder while we ran: begin the file again.
-      if (codeOf(error) !== "ENOENT") throw error;
+      files.delete(day);
+      write(day, text);
     }
-    const stem = await createFile(folder, extension, day === firstDay ? startedAt : day * DAY_MS);
-    await onCreate?.(stem);
-    files.set(day, stem + extension);
-    return open(stem + extension, "a");
   }
 
-  async function release(): Promise<void> {
-    const handle = held?.handle;
-    held = undefined;
-    await handle?.close();
-  }
-
-  async function writeDay(day: number, lines: LineBatch): Promise<void> {
-    if (held?.day !== day || performance.now() > held.until) {
-      await release();
-      held = { day, handle: await openDay(day), until: performance.now() + HOLD_MS };
-    }
-    const { handle } = held;
-    const bytes = lines.bytes();
-    let done = 0;
+  function tryToWrite(at: number, text: string): boolean {
+    const wasFailing = failure !== undefined;
     try {
-      while (done < bytes.length) done += (await handle.write(bytes, done)).bytesWritten;
-    } finally {
-      // A disk that fills takes part of a batch.
-      written += lines.linesIn(done);
-    }
-  }
-
-  function gather(): Promise<void> {
-    return new Promise((done) => {
-      const timer = setTimeout(done, GATHER_MS);
-      stopGathering = () => {
-        clearTimeout(timer);
-        done();
-      };
-    });
-  }
-
-  async function drain(): Promise<void> {
-    try {
-      while (queue.size > 0) {
-        const batch = queue;
-        queue = new Map();
-        for (const [day, lines] of batch) await writeDay(day, lines);
-        if (!flushing && accepted - written < QUEUE_LIMIT / 8) await gather();
-        if (queue.size === 0) await release();
-      }
+      write(Math.floor(at / DAY_MS), text);
+      failure = undefined;
     } catch (error) {
       failure = `cannot write to ${folder} (${messageOf(error)})`;
-      dropped += accepted - written;
-      queue.clear();
-      onFailure(failure);
-      await release().catch(() => {});
+      if (!wasFailing) onFailure(failure);
     }
-    draining = undefined;
+    return failure === undefined;
   }
 
-  draining = drain();
+  tryToWrite(startedAt, "");
   return {
-    append(at, make) {
-      const line = failure || accepted - written >= QUEUE_LIMIT ? undefined : attempt(make);
-      if (line === undefined) {
-        dropped++;
-        lastDropAt = performance.now();
-        return;
-      }
-      const day = Math.floor(at / DAY_MS);
-      if (!queue.has(day)) queue.set(day, new LineBatch());
-      queue.get(day)?.add(line);
-      if (++accepted - written === QUEUE_LIMIT / 8) stopGathering?.();
-      draining ??= drain();
+    append(at, line) {
+      if (tryToWrite(at, `${line}\n`)) written++;
+      else [dropped, lastDropAt] = [dropped + 1, performance.now()];
     },
     counts: () => ({ written, dropped }),
     health() {
       const tally = `${written} written, ${dropped} dropped`;
-      if (failure) return { status: "degraded", detail: `stopped: ${failure}; ${tally}` };
+      if (failure) return { status: "degraded", detail: `${failure}; ${tally}` };
       return { status: performance.now() - lastDropAt < DROP_SHOWN_MS ? "degraded" : "ok", detail: tally };
-    },
-    async flush() {
-      flushing++;
-      stopGathering?.();
-      await draining;
-      flushing--;
     },
   };
 }

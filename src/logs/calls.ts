@@ -1,11 +1,14 @@
+import { maskSecrets } from "../base/secrets.js";
+import { secretNamesOf } from "../catalog/tool.js";
 import type { CallEvent } from "../surface/call-event.js";
 import type { Surface } from "../surface/surface.js";
 import type { Log } from "./log.js";
 
 const SHOWN_CHARS = 300;
 
-function shorten(text: string): string {
-  return text.length > SHOWN_CHARS ? `${text.slice(0, SHOWN_CHARS)}…` : text;
+/** Masked first, since a secret that is cut short may no longer look like one. */
+function shorten(text: string, marked?: ReadonlySet<string>): string {
+  return maskSecrets(text, SHOWN_CHARS, marked) + (text.length > SHOWN_CHARS ? "…" : "");
 }
 
 /**
@@ -13,8 +16,10 @@ function shorten(text: string): string {
  * `reasons: false` also leaves out why a call failed, which may quote them. Returns a function that stops it.
  */
 export function logCalls(surface: Surface, log: Log, { reasons = true }: { reasons?: boolean } = {}): () => void {
-  const describe = ({ tool, outcome, serverMs, error }: CallEvent): string =>
-    `${shorten(tool)}: ${outcome} in ${serverMs.toFixed(1)} ms${reasons && error ? `: ${shorten(error)}` : ""}`;
+  const describe = ({ tool, definition, outcome, serverMs, error }: CallEvent): string => {
+    const reason = reasons && error ? `: ${shorten(error, secretNamesOf(definition))}` : "";
+    return `${shorten(tool)}: ${outcome} in ${serverMs.toFixed(1)} ms${reason}`;
+  };
   return surface.onCall((event) => {
     if (event.outcome === "error") log.warn(describe(event));
     else log.debug?.(describe(event));

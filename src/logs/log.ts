@@ -1,3 +1,4 @@
+import { maskSecrets, rememberSecretSettings } from "../base/secrets.js";
 import type { ComponentHealth, Logger } from "../catalog/provider.js";
 import { openDailyFiles } from "../files/daily-files.js";
 import { plainText } from "../files/terminal.js";
@@ -20,7 +21,6 @@ export interface Log extends Logger {
   debug?(message: string): void;
   /** The file's state; nothing when there is no file. */
   health(): ComponentHealth | undefined;
-  close(): Promise<void>;
 }
 
 function wantsColour(isTerminal: boolean, env: NodeJS.ProcessEnv): boolean {
@@ -31,21 +31,24 @@ function wantsColour(isTerminal: boolean, env: NodeJS.ProcessEnv): boolean {
 
 /** Later lines are indented, so that text from a client or a wrapped server cannot pass for an entry. */
 function entryText(message: string): string {
-  return plainText(message.replaceAll("\r\n", "\n").trimEnd()).replaceAll("\n", "\n    ");
+  return plainText(maskSecrets(message).replaceAll("\r\n", "\n").trimEnd()).replaceAll("\n", "\n    ");
 }
 
 export function openLog({ stream = process.stderr, folder, env = process.env }: LogOptions = {}): Log {
   const coloured = wantsColour(stream.isTTY === true, env);
   const paint = (colour: number, text: string): string => (coloured ? `\x1b[${colour}m${text}\x1b[0m` : text);
-  const onFailure = (reason: string): void => write("error", `The log file has stopped: ${reason}.`);
+  const show = (at: Date, level: Level, text: string): unknown =>
+    stream.write(
+      `${paint(DIM, `${at.toISOString().slice(11, 19)}Z`)} ${paint(LEVEL_COLOURS[level], level.padEnd(5))} ${text}\n`,
+    );
+  const onFailure = (reason: string): unknown => show(new Date(), "error", entryText(`The log ${reason}.`));
+  rememberSecretSettings(env);
   const files = folder === undefined ? undefined : openDailyFiles({ folder, extension: ".log", onFailure });
 
   function write(level: Level, message: string): void {
-    const at = new Date();
-    const [time, label, text] = [at.toISOString(), level.padEnd(5), entryText(message)];
-    files?.append(at.getTime(), () => `${time} ${label} ${text}`);
-    if (level === "debug") return;
-    stream.write(`${paint(DIM, `${time.slice(11, 19)}Z`)} ${paint(LEVEL_COLOURS[level], label)} ${text}\n`);
+    const [at, text] = [new Date(), entryText(message)];
+    files?.append(at.getTime(), `${at.toISOString()} ${level.padEnd(5)} ${text}`);
+    if (level !== "debug") show(at, level, text);
   }
 
   return {
@@ -54,6 +57,5 @@ export function openLog({ stream = process.stderr, folder, env = process.env }: 
     warn: (message) => write("warn", message),
     error: (message) => write("error", message),
     health: () => files?.health(),
-    close: async () => files?.flush(),
   };
 }

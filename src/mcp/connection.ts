@@ -77,7 +77,7 @@ class HostConnection implements Connection {
     const { method, params } = request;
     if (isStatelessRequest(params)) {
       if (this.#options.olderOnly) return Promise.reject(methodNotFound());
-      this.#stateless ??= new StatelessHosts(this.#shared, "one", this.#options);
+      this.#stateless ??= new StatelessHosts(this.#shared, "one", this.#options, () => this.#peer.backlog());
       return this.#stateless.answer(request);
     }
     if (method === "ping") return Promise.resolve({});

@@ -5,12 +5,12 @@ import { exactMember } from "../base/exact-json.js";
 import { abortListeners, giveBack, takeController } from "../base/signals.js";
 import { isObject, type JsonObject, objectAt } from "../base/values.js";
 import { CallCutOff } from "../catalog/ceiling.js";
-import { type RequestOptions, RPC_CODE, RpcError } from "../catalog/relay.js";
+import { type Backlog, type RequestOptions, RPC_CODE, RpcError } from "../catalog/relay.js";
 import { LISTEN, META } from "./versions.js";
 
 export type RequestId = string | number;
 
-export interface Routing {
+export interface Routing extends Pick<RequestOptions, "origin"> {
   /** Over HTTP, the incoming request whose stream carries the message. */
   relatedRequestId?: RequestId;
   /** Over HTTP, for a request to a server. */
@@ -25,6 +25,7 @@ export interface Transport {
   onmessage?(message: JsonObject, extra?: unknown): void;
   onclose?(): void;
   onerror?(error: Error): void;
+  backlog?: Backlog;
 }
 
 export interface IncomingRequest {
@@ -118,6 +119,10 @@ export class Peer {
     return this.#incoming.size - this.#standing.size;
   }
 
+  backlog(): Promise<unknown> | undefined {
+    return this.#transport.backlog?.();
+  }
+
   /** Resolves once every request received has been answered or cancelled. */
   idle(): Promise<void> {
     return this.openCount ? new Promise((resolve) => this.#idleWaiters.push(resolve)) : Promise.resolve();
@@ -125,7 +130,7 @@ export class Peer {
 
   /** Has no time limit of its own. Aborting `signal` tells the other side to stop. */
   request(method: string, params?: JsonObject, options: SendOptions = {}): Promise<JsonObject> {
-    const { signal, onCancelled, onNotification, relatedRequestId, headers } = options;
+    const { signal, onCancelled, onNotification, relatedRequestId, headers, origin } = options;
     const id = this.#nextId++;
     return new Promise<JsonObject>((resolve, reject) => {
       signal?.throwIfAborted();
@@ -147,7 +152,7 @@ export class Peer {
         };
       const waiter: Waiter = { method, resolve: settleBy(resolve), reject: settleBy(reject), onNotification };
       this.#outgoing.set(id, waiter);
-      this.#send({ jsonrpc: "2.0", id, method, params }, { relatedRequestId, headers }).catch(waiter.reject);
+      this.#send({ jsonrpc: "2.0", id, method, params }, { relatedRequestId, headers, origin }).catch(waiter.reject);
       listeners?.add(cancel);
     });
   }

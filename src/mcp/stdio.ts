@@ -4,7 +4,8 @@ import type { JsonObject } from "../base/values.js";
 import { settlesWithin } from "../catalog/ceiling.js";
 import { RPC_CODE } from "../catalog/relay.js";
 import type { Surface } from "../surface/surface.js";
-import { type Connection, type ConnectionOptions, connectSurface } from "./connection.js";
+import { backlogOf, holdBack } from "./back-pressure.js";
+import { type ConnectionOptions, connectSurface } from "./connection.js";
 import { MAX_MESSAGE_BYTES, parseMessage, readLines } from "./lines.js";
 import type { Transport } from "./peer.js";
 
@@ -14,13 +15,12 @@ export const DRAIN_MS = 10_000;
 const LAST_ANSWER_MS = 1000;
 const SILENCE_MS = 2000;
 const GATHER_CHARS = 4096;
-/** This many in one read is more than any host sends. */
-const FLOOD_REQUESTS = 64;
-const FLOOD_PAUSE_MS = 500;
+/** Past this much unread, progress is left out. A provider cannot be made to wait, and later progress replaces it. */
+const NO_PROGRESS_BYTES = 32 * 1024 * 1024;
 
 export interface StdioOptions extends Omit<ConnectionOptions, "transport" | "onFailure"> {
   input: Readable;
-  output: Pick<Writable, "write">;
+  output: Pick<Writable, "write" | "writableLength">;
   signal?: AbortSignal;
   drainMs?: number;
   /** Run if no host speaks soon, or before the input closes. Serving ends if it rejects. */
@@ -65,34 +65,18 @@ function lineTransport({ input, output, log }: StdioOptions): Transport {
         },
         onTooLong: () => refuse(RPC_CODE.invalidRequest, `A message may take ${MAX_MESSAGE_BYTES >> 20} MiB at most.`),
       });
+      holdBack(input, () => backlogOf(output));
     },
-    send: async (message) => write(message),
+    async send(message) {
+      if (message.method !== "notifications/progress" || output.writableLength <= NO_PROGRESS_BYTES) write(message);
+    },
+    backlog: () => backlogOf(output),
     async close() {
       flush();
       input.pause();
     },
   };
   return transport;
-}
-
-/**
- * A script can pipe in thousands of calls at once, more than the spool's queue holds. They are read a part at a time,
- * but never held up for long, since a later line may be what the open ones wait for.
- */
-function paceInput(input: Readable, connection: Connection): void {
-  let [openBefore, isClosed] = [0, false];
-  void connection.closed.then(() => {
-    isClosed = true;
-  });
-  const resume = (): void => void setTimeout(() => isClosed || input.resume(), 1);
-  input.prependListener("data", () => {
-    openBefore = connection.openRequests();
-  });
-  input.on("data", () => {
-    if (connection.openRequests() - openBefore < FLOOD_REQUESTS) return;
-    input.pause();
-    void settlesWithin(FLOOD_PAUSE_MS, connection.idle()).then(resume);
-  });
 }
 
 /** Serves one host until its input closes or `signal` is aborted. Rejects if that host cannot be served. */
@@ -118,7 +102,6 @@ export async function serveStdio(surface: Surface, options: StdioOptions): Promi
     heard = true;
   };
   const connection = await connectSurface(surface, transport, { ...options, transport: "stdio", onFailure });
-  paceInput(input, connection);
   const ending = Promise.race([inputClosed, interrupted, failed]);
   await settlesWithin(SILENCE_MS, ending);
   if (!heard && !signal?.aborted) await options.onSilence?.().catch(onFailure);

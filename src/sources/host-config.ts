@@ -8,7 +8,7 @@ import { entryLines, parseCommentedJson, parseObject } from "../files/json.js";
 import { lazyPackage } from "../files/lazy.js";
 import { readText, withoutFence } from "../files/text.js";
 import type { ServerTarget } from "../mcp/client/target.js";
-import { type Dialect, type HostEntry, namesServer, readTarget, unreadParts } from "./host-entry.js";
+import { type Dialect, type HostEntry, namesServer, readTarget, toolFilter, unreadParts } from "./host-entry.js";
 
 const MAX_CONFIG_BYTES = 64 * 1024 * 1024;
 /** Where hosts keep their servers. Of two servers with one name, the later list's wins. */
@@ -28,6 +28,7 @@ export interface ConfiguredServer {
   unread: string[];
   /** Those, and what we can read but the host may not. */
   cautions: string[];
+  toolFilter(): ReturnType<typeof toolFilter>;
   /** Fills in variables only now, so that one entry's missing secret does not spoil the others. */
   target(env: NodeJS.ProcessEnv): ServerTarget;
 }
@@ -147,6 +148,7 @@ export function readHostConfig(file: string, cwd: string): ConfiguredServer[] {
         /tooltrial|bin\.js/.test(JSON.stringify(entry)) && `${entry.command},${entry.args}`.includes("--mcp-config"),
       unread,
       cautions: [...unread, ...cautionsFor(entry, path, hasComments)],
+      toolFilter: () => toolFilter(server),
       target: (env) => readTarget(server, env),
     };
   });

@@ -39,11 +39,10 @@ export function namesServer(entry: unknown): entry is JsonObject {
 
 /** What an entry asks for and does not get from us. */
 export function unreadParts({ entry, dialect }: HostEntry): string[] {
-  const keys = Object.keys(entry).filter((key) => !READ_KEYS.includes(key) && !HOST_KEYS.test(key));
-  const parts = keys.flatMap((key) => {
-    if (FILTER_KEYS.test(key)) {
-      return ["", "*"].includes(String(entry[key])) ? [] : `"${key}" is not applied. Choose tools with --tools.`;
-    }
+  const keys = Object.keys(entry).filter(
+    (key) => !READ_KEYS.includes(key) && !HOST_KEYS.test(key) && !FILTER_KEYS.test(key),
+  );
+  const parts = keys.map((key) => {
     const meant = nearestName(key, READ_KEYS);
     return `the key ${quoteNames([key])} is ignored.${meant ? ` Did you mean "${meant}"?` : ""}`;
   });
@@ -54,6 +53,21 @@ export function unreadParts({ entry, dialect }: HostEntry): string[] {
     parts.push(`${quoteNames([name])} is passed on as text: only Gemini CLI fills in $NAME. Write \${NAME}.`);
   }
   return parts;
+}
+
+/** Whether the entry's own lists of tools let the host offer one. Nothing if it has no such list. */
+export function toolFilter({ entry, place }: HostEntry): ((tool: string) => boolean) | undefined {
+  const filters = Object.keys(entry).flatMap((key) => {
+    if (!FILTER_KEYS.test(key) || entry[key] === null) return [];
+    const listed = [entry[key]].flat();
+    if (listed.some((name) => typeof name !== "string"))
+      throw new UserError(`"${key}" must be a list of names, as in ["search", "fetch"].`, { place });
+    // Gemini CLI takes `name(arguments)` too.
+    const names = new Set(listed.map((name) => String(name).replace(/\(.*/s, "")));
+    const isDenial = /^(exclude|disabled)/i.test(key);
+    return (tool: string): boolean => (names.has(tool) || names.has("*")) !== isDenial;
+  });
+  return filters.length > 0 ? (tool) => filters.every((allows) => allows(tool)) : undefined;
 }
 
 function fillIn(

@@ -27,6 +27,8 @@ export interface ServerChoice {
 export interface ChosenServer {
   name?: string;
   target: ServerTarget;
+  /** Which tools a config's entry allows. */
+  allows?(tool: string): boolean;
   /** What a config's entry asks for and does not get. */
   warnings?: string[];
 }
@@ -63,7 +65,8 @@ function fromConfig(file: string, name: string | undefined, around: Surroundings
   const servers = readHostConfig(file, around.cwd);
   const server = name === undefined ? onlyServer(servers, file) : serverNamed(servers, name, file);
   const warnings = server.unread.map((message) => `${formatPlace(server.place)}: ${message}`);
-  return { name: server.name, target: server.target(wrapping ? markAsWrapped(server, around) : around.env), warnings };
+  const target = server.target(wrapping ? markAsWrapped(server, around) : around.env);
+  return { name: server.name, target, allows: server.toolFilter(), warnings };
 }
 
 function fromFlags(server: string | string[], { cwd, env }: Surroundings): ServerTarget {

@@ -1,12 +1,15 @@
 import { hostname } from "node:os";
 import { stringifyExact } from "../base/exact-json.js";
+import { maskSecrets } from "../base/secrets.js";
 import { resultText } from "../catalog/results.js";
+import { secretNamesOf } from "../catalog/tool.js";
 import { APP_NAME } from "../files/locations.js";
 import type { CallEvent, Caller, Correlation } from "../surface/call-event.js";
 import { type Captured, NO_LEG, NO_PHASE, TELEMETRY_SCHEMA } from "./record.js";
 
 const BODY_LIMIT_BYTES = 4096;
 const REASON_WITHHELD = "the reason was not recorded, since it may quote the arguments or the response";
+const UNWRITABLE = "[could not be recorded]";
 
 /** `none` keeps sizes, but no arguments, responses or reasons. */
 export type SpoolBodies = "full" | "none";
@@ -17,19 +20,40 @@ export interface RecordOptions {
   correlation?: Correlation;
 }
 
+interface Body {
+  kept: string;
+  cutBytes: number;
+}
+
 const json = JSON.stringify;
 const encoder = new TextEncoder();
 const scratch = new Uint8Array(BODY_LIMIT_BYTES);
 
 /** Keeps as many whole characters as fit the limit in UTF-8. */
-function cut(text: string): { kept: string; cutBytes: number } {
+function cut(text: string): Body {
   if (text.length * 3 <= BODY_LIMIT_BYTES) return { kept: text, cutBytes: 0 };
   const { read, written } = encoder.encodeInto(text, scratch);
   return { kept: text.slice(0, read), cutBytes: Buffer.byteLength(text) - written };
 }
 
-function withhold(text: string): { kept: string; cutBytes: number } {
+function cutAndMask(text: string, marked: ReadonlySet<string>): Body {
+  const { kept, cutBytes } = cut(text);
+  // A mask can be longer than its secret.
+  const masked = cut(maskSecrets(text, kept.length, marked));
+  return { kept: masked.kept, cutBytes: cutBytes + masked.cutBytes };
+}
+
+function withhold(text: string): Body {
   return { kept: "", cutBytes: Buffer.byteLength(text) };
+}
+
+/** A call is recorded even if a part of it is nested too deeply to be written, or is not valid JSON. */
+function textOf(write: () => string): string {
+  try {
+    return write();
+  } catch {
+    return UNWRITABLE;
+  }
 }
 
 function captured(value: string | undefined, reason: string): Captured {
@@ -56,20 +80,25 @@ function correlationJson({ leg, phase }: Correlation = {}): string {
  * serialising that half once is much of what keeps recording cheap.
  */
 export function createFormatter({ bodies, correlation: stamp }: RecordOptions = {}): (event: CallEvent) => string {
-  const keep = bodies === "none" ? withhold : cut;
+  const keep = bodies === "none" ? withhold : cutAndMask;
   const emitter = json({ app: APP_NAME, pid: process.pid, machine: hostname() });
   const stamped = correlationJson(stamp);
   const noTokens = json({ captured: false, value: 0, reason: "the tool reported no model tokens" });
   const callers = new WeakMap<Caller, string>();
   let [lastAt, time] = [Number.NaN, ""];
 
-  return ({ at, caller, correlation, tool, scope, arguments: given, outcome, error, result, tokens, serverMs }) => {
+  return (event) => {
+    const { at, caller, correlation, tool, scope, outcome, error, tokens, serverMs } = event;
     if (at !== lastAt) [lastAt, time] = [at, new Date(at).toISOString()];
     if (!callers.has(caller)) callers.set(caller, callerJson(caller));
-    const responseText = resultText(result);
-    const response = keep(responseText);
-    const args = keep(stringifyExact(given));
-    const reason = bodies === "none" ? REASON_WITHHELD : cut(error).kept || "the tool gave no reason";
+    const marked = secretNamesOf(event.definition);
+    const responseText = textOf(() => resultText(event.result));
+    const response = keep(responseText, marked);
+    const args = keep(
+      textOf(() => stringifyExact(event.arguments)),
+      marked,
+    );
+    const reason = bodies === "none" ? REASON_WITHHELD : keep(error, marked).kept || "the tool gave no reason";
     const spent = tokens === undefined ? noTokens : json({ captured: true, value: Math.round(tokens), reason: "" });
     return (
       `{"schema":"${TELEMETRY_SCHEMA}","at":"${time}","emitter":${emitter},"caller":${callers.get(caller)},` +

@@ -29,6 +29,7 @@ export interface SpoolRecord {
   tool: string;
   /** What the provider is confined to, such as the workspace's root. */
   scope: string;
+  /** Here, in `error` and in `responseBody`, `[masked]` stands for a secret. */
   argumentsJson: string;
   /** How many UTF-8 bytes were cut. A cut falls between characters. */
   argumentsTruncatedBytes: number;

@@ -1,17 +1,12 @@
-import { writeFile } from "node:fs/promises";
 import { UserError } from "../base/errors.js";
-import { receivedLength } from "../base/exact-json.js";
+import { rememberSecretSettings } from "../base/secrets.js";
 import { type ComponentHealth, type Logger, silentLogger } from "../catalog/provider.js";
 import { type LineCounts, openDailyFiles } from "../files/daily-files.js";
-import type { CallEvent, Correlation } from "../surface/call-event.js";
+import type { Correlation } from "../surface/call-event.js";
 import { formatSnapshot, takeSnapshot } from "../surface/snapshot.js";
 import type { Surface } from "../surface/surface.js";
 import { createFormatter, type RecordOptions } from "./format.js";
 import { SURFACE_SUFFIX } from "./record.js";
-
-/** An answer longer than this leaves in several writes, which take a moment. */
-const [ONE_WRITE_CHARS, MANY_WRITES_MS] = [64 * 1024, 5];
-const MOST_WAITING = 64;
 
 export interface SpoolOptions extends RecordOptions {
   folder: string;
@@ -21,9 +16,7 @@ export interface SpoolOptions extends RecordOptions {
 export interface Spool {
   counts(): LineCounts;
   health(): ComponentHealth;
-  /** Resolves when every call so far is written or counted as dropped. */
-  flush(): Promise<void>;
-  /** Stops listening, then flushes. */
+  /** Stops recording. */
   close(): Promise<void>;
 }
 
@@ -43,39 +36,19 @@ export function openSpool(surface: Surface, options: SpoolOptions): Spool {
   const files = openDailyFiles({
     folder,
     extension: ".jsonl",
-    onCreate: (stem) => writeFile(stem + SURFACE_SUFFIX, formatSnapshot(takeSnapshot(surface))),
-    onFailure: (reason) => log.error(`The spool has stopped: ${reason}. Calls go on unrecorded until a restart.`),
+    companion: { suffix: SURFACE_SUFFIX, content: () => formatSnapshot(takeSnapshot(surface)) },
+    onFailure: (reason) => log.error(`The spool ${reason}. Calls go unrecorded until it can.`),
   });
+  rememberSecretSettings(process.env);
   const format = createFormatter(options);
-  let waiting: CallEvent[] = [];
-  let isScheduled = false;
-  const catchUp = (): void => {
-    isScheduled = false;
-    for (const event of waiting) files.append(event.at, () => format(event));
-    waiting = [];
-  };
-  const stopListening = surface.onCall((event) => {
-    // A wrapped server's answer leaves first. Anything else is written out at once, since its owner may change it.
-    const length = event.caller.transport === "bridge" ? undefined : receivedLength(event.result);
-    if (waiting.push(event) >= MOST_WAITING || length === undefined) return catchUp();
-    if (isScheduled) return;
-    isScheduled = true;
-    if (length < ONE_WRITE_CHARS) setImmediate(catchUp);
-    else setTimeout(catchUp, MANY_WRITES_MS);
-  });
-  const caughtUp =
-    <Result>(read: () => Result) =>
-    (): Result => {
-      catchUp();
-      return read();
-    };
-  const flush = caughtUp(files.flush);
-  let closing: Promise<void> | undefined;
+  // A listener runs before the answer leaves, so every answered call is on record.
+  const stopListening = surface.onCall((event) => files.append(event.at, format(event)));
+  let isClosed = false;
   const close = async (): Promise<void> => {
-    stopListening();
-    await flush();
     const { written, dropped } = files.counts();
-    if (dropped > 0) log.warn(`The spool dropped ${dropped} of ${written + dropped} calls.`);
+    if (dropped > 0 && !isClosed) log.warn(`The spool dropped ${dropped} of ${written + dropped} calls.`);
+    isClosed = true;
+    stopListening();
   };
-  return { counts: caughtUp(files.counts), health: caughtUp(files.health), flush, close: () => (closing ??= close()) };
+  return { counts: files.counts, health: files.health, close };
 }

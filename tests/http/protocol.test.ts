@@ -1,6 +1,8 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
 import { ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import fc from "fast-check";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { textResult } from "../../src/catalog/results.js";
 import { takeSnapshot } from "../../src/surface/snapshot.js";
 import { echoSurface } from "../support/echo-surface.js";
@@ -67,7 +69,7 @@ test("answers as the client accepts, and a batch as a batch", async () => {
   const send = await (await servingHttp()).session();
   const answer = (id) => ({ jsonrpc: "2.0", id, result: textResult("") });
   const streamed = await send({ body: callMessage(1, "echo"), headers: { accept: "text/event-stream" } });
-  expect(await streamed.text()).toBe(`event: message\ndata: ${JSON.stringify(answer(1))}\n\n`);
+  expect(await streamed.text()).toBe(`event: message\nid: 2:1\ndata: ${JSON.stringify(answer(1))}\n\n`);
   const batch = await send({ body: [callMessage(2, "echo"), callMessage("2", "echo")] });
   expect(await batch.json()).toEqual(expect.arrayContaining([answer(2), answer("2")]));
 });
@@ -89,6 +91,26 @@ test("a call runs on when its client hangs up", async () => {
   surface.onCall(recorded);
   (await (await session())({ body: callMessage(1, "wait", { ms: 300 }) })).response.destroy();
   await eventually(() => expect(recorded).toHaveBeenCalledWith(expect.objectContaining({ outcome: "answered" })));
+});
+
+test.each([100, 2500])("the SDK's client gets the answer to a call of %i ms whose stream broke", async (ms) => {
+  const { url } = await servingHttp();
+  let cuts = 0;
+  const relay = createServer((near) => {
+    const far = connect(Number(new URL(url).port), "127.0.0.1");
+    for (const socket of [near, far]) socket.on("error", () => {});
+    near.pipe(far).on("data", (chunk) => {
+      near.write(chunk);
+      if (!chunk.includes("notifications/progress") || cuts++) return;
+      near.end();
+      far.destroy();
+    });
+  });
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void relay.close());
+  const client = await httpClient(`http://127.0.0.1:${relay.address().port}`);
+  const { content } = await client.callTool({ name: "wait", arguments: { ms } }, undefined, { onprogress() {} });
+  expect([cuts, content]).toEqual([1, [{ type: "text", text: "waited" }]]);
 });
 
 test("DELETE ends the session and answers its open requests", async () => {

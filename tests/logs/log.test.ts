@@ -34,14 +34,13 @@ test("others' text can neither steer the terminal nor pass for an entry", () => 
   expect(shown[0].slice(10)).toBe("info  a\\u001b[2Jb\n    12:00:00Z error forged\n");
 });
 
-test("writes a plain file for the run, split at UTC midnight", async () => {
+test("writes a plain file for the run, split at UTC midnight", () => {
   vi.useFakeTimers({ toFake: ["Date"], now: Date.parse("2026-03-01T23:59:59Z") });
   const root = folder();
   const { log } = logging({ folder: root, isTTY: true });
   log.info("before");
   vi.setSystemTime(Date.parse("2026-03-02T00:00:05Z"));
   log.error("after");
-  await log.close();
   expect(runFiles(root, ".log")).toEqual([
     `2026-03-01/tooltrial-23-59-59-${process.pid}.log`,
     `2026-03-02/tooltrial-00-00-00-${process.pid}.log`,
@@ -49,11 +48,10 @@ test("writes a plain file for the run, split at UTC midnight", async () => {
   expect(saved(root)).toEqual(["2026-03-01T23:59:59.000Z info  before\n", "2026-03-02T00:00:05.000Z error after\n"]);
 });
 
-test("says once that its folder cannot be written, and goes on", async () => {
+test("says once that its folder cannot be written, and goes on", () => {
   const { log, shown } = logging({ folder: join(folder({ taken: "" }), "taken") });
-  await log.close();
   log.info("still here");
-  expect(shown).toEqual([expect.stringContaining("The log file has stopped"), expect.stringContaining("still here")]);
+  expect(shown).toEqual([expect.stringContaining("The log cannot write to"), expect.stringContaining("still here")]);
   expect(log.health()?.status).toBe("degraded");
 });
 
@@ -65,7 +63,6 @@ test("shows calls that broke, and saves every call", async () => {
   for (const name of ["echo", "refuse", "crash"]) {
     await surface.call(name, { text: "secret" }, { caller: { transport: "stdio" } });
   }
-  await log.close();
   expect(shown).toEqual([expect.stringMatching(/crash: error in [\d.]+ ms\n$/)]);
   expect(saved(root)[0]).toMatch(/echo: answered.*\n.*refuse: refused.*ms\n.*crash: error/);
 });

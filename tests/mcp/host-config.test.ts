@@ -6,6 +6,7 @@ import { expect, it } from "vitest";
 import { readHostConfig } from "../../src/sources/host-config.js";
 import { chooseServer } from "../../src/sources/server-choice.js";
 import { expandVariables } from "../../src/sources/variables.js";
+import { fixture } from "../support/eras.js";
 import { folder } from "../support/folder.js";
 import { AWKWARD, connectHost, program } from "../support/host.js";
 import { tooltrial } from "../support/program.js";
@@ -171,12 +172,24 @@ it.each([
 });
 
 it("names a mistyped command, and what else of the entry has no effect", async () => {
-  const typos = { command: "nod3", arg: ["s.js"], env: { TOKEN: "$TOKEN" }, disabledTools: ["x"] };
+  const typos = { command: "nod3", arg: ["s.js"], env: { TOKEN: "$TOKEN" } };
   const cwd = folder({ ".mcp.json": config({ shop: typos }) });
   const { code, stderr } = await tooltrial(["--print-surface", "--mcp-config", ".mcp.json"], { cwd });
   expect(code).toBe(2);
   expect(stderr).toContain('"shop" cannot start, because the command "nod3" was not found');
   expect(stderr).toContain('.mcp.json:3: the key "arg" is ignored. Did you mean "args"?');
-  expect(stderr).toContain('"disabledTools" is not applied');
   expect(stderr).toContain('"TOKEN" is passed on as text');
+});
+
+it.each([
+  [{ disabledTools: ["count"] }, ["login"]],
+  [{ includeTools: ["login(user)", "count"], excludeTools: ["count"] }, ["login"]],
+  [{ enabled_tools: [] }, []],
+  [{ tools: ["echo"] }, []],
+])("offers and calls only the tools that %j allows", async (filter, offered) => {
+  const [command, ...args] = fixture("careless-server.mjs");
+  const cwd = folder({ ".mcp.json": config({ shop: { command, args, ...filter } }) });
+  const host = await connectHost(program("--mcp-config", ".mcp.json"), { cwd });
+  expect((await host.tools()).map(({ name }) => name)).toEqual(offered);
+  expect((await host.call("count", { size: 2 })).content[0].text).toContain('does not allow "count"');
 });

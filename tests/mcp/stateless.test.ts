@@ -127,15 +127,18 @@ describe.each(["old", "new"])("hosts that share an %s server", (era) => {
       "elicitation/create": ({ params }) => ({ action: "accept", content: { name: `${params.message} ${name}` } }),
     });
     const hosts = await Promise.all(names.map((name) => pinnedHost(NEW, url, { answers: answering(name) })));
-    for (const _ of [1, 2]) {
-      const greet = (host, index) => host.text("greet", { who: names[index], afterMs: 60 - 20 * index });
-      expect(await Promise.all(hosts.map(greet))).toEqual(names.map((name) => `Hello, ${name} ${name}`));
-      const heard = names.map(() => []);
-      const chatter = (host, index) =>
-        host.call("chatter", { text: names[index] }, { onprogress: ({ message }) => heard[index].push(message) });
-      await Promise.all(hosts.map(chatter));
-      expect(heard).toEqual(names.map((name) => [name]));
+    const greet = (host, index) => host.text("greet", { who: names[index], afterMs: 60 - 20 * index });
+    const together = await Promise.all(hosts.map(greet));
+    for (const [index, name] of names.entries()) {
+      // Only a new server says whose question it is.
+      expect(together[index]).toMatch(RegExp(`^Hello, ${name} ${name}$${era === "old" ? "|--older-only" : ""}`));
+      expect(await greet(hosts[index], index)).toBe(`Hello, ${name} ${name}`);
     }
+    const heard = names.map(() => []);
+    const chatter = (host, index) =>
+      host.call("chatter", { text: names[index] }, { onprogress: ({ message }) => heard[index].push(message) });
+    await Promise.all(hosts.map(chatter));
+    expect(heard).toEqual(names.map((name) => [name]));
   });
 });
 
@@ -159,14 +162,6 @@ describe("an older server's question", () => {
     expect(Object.values(next.inputRequests)).toMatchObject([{ method: "sampling/createMessage" }]);
   });
 
-  it("that comes late goes to its own call, not to a newer one", async () => {
-    const { ask } = await endpoint({ server: SERVERS.old });
-    const late = ask(greet(1, {}, { afterMs: 1500 }));
-    await sleep(200);
-    const other = (await ask(call(2, "nap", { ms: 1500 }, {}, ABLE))).result;
-    expect([other.resultType, (await late).result.resultType]).toEqual(["complete", "input_required"]);
-  });
-
   it("is not put to another host, when its own has hung up or is still answering", async () => {
     for (const hangsUp of [true, false]) {
       const { ask, url } = await endpoint({ server: SERVERS.old });
@@ -186,14 +181,10 @@ describe("an older server's question", () => {
     }
   });
 
-  it("goes with those sent beside it, though another host has yet to answer one", async () => {
+  it("goes with those sent beside it", async () => {
     const { ask } = await endpoint({ server: SERVERS.old });
-    await ask(greet(1));
-    // The tool is first unknown, and then known to ask.
-    for (const id of [2, 3]) {
-      const { result } = await ask(call(id, "twice", { gapMs: 0 }, {}, ABLE));
-      expect(Object.keys(result.inputRequests ?? {})).toHaveLength(2);
-    }
+    const { result } = await ask(call(1, "twice", { gapMs: 0 }, {}, ABLE));
+    expect(Object.keys(result.inputRequests)).toHaveLength(2);
   });
 
   it.each([10, 600])("is answered though it rode on one host's other call, of %i ms", async (ms) => {

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { createBridge } from "../../src/bridge/bridge.js";
-import { QUEUE_LIMIT } from "../../src/files/daily-files.js";
 import { createFormatter } from "../../src/spool/format.js";
 import { openSpool, parseCorrelation } from "../../src/spool/spool.js";
 import { formatSnapshot, takeSnapshot } from "../../src/surface/snapshot.js";
@@ -138,32 +137,37 @@ test("goes on in the next day's folder, by when each call began", async () => {
   expect(runFiles(root, ".surface.json")).toEqual(stems.map((stem) => `${stem}.surface.json`));
 });
 
-test("counts what a full queue drops", async () => {
-  const { spool, call, records } = await recording();
+test("has a call on record by the time that it is answered", async () => {
+  const { root, call } = await recording();
   await call("echo");
-  await spool.flush();
-  // Promises alone never let the event loop turn, so nothing is written meanwhile.
-  for (let index = 0; index < QUEUE_LIMIT + 10; index++) await call("echo");
-  expect(await records()).toHaveLength(QUEUE_LIMIT + 1);
-  expect(spool.counts()).toEqual({ written: QUEUE_LIMIT + 1, dropped: 10 });
-  expect(spool.health().status).toBe("degraded");
+  expect(spooledRecords(root)).toHaveLength(1);
 });
 
-test("a folder that cannot be written is logged once, shows in health and fails no call", async () => {
+test("records a call whose arguments are nested too deeply to write", async () => {
+  const { surface } = await recording();
+  const event = await surface.call("echo", {}, { caller });
+  const deep = JSON.parse(`${"[".repeat(100_000)}${"]".repeat(100_000)}`);
+  expect(JSON.parse(createFormatter()({ ...event, arguments: { deep } }))).toMatchObject({
+    tool: "echo",
+    argumentsJson: "[could not be recorded]",
+  });
+});
+
+test("a folder that cannot be written is logged once, shows in health, fails no call, and is tried again", async () => {
   const error = vi.fn();
   const log = { info() {}, warn() {}, error };
-  const { spool, call } = await recording({ folder: join(folder({ taken: "" }), "taken"), log });
-  for (let index = 0; index < 3; index++) {
-    expect((await call("echo")).outcome).toBe("answered");
-    await spool.flush();
-  }
+  const taken = join(folder({ taken: "" }), "taken");
+  const { spool, call } = await recording({ folder: taken, log });
+  for (let index = 0; index < 3; index++) expect((await call("echo")).outcome).toBe("answered");
   expect(error).toHaveBeenCalledOnce();
   expect(spool.health()).toEqual({ status: "degraded", detail: expect.stringMatching(/taken.*0 written, 3 dropped/) });
+  rmSync(taken);
+  await call("echo");
+  expect([spooledRecords(taken).length, spool.counts()]).toEqual([1, { written: 1, dropped: 3 }]);
 });
 
 test("begins its files again when someone clears the folder", async () => {
-  const { root, spool, call, records } = await recording();
-  await spool.flush();
+  const { root, call, records } = await recording();
   rmSync(root, { recursive: true });
   await call("echo");
   expect(await records()).toHaveLength(1);

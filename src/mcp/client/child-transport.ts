@@ -1,10 +1,13 @@
 import { statSync } from "node:fs";
 import { codeOf, messageOf } from "../../base/errors.js";
 import { formatMessage } from "../../base/exact-json.js";
+import { maskSecrets } from "../../base/secrets.js";
+import type { Backlog } from "../../catalog/relay.js";
+import { holdBack } from "../back-pressure.js";
 import { MAX_MESSAGE_BYTES, parseMessage, readLines } from "../lines.js";
 import { type ProcessTree, startProcessTree } from "./process-tree.js";
 import { OutputSifter } from "./stray-output.js";
-import type { CommandTarget, ServerTransport } from "./target.js";
+import { type CommandTarget, type ServerTransport, TurnedAway } from "./target.js";
 
 const TAIL_CHARS = 2000;
 /** After the child exits, how long its last output is awaited. A grandchild may hold the pipes open for ever. */
@@ -27,13 +30,15 @@ function whyNotStarted(error: unknown, { command, cwd }: CommandTarget): string 
     : `${subject} was not found. Install it, or give its full path: a host's PATH is often shorter than a shell's`;
 }
 
-export function childTransport(target: CommandTarget, listeners: OutputListeners): ServerTransport {
+/** The child's output is not read while the host has a `backlog`. */
+export function childTransport(target: CommandTarget, listeners: OutputListeners, backlog?: Backlog): ServerTransport {
   let tree: ProcessTree | undefined;
   let ending: string | undefined;
   const sifter = new OutputSifter();
   const tails = { "standard error": "", "standard output (not protocol)": "" };
   const keep = (stream: keyof typeof tails, text: string): void => {
-    tails[stream] = (tails[stream] + text).slice(-TAIL_CHARS);
+    // More than is shown, so that a secret at the edge is still known by its beginning.
+    tails[stream] = (tails[stream] + text).slice(-4 * TAIL_CHARS);
   };
   const end = (how: string): void => {
     if (ending) return;
@@ -61,7 +66,7 @@ export function childTransport(target: CommandTarget, listeners: OutputListeners
         const { messages, stray } = sifter.sift(line);
         if (stray.trim()) {
           keep("standard output (not protocol)", `${stray}\n`);
-          listeners.onStrayOutput?.(stray.slice(0, TAIL_CHARS));
+          listeners.onStrayOutput?.(maskSecrets(stray, TAIL_CHARS));
         }
         for (const each of messages) transport.onmessage?.(each);
       },
@@ -72,6 +77,8 @@ export function childTransport(target: CommandTarget, listeners: OutputListeners
       },
       onTooLong: () => end(`sent a message of more than ${MAX_MESSAGE_BYTES >> 20} MiB`),
     });
+    // What it wrote before it exited is read whatever the host does.
+    holdBack(child.stdout, () => (child.exitCode === null && !child.signalCode ? backlog?.() : undefined));
     // Usually the exit follows at once, and says more.
     child.stdout.once("end", () => setTimeout(end, 5 * LAST_OUTPUT_MS, "closed its standard output").unref());
   };
@@ -84,10 +91,10 @@ export function childTransport(target: CommandTarget, listeners: OutputListeners
     lastWords: () =>
       Object.entries(tails)
         .filter(([, text]) => text.trim())
-        .map(
-          ([stream, text]) =>
-            `\nThe end of its ${stream}:\n${text.trimEnd().replaceAll("\r", "").replace(/^/gm, "  ")}`,
-        )
+        .map(([stream, text]) => {
+          const shown = maskSecrets(text).slice(-TAIL_CHARS).trimEnd();
+          return `\nThe end of its ${stream}:\n${shown.replaceAll("\r", "").replace(/^/gm, "  ")}`;
+        })
         .join(""),
     async start() {
       try {
@@ -98,6 +105,8 @@ export function childTransport(target: CommandTarget, listeners: OutputListeners
       }
     },
     async send(message) {
+      if (tree && tree.child.stdin.writableLength > MAX_MESSAGE_BYTES)
+        throw new TurnedAway(`has left ${MAX_MESSAGE_BYTES >> 20} MiB of its input unread, so no more was sent`);
       tree?.child.stdin.write(`${formatMessage(message)}\n`);
       sifter.noteSent(message);
     },

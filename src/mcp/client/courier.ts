@@ -3,6 +3,7 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { formatMessage, parseExact } from "../../base/exact-json.js";
 import { type JsonObject, objectAt } from "../../base/values.js";
+import type { Backlog } from "../../catalog/relay.js";
 import { isMessage } from "../lines.js";
 import { patientFetch } from "./patient-fetch.js";
 
@@ -26,7 +27,13 @@ function messagesIn(text: string): JsonObject[] {
 
 export class Courier {
   readonly #held = new Map<unknown, JsonObject[]>();
+  readonly #backlog?: Backlog;
   #nextTicket = 0;
+
+  /** No event stream is read while the host has a `backlog`. */
+  constructor(backlog?: Backlog) {
+    this.#backlog = backlog;
+  }
 
   /** `message` for the SDK to send. It reads the method and name there, and then writes out only our own text. */
   wrap(message: JsonObject): JsonObject {
@@ -70,7 +77,8 @@ export class Courier {
       start(controller) {
         out = controller;
       },
-      transform: ({ id, event, data }) => {
+      transform: async ({ id, event, data }) => {
+        await this.#backlog?.();
         const lines = this.#ticketFor(data).replaceAll("\n", "\ndata: ");
         out?.enqueue(`${field("id", id)}${field("event", event)}${field("data", lines)}\n`);
       },

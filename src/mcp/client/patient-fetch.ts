@@ -20,7 +20,9 @@ export function patientFetch(url: string | URL, init: RequestInit = {}): Promise
       if (status < 200 || status > 599) return void outgoing.destroy(new Error(`HTTP status ${status}`));
       const received = Object.entries(incoming.headers).map(([name, value]): [string, string] => [name, `${value}`]);
       if (BODILESS.includes(status)) incoming.resume();
-      const body = BODILESS.includes(status) ? null : (Readable.toWeb(incoming) as ReadableStream);
+      // By default Node would read thousands of chunks ahead.
+      const strategy = { highWaterMark: 4 };
+      const body = BODILESS.includes(status) ? null : (Readable.toWeb(incoming, { strategy }) as ReadableStream);
       resolve(new Response(body, { status, statusText: incoming.statusMessage, headers: received }));
     });
     const abort = (): void => void outgoing.destroy();

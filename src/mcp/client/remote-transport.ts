@@ -10,12 +10,12 @@ import {
 import { codeOf, messageOf } from "../../base/errors.js";
 import { isObject, type JsonObject, objectAt } from "../../base/values.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
-import { RPC_CODE, SessionExpired } from "../../catalog/relay.js";
+import { type Backlog, RPC_CODE, SessionExpired } from "../../catalog/relay.js";
 import { parseMessage } from "../lines.js";
 import type { Routing, Transport } from "../peer.js";
 import { isStatelessRequest, STATELESS_CODE } from "../versions.js";
 import { Courier, StatusError } from "./courier.js";
-import { type ServerTransport, TurnedAway, type UrlTarget } from "./target.js";
+import { IN_SERVERS_PLACE, type ServerTransport, TurnedAway, type UrlTarget } from "./target.js";
 
 /** How a server that speaks only legacy SSE turns down a Streamable HTTP handshake. */
 const LEGACY_STATUSES = [400, 404, 405];
@@ -65,15 +65,16 @@ export class RemoteTransport implements ServerTransport {
   onmessage?: Transport["onmessage"];
   onclose?: Transport["onclose"];
   readonly #target: UrlTarget;
-  readonly #courier = new Courier();
+  readonly #courier: Courier;
   /** The stateless requests still open. Hanging up is how they are cancelled. */
   readonly #streams = new Map<unknown, AbortController>();
   readonly #posting = new Set<Promise<unknown>>();
   #inner: StreamableHTTPClientTransport | SSEClientTransport;
   #ended?: Promise<void>;
 
-  constructor(target: UrlTarget) {
+  constructor(target: UrlTarget, backlog?: Backlog) {
     this.#target = target;
+    this.#courier = new Courier(backlog);
     this.#inner = this.#create(StreamableHTTPClientTransport);
   }
 
@@ -129,9 +130,9 @@ export class RemoteTransport implements ServerTransport {
     return inner;
   }
 
-  #deliver(message: JsonObject): void {
+  #deliver(message: JsonObject, extra?: unknown): void {
     if (message.method === undefined) this.#streams.delete(message.id);
-    this.onmessage?.(message);
+    this.onmessage?.(message, extra);
   }
 
   #hangUp(id: unknown, stream: AbortController): void {
@@ -146,7 +147,8 @@ export class RemoteTransport implements ServerTransport {
     // After the answer this goes unheard.
     const onRequestStreamEnd = (): void => {
       const reason = "The server dropped the connection before it answered. The request was not sent again.";
-      this.#deliver({ jsonrpc: "2.0", id: message.id, error: { code: RPC_CODE.internalError, message: reason } });
+      const error = { code: RPC_CODE.internalError, message: reason };
+      this.#deliver({ jsonrpc: "2.0", id: message.id, error }, IN_SERVERS_PLACE);
     };
     const inner: SdkTransport = this.#inner;
     const posting = inner.send(this.#courier.wrap(message) as JSONRPCMessage, { ...options, onRequestStreamEnd });

@@ -11,7 +11,8 @@ import { shakeHands } from "./handshake.js";
 import { listPages } from "./pages.js";
 import { sessionServer } from "./session-server.js";
 import { StatelessServer } from "./stateless-server.js";
-import { describeTarget, type ServerTarget, type ServerTransport, TurnedAway } from "./target.js";
+import { describeTarget, IN_SERVERS_PLACE, type ServerTarget, type ServerTransport, TurnedAway } from "./target.js";
+import { Unanswered } from "./unanswered.js";
 
 export const START_TIMEOUT_MS = 30_000;
 
@@ -62,22 +63,24 @@ export async function openSession(target: ServerTarget, options: SessionOptions)
   const { signal, name = describeTarget(target), startTimeoutMs = START_TIMEOUT_MS } = options;
   const transport: ServerTransport =
     "url" in target
-      ? new (await import("./remote-transport.js")).RemoteTransport(target)
-      : childTransport(target, options);
+      ? new (await import("./remote-transport.js")).RemoteTransport(target, host.backlog)
+      : childTransport(target, options, host.backlog);
   const fault = (what: string): UserError => new UserError(`The server "${name}" ${what}.${transport.lastWords()}`);
-  transport.onmessage = options.onMessage;
-  if (!options.isVerbatim) {
-    const send = transport.send.bind(transport);
-    transport.onmessage = (message) => {
-      forgetSources(message);
-      options.onMessage?.(message);
-    };
-    transport.send = (message, routing) => send(forgetSources(message), routing);
-  }
+  const unanswered = new Unanswered();
+  const send = transport.send.bind(transport);
+  transport.onmessage = (message, extra) => {
+    if (!options.isVerbatim) forgetSources(message);
+    if (extra !== IN_SERVERS_PLACE) unanswered.noteReceived(message);
+    options.onMessage?.(message);
+  };
+  transport.send = (message, routing) => {
+    unanswered.noteSent(message, routing?.origin);
+    return send(options.isVerbatim ? message : forgetSources(message), routing);
+  };
   const peer = new Peer(transport, {
     onRequest: async ({ method, params, signal }) =>
-      method === "ping" ? {} : host.request(method, params, { signal }),
-    onNotification: (method, params) => host.notify(method, params),
+      method === "ping" ? {} : host.request(method, params, { signal, origin: unanswered.originOf(method) }),
+    onNotification: (method, params) => host.notify(method, params, { origin: unanswered.originOf(method) }),
     onError() {},
     whyClosed: () => fault(transport.ending ?? "was stopped"),
   });

@@ -29,6 +29,9 @@ export interface ServerTransport extends Transport {
   lastWords(): string;
 }
 
+/** The `extra` of an error that a transport made up to end a request, which the server may still be working on. */
+export const IN_SERVERS_PLACE = Symbol("in the server's place");
+
 /** A request that the server turned away below JSON-RPC. The connection goes on. */
 export class TurnedAway extends Error {
   /** What the server did, as in "answered HTTP 500". */

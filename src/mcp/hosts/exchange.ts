@@ -4,9 +4,9 @@ import type { IncomingRequest } from "../peer.js";
 import { META, QUESTIONS, STATELESS_CODE } from "../versions.js";
 
 /** The requests that may be answered with a question. */
-export const ASKING: ReadonlySet<string> = new Set(["tools/call", "prompts/get", "resources/read"]);
+const ASKING: ReadonlySet<string> = new Set(["tools/call", "prompts/get", "resources/read"]);
 /** How long a question waits for others that the server sends with it. */
-export const GATHER_MS = 20;
+const GATHER_MS = 20;
 
 interface Question {
   method: string;
@@ -33,11 +33,10 @@ export class Exchange {
   /** False while the host has been asked something and has not come back. */
   isRunning = true;
   hasEnded = false;
-  isCancelled = false;
-  wasAsked = false;
+  /** The `params` that went on to the wrapped server. They are the origin of whatever that sends on their account. */
+  sent?: JsonObject;
   readonly controller: AbortController;
-  /** Settles with the work. */
-  readonly outcome: Promise<JsonObject>;
+  readonly #outcome: Promise<JsonObject>;
   readonly #questions = new Map<string, Question>();
   #lacked?: JsonObject;
   #asked = 0;
@@ -51,8 +50,8 @@ export class Exchange {
   ) {
     this.request = request;
     this.controller = controller;
-    // Not at once, since the work may ask, and a question waits on the outcome.
-    this.outcome = Promise.resolve(this)
+    // Not at once: the work may ask, and this must be among the open exchanges by then.
+    this.#outcome = Promise.resolve(this)
       .then(work)
       .then(
         (result) => {
@@ -74,13 +73,7 @@ export class Exchange {
     return ASKING.has(this.request.method);
   }
 
-  /** Whether the server is waiting for this host's answer. */
-  get isBlocked(): boolean {
-    return this.#questions.size > 0;
-  }
-
   cancel(reason: unknown): void {
-    this.isCancelled = true;
     this.controller.abort(reason);
   }
 
@@ -108,7 +101,7 @@ export class Exchange {
   next(): Promise<JsonObject | undefined> {
     return new Promise((resolve, reject) => {
       this.#interrupt = resolve;
-      this.outcome.then(resolve, reject);
+      this.#outcome.then(resolve, reject);
       if (this.#questions.size > 0) this.#gather();
     });
   }
@@ -124,7 +117,6 @@ export class Exchange {
     const lacked = capability ? lackedFor(objectAt(this.meta, META.capabilities), capability, params) : undefined;
     this.#lacked ??= lacked;
     if (!capability || lacked) return Promise.reject(methodNotFound());
-    this.wasAsked = true;
     const key = `${capability}-${++this.#asked}`;
     return new Promise((resolve) => {
       const answer = (response?: JsonObject): void => {

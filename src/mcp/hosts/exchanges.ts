@@ -3,7 +3,6 @@ import { abortListeners, giveBack, takeController } from "../../base/signals.js"
 import type { JsonObject } from "../../base/values.js";
 import { RPC_CODE, RpcError } from "../../catalog/relay.js";
 import type { IncomingRequest } from "../peer.js";
-import { Attribution } from "./attribution.js";
 import { Exchange } from "./exchange.js";
 
 /** Its own for each process, since the wrapped server may be tooltrial too. */
@@ -19,39 +18,14 @@ export function unknownState(): RpcError {
   return new RpcError(RPC_CODE.invalidParams, "This requestState is unknown or has expired. Send the request anew.");
 }
 
-/** The work under way for stateless hosts, and whose work a wrapped server's message is about. */
+/** The work under way for stateless hosts. */
 export class Exchanges {
-  /** Absent with one host, to which it hardly matters which of its requests carries a message. */
-  readonly #attribution?: Attribution;
   readonly #open = new Set<Exchange>();
   readonly #waiting = new Map<string, { exchange: Exchange; expiry: NodeJS.Timeout }>();
 
-  constructor(isShared: boolean) {
-    if (isShared) this.#attribution = new Attribution();
-  }
-
-  /** Those whose open request may carry a notification that names none, oldest first. */
-  carriers(): Exchange[] {
-    if (this.#attribution && (this.#open.size > 1 || this.#attribution.isAnyLingering)) return [];
-    return [...this.#open].filter((exchange) => exchange.isRunning);
-  }
-
-  /** Begins `work`, or takes up the work that `request` is a retry of. `isOlder` is of the wrapped server. */
-  run(
-    request: IncomingRequest,
-    isOlder: boolean,
-    work: (exchange: Exchange) => Promise<JsonObject>,
-  ): Promise<JsonObject> {
-    const proceed = (): Promise<JsonObject> => this.#proceed(request, work);
-    return isOlder && this.#attribution ? this.#attribution.inTurn(request, proceed) : proceed();
-  }
-
-  /** Whose question has just come, if any call is under way. */
-  async asker(): Promise<Exchange | undefined> {
-    const open = [...this.#open].filter(({ mayAsk, hasEnded }) => mayAsk && !hasEnded);
-    return this.#attribution
-      ? this.#attribution.asker(open)
-      : (open.findLast(({ isRunning }) => isRunning) ?? open.at(-1));
+  /** Oldest first. */
+  underWay(): Exchange[] {
+    return [...this.#open].filter(({ hasEnded }) => !hasEnded);
   }
 
   abortAll(reason: Error): void {
@@ -59,21 +33,18 @@ export class Exchanges {
     for (const exchange of this.#open) exchange.cancel(reason);
   }
 
-  async #proceed(request: IncomingRequest, work: (exchange: Exchange) => Promise<JsonObject>): Promise<JsonObject> {
+  /** Begins `work`, or takes up the work that `request` is a retry of. */
+  async run(request: IncomingRequest, work: (exchange: Exchange) => Promise<JsonObject>): Promise<JsonObject> {
     const { signal, params } = request;
     signal.throwIfAborted();
     const state = params?.requestState;
     const exchange = isOurState(state) ? this.#resume(state, request) : this.#begin(request, work);
-    const cancel = (): void => {
-      this.#attribution?.noteCancelled(exchange);
-      exchange.cancel(signal.reason);
-    };
+    const cancel = (): void => exchange.cancel(signal.reason);
     const listeners = abortListeners(signal).add(cancel);
     let isWaiting = false;
     try {
       const result = await exchange.next();
       isWaiting = !result;
-      this.#attribution?.learn(exchange, result);
       return result ?? this.#suspend(exchange);
     } finally {
       listeners.delete(cancel);

@@ -10,6 +10,8 @@ import { type ConnectionOptions, callerOf, Service } from "./service.js";
 
 /** News of the whole connection, which belongs to no request. */
 const UNRELATED = /list_changed$|^notifications\/resources\/updated$/;
+/** How many messages may wait for a host that has been greeted and has yet to say `initialized`. */
+const MOST_HELD = 1024;
 
 interface GatedHostLink extends HostLink {
   /** Sends what was held back during the handshake. */
@@ -30,6 +32,11 @@ function createHostLink(peer: Peer, greeting: JsonObject): GatedHostLink {
         whenReady(() => resolve(peer.request(method, params, { ...options, relatedRequestId: carrier(method) }))),
       ),
     notify: (method, params) => whenReady(() => peer.notify(method, params, { relatedRequestId: carrier(method) })),
+    backlog() {
+      // While the host waits for our greeting, the server's own may be behind what is held.
+      if (!held || held.length < MOST_HELD || peer.openCount > 0) return peer.backlog();
+      return new Promise<void>((resolve) => whenReady(resolve));
+    },
     release() {
       const waiting = held ?? [];
       held = undefined;

@@ -2,7 +2,7 @@ import { withMissing } from "../../base/exact-json.js";
 import { isObject, type JsonObject, objectAt } from "../../base/values.js";
 import { CallCutOff } from "../../catalog/ceiling.js";
 import { silentLogger } from "../../catalog/provider.js";
-import { methodNotFound, type Relay, RPC_CODE, RpcError } from "../../catalog/relay.js";
+import { type Backlog, methodNotFound, type Relay, RPC_CODE, RpcError } from "../../catalog/relay.js";
 import type { Caller } from "../../surface/call-event.js";
 import { ORIGINAL } from "../../surface/set.js";
 import type { Surface } from "../../surface/surface.js";
@@ -47,7 +47,8 @@ export class StatelessHosts {
   readonly #shared: Surface;
   readonly #audience: "one" | "any";
   readonly #options: ConnectionOptions;
-  readonly #exchanges: Exchanges;
+  readonly #backlog?: Backlog;
+  readonly #exchanges = new Exchanges();
   readonly #subscriptions = new Subscriptions();
   #service?: Service;
   #opening?: Promise<Open>;
@@ -55,11 +56,12 @@ export class StatelessHosts {
   #logging?: Promise<unknown>;
   #caller?: Caller;
 
-  constructor(shared: Surface, audience: "one" | "any", options: ConnectionOptions) {
+  /** Only one host has a `backlog`: among several, a slow one must not hold up the rest. */
+  constructor(shared: Surface, audience: "one" | "any", options: ConnectionOptions, backlog?: Backlog) {
     this.#shared = shared;
     this.#audience = audience;
     this.#options = options;
-    this.#exchanges = new Exchanges(audience === "any");
+    this.#backlog = backlog;
   }
 
   async answer(request: IncomingRequest): Promise<JsonObject> {
@@ -98,7 +100,7 @@ export class StatelessHosts {
   #start(meta: JsonObject): Promise<Open> {
     const open = async (): Promise<Open> => {
       const [exchanges, subscriptions] = [this.#exchanges, this.#subscriptions];
-      const parts = { exchanges, subscriptions, log: this.#options.log ?? silentLogger };
+      const parts = { exchanges, subscriptions, log: this.#options.log ?? silentLogger, backlog: this.#backlog };
       const link = new StatelessLink(parts, this.#audience === "one" ? meta : undefined);
       const service = new Service(this.#shared, link.host, this.#options, () =>
         link.host.notify("notifications/tools/list_changed"),
@@ -135,7 +137,7 @@ export class StatelessHosts {
     const older = relay && !isStateless(relay.greeting) ? relay : undefined;
     const state = params?.requestState;
     if (older && state !== undefined && !isOurState(state)) return Promise.reject(unknownState());
-    return this.#exchanges.run(request, Boolean(older), (exchange) =>
+    return this.#exchanges.run(request, (exchange) =>
       link.withOwnToken(exchange, (own) => {
         const work = (): Promise<JsonObject> => this.#work(exchange, own, open);
         return older ? this.#askOlder(exchange, older, link, work) : work();
@@ -146,6 +148,7 @@ export class StatelessHosts {
   #work(exchange: Exchange, params: JsonObject | undefined, { service, link, relay }: Open): Promise<JsonObject> {
     const { id, method } = exchange.request;
     const { signal } = exchange.controller;
+    exchange.sent = params;
     if (method === "tools/call" || !relay) {
       const notify = (_method: string, update?: JsonObject): void => link.report(exchange, update);
       return service.call({ params, signal, notify }, this.#callerIn(exchange.meta));
@@ -153,7 +156,7 @@ export class StatelessHosts {
     // An extension's stream names the request that it belongs to, which the host knows by another id.
     const tag = { [META.subscription]: id };
     const onNotification = (news: string, details: JsonObject): void => exchange.notify(news, withMeta(details, tag));
-    return relay.request(method, params, { signal, onNotification });
+    return relay.request(method, params, { signal, onNotification, origin: params });
   }
 
   /** `work` on a server of the older revisions, after what that must first be told. */

@@ -1,10 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { exactMember, merged } from "../../base/exact-json.js";
+import { maskSecrets } from "../../base/secrets.js";
 import { type JsonObject, objectAt } from "../../base/values.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
 import type { Logger } from "../../catalog/provider.js";
-import { type HostLink, type Relay, type RequestOptions, RPC_CODE, RpcError } from "../../catalog/relay.js";
+import {
+  type Backlog,
+  type HostLink,
+  type Relay,
+  type RequestOptions,
+  RPC_CODE,
+  RpcError,
+} from "../../catalog/relay.js";
 import { EVERY_HOST_CAPABILITY, META, STATELESS_VERSION, withMeta } from "../versions.js";
 import type { Exchange } from "./exchange.js";
 import type { Exchanges } from "./exchanges.js";
@@ -15,10 +23,18 @@ const ROOTS = "roots/list";
 /** How long a server gets to ask for roots that have changed, and then to take them in. */
 const [ROOTS_ASKED_MS, ROOTS_TAKEN_MS] = [1000, 100];
 
+const REMEDY =
+  "Serve with --older-only, which gives each host a server of its own, or upgrade the server to " +
+  `MCP ${STATELESS_VERSION}.`;
+const WHOSE_UNKNOWN =
+  "Hosts share this server, and this question may come of another host's call, of a cancelled one, or of none.";
+const NO_SHARED_ROOTS = "Hosts share this server, and it would keep one host's roots for them all.";
+
 interface Parts {
   exchanges: Exchanges;
   subscriptions: Subscriptions;
   log: Logger;
+  backlog?: Backlog;
 }
 
 /**
@@ -46,8 +62,10 @@ export class StatelessLink {
     const clientInfo = meta?.[META.client];
     this.host = {
       greeting: { protocolVersion: STATELESS_VERSION, capabilities, ...(clientInfo ? { clientInfo } : {}) },
-      request: (method, params, options) => this.#ask(method, params, options),
-      notify: (method, params) => this.#tell(method, params),
+      request: (method, params, options) =>
+        this.#isShared ? this.#askItsHost(method, params, options) : this.#askTheHost(method, params, options),
+      notify: (method, params, options) => this.#tell(method, params, options?.origin),
+      backlog: parts.backlog,
     };
   }
 
@@ -55,26 +73,45 @@ export class StatelessLink {
     return this.#missedRoots && !this.#roots;
   }
 
-  async #ask(method: string, params?: JsonObject, { signal }: RequestOptions = {}): Promise<JsonObject> {
+  /** The exchanges that may carry a message of the server's, oldest first. With one host, any will do. */
+  #carriers(origin?: object): Exchange[] {
+    return this.#parts.exchanges.underWay().filter(({ sent }) => !this.#isShared || (origin && sent === origin));
+  }
+
+  /** Among hosts that share a server, a question goes to the only call that can have asked it, or to nobody. */
+  async #askItsHost(method: string, params?: JsonObject, { signal, origin }: RequestOptions = {}): Promise<JsonObject> {
+    if (method === ROOTS && this.#parts.exchanges.underWay().length === 0) return { roots: [] };
+    const asker = method === ROOTS ? undefined : this.#carriers(origin).find(({ mayAsk }) => mayAsk);
+    if (!asker) {
+      const reason = `${method === ROOTS ? NO_SHARED_ROOTS : WHOSE_UNKNOWN} ${REMEDY}`;
+      this.#parts.log.warn(`Refused the wrapped server's ${method}. ${reason}`);
+      throw new RpcError(RPC_CODE.invalidRequest, reason);
+    }
+    const answer = await asker.ask(method, params, signal);
+    if (answer) return answer;
+    throw new RpcError(RPC_CODE.invalidRequest, "The call that asked is over, and its host gave no answer.");
+  }
+
+  async #askTheHost(method: string, params?: JsonObject, { signal }: RequestOptions = {}): Promise<JsonObject> {
     if (method === ROOTS && this.#roots) {
       this.#onRootsAsked?.();
       return this.#roots;
     }
-    // One host's question may have ridden on a call that ended first, and then rides on another.
+    // The question may have ridden on a call that ended first, and then rides on another.
     do {
-      const finding = this.#parts.exchanges.asker();
-      const asker = await (method === ROOTS ? finding.catch(() => undefined) : finding);
+      const calls = this.#carriers().filter(({ mayAsk }) => mayAsk);
+      const asker = calls.findLast(({ isRunning }) => isRunning) ?? calls.at(-1);
       if (!asker || (method === ROOTS && !objectAt(asker.meta, META.capabilities).roots)) break;
       const answer = await asker.ask(method, params, signal);
       if (answer) return answer;
-    } while (!this.#isShared && !signal?.aborted);
+    } while (!signal?.aborted);
     if (method !== ROOTS) {
       throw new RpcError(
         RPC_CODE.invalidRequest,
         `A host of MCP ${STATELESS_VERSION} can be asked only during a call.`,
       );
     }
-    this.#missedRoots = !this.#isShared;
+    this.#missedRoots = true;
     return { roots: [] };
   }
 
@@ -93,20 +130,24 @@ export class StatelessLink {
     if (await settlesWithin(ROOTS_ASKED_MS, asked)) await sleep(ROOTS_TAKEN_MS);
   }
 
-  #tell(method: string, params?: JsonObject): void {
+  #tell(method: string, params?: JsonObject, origin?: object): void {
     if (this.#parts.subscriptions.publish(method, params)) return;
     if (method === "notifications/progress") {
       const exchange = this.#progress.get(params?.progressToken);
       if (exchange) this.report(exchange, params);
       return;
     }
-    const wants = ({ meta }: Exchange): boolean => {
+    const wants = ({ meta, isRunning }: Exchange): boolean => {
+      if (!isRunning) return false;
       const floor = LOG_LEVELS.indexOf(meta[META.logLevel]);
       return method !== "notifications/message" || (floor >= 0 && LOG_LEVELS.indexOf(params?.level) >= floor);
     };
-    const carrier = this.#parts.exchanges.carriers().findLast(wants);
+    const carrier = this.#carriers(origin).findLast(wants);
     if (carrier) carrier.notify(method, params);
-    else this.#parts.log.info(`No host took the wrapped server's ${method}: ${JSON.stringify(params)?.slice(0, 300)}`);
+    else
+      this.#parts.log.info(
+        `No host took the wrapped server's ${method}: ${maskSecrets(JSON.stringify(params ?? {}), 300)}`,
+      );
   }
 
   /** Under the token of the host's latest request, which a retry may have changed. */

@@ -1,4 +1,6 @@
 import type { ServerResponse } from "node:http";
+import { backlogOf } from "../back-pressure.js";
+import { LATEST_PROTOCOL_VERSION } from "../versions.js";
 import type { HttpLimits } from "./limits.js";
 import { STREAM_TYPE } from "./wire.js";
 
@@ -6,9 +8,12 @@ import { STREAM_TYPE } from "./wire.js";
 export class EventStream {
   readonly response: ServerResponse;
   readonly #unreadBytes: number;
+  readonly #nextId?: () => string;
 
-  constructor(response: ServerResponse, { heartbeatMs, unreadBytes }: HttpLimits) {
+  /** With `nextId`, events get ids, by which a client can ask for the rest of a stream that broke. */
+  constructor(response: ServerResponse, { heartbeatMs, unreadBytes }: HttpLimits, nextId?: () => string) {
     this.response = response;
+    this.#nextId = nextId;
     this.#unreadBytes = unreadBytes;
     const heartbeat = setInterval(() => this.#write(": still here\n\n"), heartbeatMs);
     response.on("close", () => clearInterval(heartbeat));
@@ -16,6 +21,10 @@ export class EventStream {
 
   get isOpen(): boolean {
     return !this.response.writableEnded && !this.response.destroyed;
+  }
+
+  backlog(): Promise<unknown> | undefined {
+    return this.isOpen ? backlogOf(this.response) : undefined;
   }
 
   begin(): void {
@@ -26,11 +35,14 @@ export class EventStream {
       "x-accel-buffering": "no",
     });
     this.response.flushHeaders();
+    // An event that holds only an id. Clients of earlier revisions would take it for a broken message.
+    if (this.#nextId && this.response.req.headers["mcp-protocol-version"] === LATEST_PROTOCOL_VERSION)
+      this.response.write(`id: ${this.#nextId()}\ndata: \n\n`);
   }
 
   /** `data` is one line. */
   send(data: string, event = "message"): void {
-    this.#write(`event: ${event}\ndata: ${data}\n\n`);
+    this.#write(`event: ${event}\n${this.#nextId ? `id: ${this.#nextId()}\n` : ""}data: ${data}\n\n`);
   }
 
   end(): void {

@@ -28,6 +28,10 @@ class SseTransport implements Transport {
     this.stream.send(formatMessage(message));
   }
 
+  backlog(): Promise<unknown> | undefined {
+    return this.stream.backlog();
+  }
+
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;

@@ -18,9 +18,12 @@ export class StreamableTransport implements Transport {
   onclose?: () => void;
   readonly #limits: HttpLimits;
   readonly #replies = new Map<unknown, Reply>();
+  /** By name, oldest first: the replies that a client whose stream broke may come back for. */
+  readonly #resumable = new Map<string, Reply>();
   readonly #listening = new Set<EventStream>();
   /** What we sent while the client had no stream open, as it has not just after the handshake. */
   #held: JsonObject[] = [];
+  #posts = 0;
   #greeted = false;
   #closed = false;
 
@@ -38,7 +41,9 @@ export class StreamableTransport implements Transport {
       throw new HttpError(400, "A request with this id is still open.");
     }
     if (ids.length > 0) {
-      const reply = new Reply(request, response, posted, this.#limits);
+      const name = String(++this.#posts);
+      const reply = new Reply(request, response, posted, this.#limits, name);
+      this.#keep(name, reply);
       for (const id of ids) this.#replies.set(id, reply);
       // A client need never open a stream of its own, and a server may be waiting for its answer.
       if (reply.stream && this.#held.length > 0) this.#release(reply.stream, isRequest);
@@ -52,8 +57,14 @@ export class StreamableTransport implements Transport {
     }
   }
 
-  /** A GET: a stream for what belongs to no request. */
+  /** A GET: the rest of a reply whose stream broke, or else a stream for what belongs to no request. */
   listen(response: ServerResponse): void {
+    const [name = ""] = String(response.req.headers["last-event-id"] ?? "").split(":");
+    const broken = this.#resumable.get(name);
+    if (broken) {
+      broken.resume(response);
+      return;
+    }
     const stream = new EventStream(response, this.#limits);
     this.#listening.add(stream);
     response.on("close", () => this.#listening.delete(stream));
@@ -76,6 +87,14 @@ export class StreamableTransport implements Transport {
     else if (isRequest(message)) throw new Error("The host has no stream open on which to ask it.");
   }
 
+  backlog(): Promise<unknown> | undefined {
+    for (const stream of [...this.#listening, ...[...this.#replies.values()].map((reply) => reply.stream)]) {
+      const cleared = stream?.backlog();
+      if (cleared) return cleared;
+    }
+    return undefined;
+  }
+
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
@@ -83,6 +102,14 @@ export class StreamableTransport implements Transport {
     for (const id of this.#replies.keys()) this.#settle(id, formatMessage({ jsonrpc: "2.0", id, error }));
     for (const stream of this.#listening) stream.end();
     this.onclose?.();
+  }
+
+  /** Also forgets the replies that are over, and the oldest of too many that nobody came back for. */
+  #keep(name: string, reply: Reply): void {
+    for (const [earlier, { isOver }] of this.#resumable) {
+      if (isOver || this.#resumable.size >= 2 * this.#limits.openRequests) this.#resumable.delete(earlier);
+    }
+    this.#resumable.set(name, reply);
   }
 
   #settle(id: unknown, answer?: string): void {

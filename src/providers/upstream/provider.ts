@@ -1,3 +1,4 @@
+import { rememberSecretSettings } from "../../base/secrets.js";
 import type { Channel, ComponentHealth, JsonObject, Logger, ServerTarget, ToolProvider } from "../../provider.js";
 import { WrappedServer } from "./wrapped-server.js";
 
@@ -5,6 +6,8 @@ export interface UpstreamOptions {
   target: ServerTarget;
   /** The server's name in a host's config. */
   name?: string;
+  /** Which of its tools that config allows. By default all. */
+  allows?(tool: string): boolean;
   /** What the server is told that its host can do, when there is no host. By default nothing. */
   capabilities?: JsonObject;
   /** Starts nothing until a host connects, so that the server runs once and with that host's capabilities. */
@@ -17,8 +20,9 @@ export interface UpstreamOptions {
 
 /** Another MCP server's tools. Each host gets a session of its own, so none hears another's requests or progress. */
 export async function upstreamProvider(options: UpstreamOptions): Promise<ToolProvider> {
-  const { target, name, log, startTimeoutMs, awaitsHost, capabilities = {}, signal } = options;
+  const { target, name, allows, log, startTimeoutMs, awaitsHost, capabilities = {}, signal } = options;
   const providerName = name ?? "upstream";
+  rememberSecretSettings("url" in target ? target.headers : target.env);
   const servers = new Set<WrappedServer>();
   let toolPages: JsonObject[] = [];
   let isStateless = false;
@@ -26,7 +30,7 @@ export async function upstreamProvider(options: UpstreamOptions): Promise<ToolPr
 
   const create = (greeting: JsonObject, host?: Channel): WrappedServer => {
     const server: WrappedServer = new WrappedServer({
-      ...{ providerName, name, target, log, startTimeoutMs, host, greeting },
+      ...{ providerName, name, allows, target, log, startTimeoutMs, host, greeting },
       onStderr: (line) => log.info(`${providerName}: ${line}`),
       onStrayOutput: (line) => log.warn(`${providerName} printed to standard output: ${line}`),
       onHealth(latest) {

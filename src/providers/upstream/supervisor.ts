@@ -83,7 +83,8 @@ export class Supervisor {
     if (!session) return;
     this.#checking = settlesWithin(patienceMs, session.request("ping")).then((answered) => {
       this.#checking = undefined;
-      if (answered) return;
+      // Its answer may be behind what the host has yet to read.
+      if (answered || this.#options.host?.backlog?.()) return;
       this.#report(`The wrapped server hangs: a ping got no answer in ${patienceMs / 1000} s.`);
       void this.stop();
     });

@@ -1,7 +1,7 @@
-import { messageOf } from "../../base/errors.js";
+import { messageOf, Refusal } from "../../base/errors.js";
 import { merged } from "../../base/exact-json.js";
 import { isObject } from "../../base/values.js";
-import { RpcError, SessionExpired } from "../../catalog/relay.js";
+import { type RequestOptions, RpcError, SessionExpired } from "../../catalog/relay.js";
 import {
   type CallContext,
   CallTimeout,
@@ -24,6 +24,7 @@ const AFTER_LOSS = "The call may or may not have taken effect, and was not sent 
 
 export interface WrappedServerOptions extends Omit<SupervisorOptions, "onRestart" | "host"> {
   providerName: string;
+  allows?(tool: string): boolean;
   host?: Channel;
   onClose?(): void;
 }
@@ -58,7 +59,7 @@ export class WrappedServer implements ToolProvider {
     this.#supervisor = new Supervisor({
       ...options,
       isVerbatim: true,
-      host: { ...options.host, notify: (method, params) => this.#hear(method, params) },
+      host: { ...options.host, notify: (method, params, more) => this.#hear(method, params, more) },
       onRestart: () => this.#announceChange(),
       onToolPages: (pages, isStateless) => {
         this.#pages = pages;
@@ -87,11 +88,12 @@ export class WrappedServer implements ToolProvider {
   }
 
   async listTools(): Promise<ToolDefinition[]> {
-    const { log } = this.#options;
+    const { log, allows } = this.#options;
     // Only a request restarts a server. A restart asks for the list, so one that dies of listing would never stop.
     if (this.#tools && !this.#supervisor.isRunning) return this.#tools;
     try {
-      this.#tools = usableTools(await this.#supervisor.use((session) => session.listTools()), log);
+      const listed = usableTools(await this.#supervisor.use((session) => session.listTools()), log);
+      this.#tools = allows ? listed.filter(({ name }) => allows(name)) : listed;
     } catch (error) {
       if (!this.#tools) throw error;
       if (this.#supervisor.isRunning) log.warn(`Keeping the earlier tool list. ${messageOf(error)}`);
@@ -104,14 +106,15 @@ export class WrappedServer implements ToolProvider {
   }
 
   async callTool(name: string, args: JsonObject, context: CallContext): Promise<ToolResult> {
-    const { signal, meta, params: sent, offTheClock } = context;
+    if (this.#options.allows?.(name) === false) throw new Refusal(`The host's config does not allow "${name}".`);
+    const { meta, params: sent, offTheClock } = context;
     const params: JsonObject = merged(sent, { name, _meta: meta });
     if (!sent || Object.keys(args).length > 0) params.arguments = args;
     const token = meta?.progressToken;
     if (token !== undefined) this.#callsByToken.set(token, context);
     this.#openCalls++;
     try {
-      return (await this.#supervisor.use((session) => this.#call(session, params, signal), offTheClock)) as ToolResult;
+      return (await this.#supervisor.use((session) => this.#call(session, params, context), offTheClock)) as ToolResult;
     } finally {
       this.#openCalls--;
       this.#callsByToken.delete(token);
@@ -136,7 +139,7 @@ export class WrappedServer implements ToolProvider {
     this.#options.onClose?.();
   }
 
-  async #call(session: Session, params: JsonObject, signal: AbortSignal): Promise<JsonObject> {
+  async #call(session: Session, params: JsonObject, { signal, params: origin }: CallContext): Promise<JsonObject> {
     // Not by a listener on the signal, which is slow. The check is under way before the caller can send its next call.
     const onCancelled = (): void => {
       if (signal.reason instanceof CallTimeout) this.#supervisor.checkPulse(PATIENCE_MS.afterTimeout);
@@ -144,18 +147,18 @@ export class WrappedServer implements ToolProvider {
       else if (this.#openCalls === 1) this.#supervisor.checkPulse(PATIENCE_MS.afterCancellation);
     };
     try {
-      return await session.request("tools/call", params, { signal, onCancelled });
+      return await session.request("tools/call", params, { signal, onCancelled, origin });
     } catch (error) {
       if (session.isOpen || error instanceof SessionExpired || error instanceof RpcError) throw error;
       throw new Error(`${messageOf(error)}\n${AFTER_LOSS}`, { cause: error });
     }
   }
 
-  #hear(method: string, params?: JsonObject): void {
+  #hear(method: string, params?: JsonObject, options?: RequestOptions): void {
     const call = method === "notifications/progress" ? this.#callsByToken.get(params?.progressToken) : undefined;
     if (call) call.progress(params as unknown as Progress);
     else if (method === "notifications/tools/list_changed") this.#announceChange();
-    else this.#options.host?.notify(method, params);
+    else this.#options.host?.notify(method, params, options);
   }
 
   #announceChange(): void {

@@ -1,3 +1,4 @@
+import { maskSecrets } from "../../base/secrets.js";
 import { compareText } from "../../base/values.js";
 import { type CsvCell, formatCsv } from "../../text/csv.js";
 import type { Run } from "./runs.js";
@@ -25,8 +26,9 @@ const CALL_COLUMNS: Columns<Call> = {
   leg: ({ record }) => record.correlation.leg.value,
   phase: ({ record }) => record.correlation.phase.value,
   scope: ({ record }) => record.scope,
-  argumentsJson: ({ record }) => record.argumentsJson,
-  error: ({ record }) => record.error,
+  // Another writer may not have masked them.
+  argumentsJson: ({ record }) => maskSecrets(record.argumentsJson),
+  error: ({ record }) => maskSecrets(record.error),
 };
 
 const RUN_COLUMNS: Columns<Run> = {
@@ -39,7 +41,7 @@ const RUN_COLUMNS: Columns<Run> = {
   calls: (run) => run.calls,
   refused: (run) => run.refused,
   errors: (run) => run.errors,
-  retries: (run) => run.retries,
+  retries: (run) => (run.isShared ? undefined : run.retries),
   totalResponseChars: (run) => run.responseChars,
   totalServerMs: (run) => Number(run.serverMs.toFixed(3)),
 };

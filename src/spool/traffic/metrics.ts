@@ -27,7 +27,12 @@ export const RUN_METRICS: readonly Metric[] = [
   ...Object.values(useMetrics((run) => run.calls)),
   { name: "refused", label: "refused", unit: "share", of: perCall("refused") },
   { name: "errors", label: "errors", unit: "share", of: perCall("errors") },
-  { name: "retries", label: "retries", unit: "share", of: perCall("retries") },
+  {
+    name: "retries",
+    label: "retries",
+    unit: "share",
+    of: (run) => (run.isShared ? undefined : perCall("retries")(run)),
+  },
   { name: "responseChars", label: "response chars", unit: "chars", of: perCall("responseChars") },
   { name: "serverMs", label: "latency ms", unit: "ms", of: perCall("serverMs") },
 ];

@@ -19,6 +19,8 @@ export interface Run extends CallTotals, Emitter {
   /** Its last call, or its start. */
   end: number;
   toolCalls: Map<string, number>;
+  /** Whether it had calls over HTTP, whose retries cannot be told from other hosts' calls. */
+  isShared?: boolean;
 }
 
 /** Finds the run that a file's lines belong to. Files must come oldest first. */

@@ -14,7 +14,11 @@ export function noCalls(): CallTotals {
   return { calls: 0, refused: 0, errors: 0, retries: 0, responseChars: 0, serverMs: 0 };
 }
 
-export function addCall(totals: CallTotals, { outcome, responseChars, serverMs }: SpoolRecord, isRetry: boolean): void {
+export function addCall(
+  totals: CallTotals,
+  { outcome, responseChars, serverMs }: SpoolRecord,
+  isRetry?: boolean,
+): void {
   totals.calls++;
   if (outcome === "refused") totals.refused++;
   if (outcome === "error") totals.errors++;
@@ -52,8 +56,8 @@ const FAILURES_REMEMBERED = 10_000;
 
 /** How a call answers its caller's failures of the last minute. */
 export interface FollowUp {
-  /** It is the next call to a tool that failed. */
-  isRetry: boolean;
+  /** It is the next call to a tool that failed. Unknown over HTTP, where a line does not say which host called. */
+  isRetry?: boolean;
   /** It is the very next call after one to this other tool failed. */
   switchedFrom?: string;
 }
@@ -63,6 +67,7 @@ export function watchFailures(): (record: SpoolRecord, at: number) => FollowUp {
   // By caller and tool; and by caller alone, for the latest.
   const failures = new Map<string, { tool: string; endedAt: number }>();
   return ({ emitter, caller, correlation, tool, outcome, serverMs }, at) => {
+    if (caller.transport === "http") return {};
     if (failures.size === 0 && outcome === "answered") return { isRetry: false };
     if (failures.size >= FAILURES_REMEMBERED) failures.clear();
     const follow = (key: string): string | undefined => {

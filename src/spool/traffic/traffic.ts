@@ -148,6 +148,7 @@ export class Traffic {
       set.switches.set(failed, next);
       next.add(name);
     }
+    if (isRetry === undefined) run.isShared = true;
     run.end = Math.max(run.end, at);
     set.responseChars.add(record.responseChars);
     set.serverMs.add(record.serverMs);

@@ -20,6 +20,8 @@ function* aboutOneSet([name, { runs, wordings, tools }]: NamedSet, isCompared: b
     const latest = new Date([...wordings.values()].reduce((a, b) => Math.max(a, b))).toISOString();
     yield `"${name}" was served in ${wordings.size} versions, counted here as one. For the latest, add --since ${latest}`;
   }
+  if (runs.some((run) => run.isShared))
+    yield `"${name}" has calls over HTTP, whose hosts cannot be told apart. They count as no retry and no switch.`;
   if (tools.has(OTHER_TOOLS))
     yield `"${name}" has calls to very many unlisted names. The later ones are ${OTHER_TOOLS}.`;
 }

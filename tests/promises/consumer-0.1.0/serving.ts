@@ -106,7 +106,6 @@ const withSetOptions: api.WithSetOptions = { log };
 await own.connect(api.withSet(serverSide, set, withSetOptions));
 assert.equal(await firstDescription(clientSide), "Say it back.");
 
-await spool.flush();
 assert.equal(spool.health().status, "ok");
 await spool.close();
 const traffic: api.TrafficSummary = await api.summarizeSpool(["new-spool"], { baseline: "by-hand" });

@@ -40,7 +40,7 @@ test("what the built program serves over HTTP comes back in its report", async (
   expect(runFiles(join(cwd, "logs"), ".log")).not.toEqual([]);
   expect(JSON.parse((await tooltrial(["spool", "spool", "--json"], { cwd })).stdout)).toMatchObject({
     schema: "tooltrial/traffic/v1",
-    sets: [{ set: "terse", runs: 1, calls: 2, refused: 1, retries: 1 }],
+    sets: [{ set: "terse", runs: 1, calls: 2, refused: 1, retries: 0 }],
   });
 });
 

@@ -160,3 +160,11 @@ test("warns of sets that were edited, are alike, or were not drawn at the same t
   expect(later.runs).toBe(2);
   expect(later.warnings.join()).not.toMatch(/versions|same text/);
 });
+
+test("another host's call over HTTP is not taken for a retry or a switch", async () => {
+  const caller = { ...foreignRecord().caller, transport: "http" };
+  const calls = [REFUSED, { tool: "read" }, {}].map((call) => ({ ...call, caller }));
+  const { sets, warnings } = await summaryOf([{ calls }]);
+  expect(sets).toMatchObject([{ retries: 0, switches: [], metrics: { retries: { value: null } } }]);
+  expect(warnings).toEqual([expect.stringContaining("over HTTP")]);
+});
