@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { messageOf } from "../base/errors.js";
 import { isObject, type JsonObject, objectAt } from "../base/values.js";
 import type { Logger } from "../catalog/provider.js";
@@ -80,6 +81,14 @@ function originalCall(params: JsonObject, set: DescriptionSet): JsonObject | und
   return { ...params, name, arguments: { ...defaults, ...(params.arguments as JsonObject | undefined) } };
 }
 
+/** Which of the set's defaults a tool gets depends on its schema, and a host may call it without listing it. */
+function awaitsListing({ method, params }: JsonObject, set: DescriptionSet): boolean {
+  const name = method === "tools/call" && isObject(params) && originalCall(params, set)?.name;
+  if (typeof name !== "string" || learntOf(set).defaults.has(name)) return false;
+  const parameters = [...(set.parameters?.values() ?? []), ...(wordingFor(set, name)?.parameters.values() ?? [])];
+  return parameters.some((each) => each.default !== undefined);
+}
+
 function unknownTool(params: JsonObject): JsonObject {
   const result = errorResult(`Unknown tool "${params.name}".`);
   return isStatelessRequest(params) ? { ...result, resultType: "complete" } : result;
@@ -118,6 +127,22 @@ function changeTransport(transport: ServerSideTransport, set: DescriptionSet, lo
   const isWhole = (params: JsonObject, page: JsonObject): boolean =>
     params.cursor === undefined && typeof page.nextCursor !== "string";
 
+  /** By id: who waits for the answers to our own requests, which the host never sees. */
+  const ownRequests = new Map<unknown, (answer: JsonObject) => void>();
+  const listFor = async (deliver: Carry<void>, call: JsonObject, extra?: unknown): Promise<void> => {
+    const { _meta } = objectAt(call, "params");
+    const cursors = new Set<unknown>([undefined]);
+    for (const cursor of cursors) {
+      const request = { jsonrpc: "2.0", id: randomUUID(), method: "tools/list", params: { _meta, cursor } };
+      const answer = await new Promise<JsonObject>((resolve) => {
+        ownRequests.set(request.id, resolve);
+        receive(deliver, request, extra);
+      });
+      ownRequests.delete(request.id);
+      cursors.add(objectAt(answer, "result").nextCursor ?? undefined);
+    }
+  };
+
   const receive = (deliver: Carry<void>, message: JsonObject, extra?: unknown): void => {
     const { id, method } = message;
     const params = isObject(message.params) ? message.params : {};
@@ -141,11 +166,24 @@ function changeTransport(transport: ServerSideTransport, set: DescriptionSet, lo
     }
   };
 
-  transport.send = (message: JsonObject, sendOptions?: unknown) => send(reword(message), sendOptions);
+  transport.send = async (message: JsonObject, sendOptions?: unknown) => {
+    const take = "method" in message ? undefined : ownRequests.get(message.id);
+    return take ? take(reword(message)) : send(reword(message), sendOptions);
+  };
   // A server sets `onmessage` just before it starts its transport.
   transport.start = () => {
     const deliver = transport.onmessage as Carry<void>;
-    transport.onmessage = (message: JsonObject, extra?: unknown) => receive(deliver, message, extra);
+    const listings = new Map<unknown, Promise<void>>();
+    transport.onmessage = (message: JsonObject, extra?: unknown) => {
+      if (awaitsListing(message, set)) {
+        const forget = (): boolean => listings.delete(message.id);
+        listings.set(message.id, listFor(deliver, message, extra).finally(forget));
+      }
+      // A cancellation must not overtake its call.
+      const listing = listings.get(objectAt(message, "params").requestId ?? ("method" in message && message.id));
+      if (listing) void listing.then(() => receive(deliver, message, extra));
+      else receive(deliver, message, extra);
+    };
     return start();
   };
 }

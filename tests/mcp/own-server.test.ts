@@ -63,6 +63,19 @@ describe("withSet on the v2 SDK", () => {
     expect((await transport.handleRequest(post(callMessage(1, "b")), holding("read"))).status).toBe(403);
   });
 
+  it("applies a default of _set.md to a call that no listing came before", async () => {
+    const shared = loadSet({ descriptions: folder({ "_set.md": "---\nparameters: { size: { default: 4 } }\n---\n" }) });
+    const handler = v2.createMcpHandler(() => {
+      const server = new v2.McpServer({ name: "own", version: "1" });
+      server.registerTool("a", { inputSchema: z.object({ size: z.number().optional() }) }, ({ size }) => ({
+        content: [{ type: "text", text: `size ${size}` }],
+      }));
+      return withSet(server, shared);
+    });
+    const call = stateless(1, "tools/call", { name: "a" });
+    expect((await (await handler.fetch(post(call, headersOf(call)))).json()).result.content[0].text).toBe("size 4");
+  });
+
   it("lets no host cache the reworded list", async () => {
     const list = stateless(1, "tools/list");
     const ageOf = async (factory) =>
@@ -100,6 +113,17 @@ describe("withSet", () => {
     expect((await host.tools()).map(({ name, description }) => [name, description])).toEqual([
       ["a", "b"],
       ["b", "a"],
+    ]);
+  });
+
+  it("gives a host that calls before it lists the defaults that a listing would show", async () => {
+    const host = await serving({
+      "_set.md": "---\nparameters: { size: { default: 4 } }\n---\n",
+      "a.md": "---\nparameters: { size: { default: big } }\n---\n",
+    });
+    expect(await Promise.all([host.value("a"), host.value("b")])).toEqual([
+      ["a", {}],
+      ["b", { size: 4 }],
     ]);
   });
 
