@@ -27,7 +27,7 @@ export const SUITE_FLAGS = {
   cache: { type: "boolean", default: true, description: "Reuse and keep answers; --no-cache does neither" },
   threads: textFlag("Threads for a local model (default: TOOLTRIAL_THREADS, or the free cores)"),
   "base-url": textFlag("The server of an openai: or anthropic: model"),
-  "send-key-to": { ...textFlag("Let ANTHROPIC_API_KEY go to this host, which the suite names"), array: true },
+  "send-key-to": { ...textFlag("Let an API key go to this host, which the suite names"), array: true },
   concurrency: textFlag("Requests at once to an agent (default 4)"),
   "request-timeout": textFlag(
     "Seconds allowed for each request to an agent, or of silence from claude-code (default 120)",

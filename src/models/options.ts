@@ -14,8 +14,8 @@ export interface ModelOptions {
   /** The server of an `openai:` or `anthropic:` model. By default `OPENAI_BASE_URL` or `ANTHROPIC_BASE_URL`. */
   baseUrl?: string;
   /**
-   * Give it when `baseUrl` may be a stranger's. `ANTHROPIC_API_KEY` then goes there only on loopback, to Anthropic
-   * itself, or to one of these hosts.
+   * Give it when `baseUrl` may be a stranger's. The API key then goes there only on loopback, to the key's own
+   * service, or to one of these hosts.
    */
   keyHosts?: string[];
   /** Added to each request to such a server, in place of ours of the same name. A null takes ours away. */

@@ -1,24 +1,12 @@
 import type { Anthropic } from "@anthropic-ai/sdk";
 import { UserError } from "../../base/errors.js";
-import { fetchUrl, isLoopback } from "../../base/network.js";
+import { fetchUrl } from "../../base/network.js";
 import { publicUrl } from "../http.js";
 import type { ModelOptions } from "../options.js";
-import { hiding, parseBaseUrl, readAnswer, readKey, type Server } from "./server.js";
+import { checkKeyMayGo, hiding, parseBaseUrl, readAnswer, readKey, type Server } from "./server.js";
 
 const KEY_VARIABLE = "ANTHROPIC_API_KEY";
 const OWN_ORIGIN = "https://api.anthropic.com";
-
-/** A suite may be a stranger's, and its address a way to collect keys. */
-function checkKeyMayGo({ origin, protocol, hostname, host, port }: URL, keyHosts: string[]): void {
-  // `host` has a port unless that is the default. Another port may be another service.
-  const names = [host, `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
-  if (origin === OWN_ORIGIN || isLoopback(hostname)) return;
-  if (keyHosts.some((each) => names.includes(each.trim().toLowerCase()))) return;
-  throw new UserError(
-    `${KEY_VARIABLE} would be sent to ${origin}. If you trust that server, add --send-key-to ${host}; ` +
-      `if it needs no key, unset ${KEY_VARIABLE}.`,
-  );
-}
 
 /** The SDK with nothing taken from the environment or from disk, and with retries left to the caller. */
 async function openSdk(address: string, key: string): Promise<Anthropic> {
@@ -49,8 +37,8 @@ export function anthropicServer({ baseUrl, keyHosts }: ModelOptions): Server {
   const url = parseBaseUrl(text, KEY_VARIABLE, `as in http://localhost:8080 or ${OWN_ORIGIN}`);
   const address = `${publicUrl(url.href).replace(/(\/v1(\/messages)?)?\/*$/, "")}/v1`;
   const key = readKey(KEY_VARIABLE);
-  if (key && given && keyHosts) checkKeyMayGo(url, keyHosts);
   const isOwn = url.origin === OWN_ORIGIN;
+  if (key && given && keyHosts && !isOwn) checkKeyMayGo(url, KEY_VARIABLE, keyHosts);
   let sdk: Promise<Anthropic> | undefined;
   return {
     address,

@@ -1,6 +1,7 @@
 // Where an API is, the key that it gets, and how one request reaches it.
 
 import { UserError } from "../../base/errors.js";
+import { isLoopback } from "../../base/network.js";
 import type { JsonObject } from "../../base/values.js";
 import { isHttpUrl } from "../http.js";
 
@@ -41,6 +42,18 @@ export function readKey(variable: string): string {
   // `fetch` would quote such a key in its error.
   if (/[^ -~]/.test(key)) throw new UserError(`${variable} holds characters that no key has. Set it again.`);
   return key;
+}
+
+/** A suite may be a stranger's, and its address a way to collect keys. */
+export function checkKeyMayGo(url: URL, keyVariable: string, keyHosts: string[]): void {
+  const { origin, protocol, hostname, host, port } = url;
+  // `host` has a port unless that is the default. Another port may be another service.
+  const names = [host, `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
+  if (isLoopback(hostname) || keyHosts.some((each) => names.includes(each.trim().toLowerCase()))) return;
+  throw new UserError(
+    `${keyVariable} would be sent to ${origin}. If you trust that server, add --send-key-to ${host}; ` +
+      `if it needs no key, unset ${keyVariable}.`,
+  );
 }
 
 export function hiding(key: string): Server["withoutKey"] {

@@ -318,6 +318,19 @@ describe("the address and the key", () => {
     expect((await openJudge("anthropic:m", { baseUrl, keyHosts })).fingerprint).not.toBe("");
   });
 
+  it("holds OpenAI's key to the same rule", async () => {
+    vi.stubEnv("OPENAI_API_KEY", "made-up");
+    const open = (reference, baseUrl, keyHosts = []) => openJudge(reference, { baseUrl, keyHosts }).catch(String);
+    for (const reference of ["openai:m", "search:openai:m"])
+      expect(await open(reference, "https://models.test")).toContain(
+        "OPENAI_API_KEY would be sent to https://models.test",
+      );
+    expect(kept).toEqual([]);
+    await open("openai:m", "https://api.openai.com/v1");
+    await open("openai:m", "https://models.test", ["models.test"]);
+    expect([...new Set(kept.map((url) => new URL(url).host))]).toEqual(["api.openai.com", "models.test"]);
+  });
+
   it("needs no leave for the user's own variable, or when there is no key", async () => {
     vi.stubEnv("ANTHROPIC_BASE_URL", "https://models.test");
     await openJudge("anthropic:m", { keyHosts: [] });
