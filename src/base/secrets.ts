@@ -19,8 +19,9 @@ const SECRET_NAME = new RegExp(
     "(^|_)(auth|bearer|cv[cv]|dsn|jwt|t?otp|pass|pat|pin|pw|pwd|sig)\\d*$",
   ].join("|"),
 );
-/** These say where a secret is, or where a list goes on. */
-const HARMLESS_NAME = /_(file|name|path)$|(continuation|next|page|progress)_?token$/;
+/** These are files, or say where a secret is or where a list goes on. */
+const HARMLESS_NAME =
+  /_(file|name|path|md|jsonl?|ya?ml|toml|csv|txt|py|[cm]?[jt]sx?)$|(continuation|next|page|progress)_?token$/;
 
 const NAMED_VALUE = new RegExp(
   [

@@ -18,7 +18,8 @@ function shorten(text: string, marked?: ReadonlySet<string>): string {
 export function logCalls(surface: Surface, log: Log, { reasons = true }: { reasons?: boolean } = {}): () => void {
   const describe = ({ tool, definition, outcome, serverMs, error }: CallEvent): string => {
     const reason = reasons && error ? `: ${shorten(error, secretNamesOf(definition))}` : "";
-    return `${shorten(tool)}: ${outcome} in ${serverMs.toFixed(1)} ms${reason}`;
+    // With a colon after a name like `reset_password`, the rest would be masked.
+    return `[${shorten(tool)}] ${outcome} in ${serverMs.toFixed(1)} ms${reason}`;
   };
   return surface.onCall((event) => {
     if (event.outcome === "error") log.warn(describe(event));

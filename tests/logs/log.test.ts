@@ -63,6 +63,20 @@ test("shows calls that broke, and saves every call", async () => {
   for (const name of ["echo", "refuse", "crash"]) {
     await surface.call(name, { text: "secret" }, { caller: { transport: "stdio" } });
   }
-  expect(shown).toEqual([expect.stringMatching(/crash: error in [\d.]+ ms\n$/)]);
-  expect(saved(root)[0]).toMatch(/echo: answered.*\n.*refuse: refused.*ms\n.*crash: error/);
+  expect(shown).toEqual([expect.stringMatching(/\[crash] error in [\d.]+ ms\n$/)]);
+  expect(saved(root)[0]).toMatch(/\[echo] answered.*\n.*\[refuse] refused.*ms\n.*\[crash] error/);
+});
+
+test("masks a reason before it is cut short, and takes no tool's or file's name for a secret's", async () => {
+  const { log, shown } = logging();
+  const listTools = () => [{ name: "reset_password", inputSchema: { type: "object" } }];
+  const callTool = () => Promise.reject(new Error(`${".".repeat(280)} redis://ada:made-up-and-long@db`));
+  const surface = await echoSurface({ provider: { listTools, callTool } });
+  logCalls(surface, log);
+  await surface.call("reset_password", {}, { caller: { transport: "stdio" } });
+  log.warn("terse/reset_password.md:1: no tool has this name.");
+  expect(shown).toEqual([
+    expect.stringMatching(/\[reset_password] error in .*redis:\/\/\[masked]…\n$/),
+    expect.stringContaining("reset_password.md:1: no tool has this name."),
+  ]);
 });

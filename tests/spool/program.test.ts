@@ -63,7 +63,7 @@ test("only the owner can read the spool and the log, and secrets in them are mas
       error: "ada cannot use [masked], [masked] or [masked] at postgres://[masked]@db/shop",
     },
   ]);
-  expect(log).toContain("upstream: ada cannot use [masked]");
+  expect(log).toContain("[upstream] ada cannot use [masked]");
   expect(JSON.stringify(records) + log + stderr).not.toContain("made-up");
   expect(stdout).toContain("made-up one, made-up-two or made-up-three at postgres://shop:made-up-four@db");
 });

@@ -31,7 +31,7 @@ export async function upstreamProvider(options: UpstreamOptions): Promise<ToolPr
   const create = (greeting: JsonObject, host?: Channel): WrappedServer => {
     const server: WrappedServer = new WrappedServer({
       ...{ providerName, name, allows, target, log, startTimeoutMs, host, greeting },
-      onStderr: (line) => log.info(`${providerName}: ${line}`),
+      onStderr: (line) => log.info(`[${providerName}] ${line}`),
       onStrayOutput: (line) => log.warn(`${providerName} printed to standard output: ${line}`),
       onHealth(latest) {
         health = latest;
