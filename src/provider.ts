@@ -36,7 +36,7 @@ export type {
   ProviderPlugin,
   ToolProvider,
 } from "./catalog/provider.js";
-export { type Channel, type HostLink, type Relay, RpcError } from "./catalog/relay.js";
+export { RpcError } from "./catalog/relay.js";
 export { type ContentBlock, errorResult, structuredResult, type ToolResult, textResult } from "./catalog/results.js";
 export type { JsonSchema, ToolAnnotations, ToolDefinition } from "./catalog/tool.js";
 export { writeAtomic } from "./files/atomic.js";
@@ -69,8 +69,6 @@ export {
   /** @deprecated Import a YAML parser of your own. */
   loadYaml,
 } from "./files/yaml.js";
-export type { Session, SessionOptions } from "./mcp/client/session.js";
-export type { ServerTarget } from "./mcp/client/target.js";
 export type { LocalChat, Message, Reply } from "./models/chat.js";
 export type { Embedder, EmbedderOptions, EmbedOptions } from "./models/embeddings/embedder.js";
 export {
@@ -88,8 +86,3 @@ export { Bm25Index, type SearchHit, type SearchOptions } from "./retrieval/bm25-
 export { type FusionOptions, fuseRankings } from "./retrieval/fusion.js";
 export { type Neighbour, nearest } from "./retrieval/vectors.js";
 export { type WordOptions, words } from "./retrieval/words.js";
-
-/** The MCP client, for a provider whose tools come from another server. */
-export function loadMcpClient(): Promise<typeof import("./mcp/client/session.js")> {
-  return import("./mcp/client/session.js");
-}

@@ -101,7 +101,6 @@ describe("the source", () => {
   it.each([
     ["@modelcontextprotocol/", "mcp"],
     ["node-llama-cpp", "models"],
-    ["@anthropic-ai/", "models"],
     ["undici", "base"],
   ])("imports %s only in %s/", (name, folder) => {
     expect(arrows(({ from, to }) => to.startsWith(name) && folderOf(from) !== folder)).toEqual([]);
@@ -126,8 +125,13 @@ describe("the source", () => {
     ).toEqual([]);
   });
 
-  it("loads an API's SDK and the proxy's client only on demand", () => {
-    expect(arrows(({ to, eager }) => eager && /^(@anthropic-ai\/|undici)/.test(to))).toEqual([]);
+  it("sends every request through base/network.ts", () => {
+    const sends = (file) => /(?<![\w.])fetch\(/.test(readFileSync(join(REPO, "src", file), "utf8"));
+    expect(files.filter(sends)).toEqual([]);
+  });
+
+  it("loads the HTTP client only on demand", () => {
+    expect(arrows(({ to, eager }) => eager && to === "undici")).toEqual([]);
   });
 
   it("loads the model runtime only on demand, since an install may leave it out", () => {

@@ -1,273 +1,177 @@
 // JSON that is written as it was read. `JSON.parse` rounds every number to a double, and a proxy must not.
-// The values stay plain, and what more is known of them is kept aside, so no reader need know.
-import { randomUUID } from "node:crypto";
-import {
-  beginsNumber,
-  COLON,
-  COMMA,
-  closes,
-  closingQuote,
-  endOfNumber,
-  keyAt,
-  opens,
-  QUOTE,
-  survives,
-} from "./json-scan.js";
-import { type LongStrings, liftLongStrings, restoreLazily, withLongStrings } from "./long-strings.js";
-import { isObject, type JsonObject, objectAt } from "./values.js";
+// Parsed values stay plain. What they lose of their text is noted in two tables, which only this file reads.
+import { isObject, type JsonObject } from "./values.js";
 
 /** By list or object, and then by key: the digits of those of its numbers that a double would print otherwise. */
 const digitsByHolder = new WeakMap<object, Map<string, string>>();
+/** The whole text of a message's result, error, params or arguments. Never change these in place: use `merged`. */
+const textByPart = new WeakMap<object, string>();
 
-/** Begins a text that is written as the number that follows it. Nobody outside can guess it. */
-const MARK = `number ${randomUUID()} `;
-const MARKED = new RegExp(`"${MARK}([^"]*)"`, "g");
+/** A number that has been taken out of its holder, with its digits. */
+export class ExactNumber {
+  constructor(readonly digits: string) {}
 
-const EAGER_CHARS = 64 * 1024;
-
-/** The text that an object was read from. */
-interface Source {
-  text: string;
-  lifted?: LongStrings;
-  awaitsDigits?: boolean;
-}
-
-class Existing {
-  constructor(object: object) {
-    // biome-ignore lint/correctness/noConstructorReturn: this is how a subclass adds its private field to `object`
-    return object;
+  toJSON(): number {
+    return Number(this.digits);
   }
 }
 
-/** Keeps a source in a private field, which no copy or comparison sees, and which is far cheaper than a `WeakMap` entry. */
-class Sourced extends Existing {
-  #source?: Source;
-
-  static set(object: object, source: Source | undefined): void {
-    (#source in object ? object : new Sourced(object)).#source = source;
+/** Where the string that opens at `start` closes, or the end of the text. */
+function closingQuote(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let before = at - 1;
+    while (text[before] === "\\") before--;
+    if ((at - before) % 2 === 1) return at;
   }
+  return text.length;
+}
 
-  static get(object: object): Source | undefined {
-    return #source in object ? object.#source : undefined;
+/** Visits each string, number, bracket, comma and colon from `start` on, until `visit` returns true. */
+function scan(text: string, start: number, visit: (first: string, start: number, end: number) => unknown): void {
+  const tokens = /["{}[\],:]|-?\d[\d.eE+-]*/g;
+  tokens.lastIndex = start;
+  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
+    if (token[0] === '"') tokens.lastIndex = closingQuote(text, token.index) + 1;
+    if (visit(token[0], token.index, tokens.lastIndex) === true) return;
   }
 }
 
-let hasMetDigits = false;
+/** Just past the list or object that opens at `start`, or -1 if it never closes. */
+export function endOfValue(text: string, start: number): number {
+  let [depth, found] = [0, -1];
+  scan(text, start, (token, _start, end) => {
+    if (token === "{" || token === "[") depth++;
+    else if ((token === "}" || token === "]") && --depth === 0) found = end;
+    return found >= 0;
+  });
+  return found;
+}
+
+/** A list or object that the scan is inside, and the key or index that it has come to there. */
+interface Level {
+  holder: unknown;
+  key: string | number;
+  start: number;
+}
 
 /** Under a key that is repeated, the text may lead where the parsed value does not. */
-function ownMember(holder: unknown, key: string | number): unknown {
+function memberAt({ holder, key }: Level): unknown {
   return typeof holder === "object" && holder && Object.hasOwn(holder, key) ? (holder as JsonObject)[key] : undefined;
 }
 
-/** Keeps the text of a message's parts that pass on whole, and says whether a double holds all its numbers. */
-function keepSources(text: string, message: unknown, lifted?: LongStrings): boolean {
-  // At depth 1 lie the result, the error or the params, and at depth 2 the arguments.
-  let part: unknown;
-  let args: unknown;
-  let partStart = 0;
-  let argsStart = 0;
-  let depth = -1;
-  let keyStart = 0;
-  let keyEnd = 0;
-  let allSurvive = true;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code === QUOTE) {
-      keyStart = at;
-      at = keyEnd = closingQuote(text, at);
-    } else if (opens(code)) {
-      if (++depth === 1) {
-        part = isObject(message) && ownMember(message, keyAt(text, keyStart, keyEnd));
-        partStart = at;
-      } else if (depth === 2) {
-        args = isObject(part) && keyAt(text, keyStart, keyEnd) === "arguments" && part.arguments;
-        argsStart = at;
-      }
-    } else if (closes(code)) {
-      if (depth === 1 && isObject(part)) Sourced.set(part, { text: text.slice(partStart, at + 1), lifted });
-      else if (depth === 2 && isObject(args)) Sourced.set(args, { text: text.slice(argsStart, at + 1), lifted });
-      depth--;
-    } else if (allSurvive && beginsNumber(code)) {
-      const end = endOfNumber(text, at);
-      allSurvive = survives(text, at, end);
-      at = end - 1;
-    }
-  }
-  return allSurvive;
+function noteDigits(holder: object, key: string, digits: string): void {
+  const known = digitsByHolder.get(holder);
+  if (String(Number(digits)) === digits) known?.delete(key);
+  else digitsByHolder.set(holder, (known ?? new Map()).set(key, digits));
 }
 
-function keepDigits(text: string, value: unknown): void {
-  hasMetDigits = true;
-  const above: { holder: unknown; key: string | number }[] = [];
-  let here: (typeof above)[number] = { holder: [value], key: 0 };
-  let [stringStart, stringEnd] = [0, 0];
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code === QUOTE) {
-      stringStart = at;
-      at = stringEnd = closingQuote(text, at);
-    } else if (code === COLON) {
-      here.key = keyAt(text, stringStart, stringEnd);
-    } else if (code === COMMA) {
-      if (typeof here.key === "number") here.key++;
-    } else if (opens(code)) {
-      above.push(here);
-      here = { holder: ownMember(here.holder, here.key), key: 0 };
-    } else if (closes(code)) {
-      here = above.pop() ?? here;
-    } else if (beginsNumber(code)) {
-      const digits = text.slice(at, endOfNumber(text, at));
-      at += digits.length - 1;
-      if (typeof ownMember(here.holder, here.key) !== "number") continue;
-      const holder = here.holder as object;
-      const known = digitsByHolder.get(holder);
-      if (survives(digits, 0, digits.length)) known?.delete(String(here.key));
-      else digitsByHolder.set(holder, (known ?? new Map()).set(String(here.key), digits));
-    }
-  }
-}
-
-/** `JSON.parse`, whose numbers `stringifyExact` writes with the digits that they had here. */
-export function parseExact(text: string, lifted?: LongStrings): unknown {
+/** `JSON.parse` that keeps digits. With `keepsParts`, `text` is a message, whose parts keep their very text too. */
+export function parseExact(text: string, { keepsParts = false } = {}): unknown {
   const value: unknown = JSON.parse(text);
-  if (typeof value !== "object" || value === null) return value;
-  // In valid JSON a line break is mere spacing, and the text that is kept must fit on one line.
-  const line = text.includes("\n") || text.includes("\r") ? text.replace(/[\r\n]/g, "") : text;
-  if (keepSources(line, value, lifted)) return value;
-  // A large result of a tool passes on as its text, so noting the digits of its every `1.0` can wait until it does not.
-  const result = objectAt(value as JsonObject, "result");
-  const source = Sourced.get(result);
-  const isToolResult = (Array.isArray(result.content) || "structuredContent" in result) && !("role" in result);
-  if (source && isToolResult && source.text.length > EAGER_CHARS) source.awaitsDigits = true;
-  else keepDigits(line, value);
+  const above: Level[] = [];
+  let here: Level = { holder: [value], key: 0, start: 0 };
+  let lastString = "";
+  scan(text, 0, (token, start, end) => {
+    if (token === '"') {
+      lastString = text.slice(start, end);
+    } else if (token === ":") {
+      here.key = lastString.includes("\\") ? JSON.parse(lastString) : lastString.slice(1, -1);
+    } else if (token === ",") {
+      if (typeof here.key === "number") here.key++;
+    } else if (token === "{" || token === "[") {
+      above.push(here);
+      here = { holder: memberAt(here), key: 0, start };
+    } else if (token === "}" || token === "]") {
+      const closed = here;
+      here = above.pop() as Level;
+      const isPart = above.length === 1 || (above.length === 2 && here.key === "arguments");
+      if (keepsParts && isPart && isObject(closed.holder)) textByPart.set(closed.holder, text.slice(closed.start, end));
+    } else if (typeof memberAt(here) === "number") {
+      noteDigits(here.holder as object, String(here.key), token);
+    }
+  });
   return value;
 }
 
-/** Call it before taking a tool's result apart. */
-export function recallDigits(result: object): void {
-  const source = Sourced.get(result);
-  if (!source?.awaitsDigits) return;
-  source.awaitsDigits = false;
-  keepDigits(source.text, result);
+/** `holder[key]` in a form that keeps its digits wherever it is put. */
+export function exactMember(holder: object | undefined, key: string): unknown {
+  const value = (holder as JsonObject | undefined)?.[key];
+  const digits = holder && typeof value === "number" ? digitsByHolder.get(holder)?.get(key) : undefined;
+  return digits !== undefined && Object.is(Number(digits), value) ? new ExactNumber(digits) : value;
 }
 
-/** `parseExact` for a large text in parts. Its long strings are decoded only if they are read, and are not checked till then. */
-export function parseLarge(parts: Buffer[]): unknown {
-  const { text, lifted } = liftLongStrings(parts);
-  const value = parseExact(text, lifted.size > 0 ? lifted : undefined);
-  return lifted.size === 0 || restoreLazily(Object(value), lifted)
-    ? value
-    : parseExact(Buffer.concat(parts).toString());
+interface Layout {
+  /** Begins each line at this depth. Empty for one line. */
+  margin: string;
+  indent: string;
+  keepsParts?: boolean;
 }
 
-/** For a message that is handed to code which may change it in place. Its numbers keep their digits. */
-export function forgetSources(message: JsonObject): JsonObject {
-  for (const part of [...Object.values(message), objectAt(message, "params").arguments]) {
-    if (!isObject(part) || !Sourced.get(part)) continue;
-    recallDigits(part);
-    Sourced.set(part, undefined);
+function write(value: unknown, layout: Layout): string | undefined {
+  if (value instanceof ExactNumber) return value.digits;
+  if (typeof value !== "object" || !value || typeof (value as JsonObject).toJSON === "function")
+    return JSON.stringify(value);
+  const { margin, indent, keepsParts } = layout;
+  const text = keepsParts && textByPart.get(value);
+  // In valid JSON a line break is mere spacing.
+  if (text) return text.includes("\n") || text.includes("\r") ? text.replace(/[\r\n]/g, "") : text;
+
+  const inner = indent ? { ...layout, margin: margin + indent } : layout;
+  const isList = Array.isArray(value);
+  let members = "";
+  for (const key of isList ? value.keys() : Object.keys(value)) {
+    const member = write(exactMember(value, String(key)), inner) ?? (isList ? "null" : undefined);
+    const name = isList ? "" : `${JSON.stringify(key)}:${indent && " "}`;
+    if (member !== undefined) members += `${members && ","}${inner.margin}${name}${member}`;
   }
-  return message;
-}
-
-/** `holder[key]` in a form that keeps its digits wherever it is put, and that tells two long ids apart. */
-export function exactMember(holder: JsonObject | undefined, key: string): unknown {
-  const value = holder?.[key];
-  const digits = hasMetDigits && holder && typeof value === "number" ? digitsByHolder.get(holder)?.get(key) : undefined;
-  return digits !== undefined && Object.is(Number(digits), value) ? MARK + digits : value;
-}
-
-function markDigits(this: JsonObject, key: string, value: unknown): unknown {
-  return typeof value === "number" && value === this[key] ? exactMember(this, key) : value;
+  return isList ? `[${members && members + margin}]` : `{${members && members + margin}}`;
 }
 
 /** `JSON.stringify` that keeps digits. */
-export function stringifyExact(value: unknown, indent?: number): string {
-  if (!hasMetDigits) return JSON.stringify(value, null, indent);
-  return JSON.stringify(value, markDigits, indent)?.replace(MARKED, "$1");
+export function stringifyExact(value: unknown, indent = 0): string {
+  return write(value, { margin: indent ? "\n" : "", indent: " ".repeat(indent) }) as string;
 }
 
-/** `used` gains the long strings whose stand-ins are in the text. */
-function format(value: unknown, used: LongStrings[], depth: number): string | undefined {
-  if (!isObject(value)) return stringifyExact(value);
-  const source = Sourced.get(value);
-  if (source?.lifted) used.push(source.lifted);
-  if (source) return source.text;
-  if (depth === 2 || "toJSON" in value) return stringifyExact(value);
-  let members = "";
-  for (const key of Object.keys(value)) {
-    const member = format(exactMember(value, key), used, depth + 1);
-    if (member !== undefined) members += `${members && ","}${JSON.stringify(key)}:${member}`;
-  }
-  return `{${members}}`;
-}
-
-/** `formatMessage` for a stream, which takes a long string as the bytes that it came in. */
-export function formatPieces(message: JsonObject): string | (string | Buffer)[] {
-  const used: LongStrings[] = [];
-  const text = format(message, used, 0) ?? "";
-  return used.length === 0 ? text : withLongStrings(text, new Map(used.flatMap((lifted) => [...lifted])));
-}
-
-/** On one line. What `parseExact` read and nobody replaced keeps its very text, which is quicker than writing it anew. */
+/** On one line. A part that `parseExact` read keeps its very text, with its order of keys and its escapes. */
 export function formatMessage(message: JsonObject): string {
-  const pieces = formatPieces(message);
-  return typeof pieces === "string"
-    ? pieces
-    : Buffer.concat(pieces.map((piece) => (typeof piece === "string" ? Buffer.from(piece) : piece))).toString();
+  return write(message, { margin: "", indent: "", keepsParts: true }) as string;
 }
 
-/** Gives `target`, in place, those members of `source` that it lacks. It keeps digits. */
-export function fillFrom(target: object, source: object): void {
-  const whole = merged(source, target);
-  withDigitsOf([whole], Object.assign(target, whole));
+/** `Object.assign` that keeps digits. */
+function assign<Target extends object>(target: Target, ...sources: (object | undefined)[]): Target {
+  for (const source of sources) {
+    for (const key of Object.keys(source ?? {})) {
+      const member = exactMember(source, key);
+      const value = member instanceof ExactNumber ? member.toJSON() : member;
+      // Defined, since assigning to a key named `__proto__` would not make a member.
+      Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
+      if (typeof value === "number")
+        noteDigits(target, key, member instanceof ExactNumber ? member.digits : `${value}`);
+    }
+  }
+  return target;
 }
 
 /** `{ ...base, ...over }` that keeps digits. */
 export function merged<Base extends object, Over extends object>(base: Base | undefined, over: Over): Base & Over {
-  return withDigitsOf([base, over], { ...base, ...over } as Base & Over);
+  return assign({}, base, over) as Base & Over;
 }
 
-function withDigitsOf<Target extends object>(sources: (object | undefined)[], target: Target): Target {
-  if (!hasMetDigits) return target;
-  const digits = new Map(digitsByHolder.get(target));
-  for (const source of sources) {
-    for (const key of Object.keys(source ?? {})) {
-      const own = source && digitsByHolder.get(source)?.get(key);
-      if (own) digits.set(key, own);
-      else digits.delete(key);
-    }
-  }
-  if (digits.size > 0) digitsByHolder.set(target, digits);
-  return target;
-}
-
-/** `{ [name]: holder[key] }` that keeps digits. */
-export function renamed(holder: JsonObject, key: string, name: string): JsonObject {
-  const [whole, digits] = [{ [name]: holder[key] }, digitsByHolder.get(holder)?.get(key)];
-  if (digits) digitsByHolder.set(whole, new Map([[name, digits]]));
-  return whole;
+/** Gives `target`, in place, those members of `source` that it lacks. It keeps digits. */
+export function fillFrom(target: object, source: object): void {
+  assign(target, merged(source, target));
 }
 
 /** A deep copy that keeps digits, and shares nothing even where `value` does. */
 export function copyExact<Value>(value: Value): Value {
-  const text = stringifyExact(value);
-  const copy: Value = JSON.parse(text);
-  if (hasMetDigits) keepDigits(text, copy);
-  return copy;
+  return parseExact(stringifyExact(value)) as Value;
 }
 
-/** `object` with those of `fields` that it lacks. A large one is not written anew for their sake. */
-export function withMissing(object: JsonObject, fields: JsonObject): JsonObject {
-  const whole = merged(object, {});
-  let added = "";
-  for (const key in fields) {
-    if (key in object) continue;
-    whole[key] = fields[key];
-    added += `,${JSON.stringify(key)}:${stringifyExact(fields[key])}`;
-  }
-  if (!added) return object;
-  const source = Sourced.get(object);
-  if (source?.text.includes('"')) Sourced.set(whole, { ...source, text: `${source.text.slice(0, -1)}${added}}` });
+/** A message's `part` with those of `fields` that it lacks, added to the end of its text. */
+export function withMissing(part: JsonObject, fields: JsonObject): JsonObject {
+  const missing = Object.fromEntries(Object.entries(fields).filter(([key]) => !(key in part)));
+  const [whole, text, added] = [merged(part, missing), textByPart.get(part), stringifyExact(missing)];
+  if (added === "{}") return part;
+  if (text?.includes('"')) textByPart.set(whole, `${text.slice(0, -1)},${added.slice(1)}`);
   return whole;
 }

@@ -57,50 +57,60 @@ export function proxyFor(address: string | URL): { name: string; uri: string } |
   return uri ? { name, uri } : undefined;
 }
 
-/** By the proxy's address, which is empty for none. */
-const dispatchers = new Map<string, Dispatcher>();
-
-type Agents = Pick<typeof import("undici"), "Agent" | "Pool" | "ProxyAgent">;
-
-function dispatcherFor({ Agent, Pool, ProxyAgent }: Agents, uri = ""): Dispatcher {
-  // When a proxy hangs up, undici asks again at once and without end, unless the error is not one of its own.
-  function clientFactory(origin: URL, options: object): Dispatcher {
-    const pool = new Pool(origin, options);
-    const connect = pool.connect.bind(pool);
-    const fail = (error: unknown): Promise<never> => Promise.reject(new Error(networkReason(error)));
-    return Object.assign(pool, { connect: (tunnel: Dispatcher.ConnectOptions) => connect(tunnel).catch(fail) });
-  }
-  const dispatcher = dispatchers.get(uri) ?? (uri ? new ProxyAgent({ uri, clientFactory }) : new Agent());
-  dispatchers.set(uri, dispatcher);
-  return dispatcher;
-}
-
 /** `fetch` says only "fetch failed", and keeps the reason in its causes. */
 export function networkReason(error: unknown): string {
   const { cause, code } = (error ?? {}) as NodeJS.ErrnoException;
   return cause instanceof Error ? networkReason(cause) : messageOf(error) || (code ?? "no connection");
 }
 
-/** `fetch` that honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY. Loopback is always reached directly. */
-export async function fetchUrl(url: string, init: RequestInit = {}): Promise<Response> {
-  let proxy = proxyFor(url);
-  const mayMeetOne = init.redirect !== "manual" && (variable("HTTP_PROXY") || variable("HTTPS_PROXY"));
-  if (!proxy && !mayMeetOne) return fetch(url, init);
+/** Callers set their own time limits. By default undici gives up on a response that is silent for five minutes. */
+const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
 
+class ProxyFault extends Error {}
+
+type Agents = Pick<typeof import("undici"), "Agent" | "Pool" | "ProxyAgent">;
+
+/** Routes each request by itself, since a redirect may lead to another scheme or host. */
+function createDispatcher({ Agent, Pool, ProxyAgent }: Agents): Dispatcher {
+  /** When a proxy hangs up, undici asks again at once and without end, unless the error is not one of its own. */
+  const tunnelsFor = (name: string) =>
+    class extends Pool {
+      override connect(options: Dispatcher.ConnectOptions): Promise<Dispatcher.ConnectData> {
+        return super
+          .connect(options)
+          .then((tunnel) => (tunnel.statusCode === 200 ? tunnel : refuse(tunnel)))
+          .catch((error) => Promise.reject(new ProxyFault(`${networkReason(error)}, with a proxy set in ${name}`)));
+      }
+    };
+  const refuse = ({ socket, statusCode }: Dispatcher.ConnectData): never => {
+    socket.on("error", () => {}).destroy();
+    throw new Error(`the proxy answered HTTP ${statusCode}`);
+  };
+  const byProxy = new Map<string, Dispatcher>();
+  return new Agent(PATIENT).compose((direct) => (request, handler) => {
+    const proxy = proxyFor(request.origin as string);
+    if (!proxy) return direct(request, handler);
+    const { name, uri } = proxy;
+    const clientFactory = (origin: URL, options: object): Dispatcher => new (tunnelsFor(name))(origin, options);
+    const agent = byProxy.get(uri) ?? new ProxyAgent({ ...PATIENT, uri, clientFactory });
+    byProxy.set(uri, agent);
+    return agent.dispatch(request, handler);
+  });
+}
+
+let dispatcher: Dispatcher | undefined;
+
+/** `fetch` for every request that we send. It honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY, but not for loopback. */
+export async function fetchUrl(url: string | URL, init: RequestInit = {}): Promise<Response> {
   // Loading undici makes its agent the whole process's, unless Node's own fetch has been loaded first.
   new Headers();
   const undici = await import("undici");
-  // A redirect may lead to another scheme or host, so each step is routed by itself.
-  const dispatcher = dispatcherFor(undici).compose(() => (request, handler) => {
-    proxy = proxyFor(request.origin as string);
-    return dispatcherFor(undici, proxy?.uri).dispatch(request, handler);
-  });
+  dispatcher ??= createDispatcher(undici);
   try {
     // Node's own fetch may be of another version than this dispatcher.
     return (await undici.fetch(url, { ...(init as UndiciInit), dispatcher })) as unknown as Response;
   } catch (error) {
     const { cause } = error as Error;
-    if (cause instanceof UserError) throw cause;
-    throw proxy ? new Error(`${networkReason(error)}, with a proxy set in ${proxy.name}`) : error;
+    throw cause instanceof UserError || cause instanceof ProxyFault ? cause : error;
   }
 }

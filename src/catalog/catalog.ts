@@ -3,6 +3,7 @@ import type { JsonObject } from "../base/values.js";
 import { type CallOptions, type CallReport, type CatalogEntry, dispatch, unknownToolReport } from "./dispatch.js";
 import { type ComponentHealth, type Logger, silentLogger, type ToolProvider } from "./provider.js";
 import type { ToolDefinition } from "./tool.js";
+import { isWrapped } from "./wrapped.js";
 
 export interface CatalogOptions {
   /** The ceiling on a call, renewed by progress. By default 2 minutes, and none for a wrapped server. */
@@ -49,7 +50,7 @@ async function listEntries(providers: readonly ToolProvider[]): Promise<Map<stri
 
 /** A wrapped server may answer to a name that it does not list, and has its own words for one that it does not know. */
 function unlistedEntry(name: string, providers: readonly ToolProvider[]): CatalogEntry | undefined {
-  const provider = providers.find((each) => each.relay);
+  const provider = providers.find((each) => isWrapped(each) && each.relay);
   return provider && { provider, tool: { name, inputSchema: {} } };
 }
 

@@ -64,10 +64,7 @@ export function underCeiling<T>(
       timer = setTimeout(timeOut, Math.min(limitMs, LONGEST_TIMER_MS));
     }
     const ceiling: Ceiling = {
-      // Node builds a controller's signal on first use, and most calls never look at it.
-      get signal() {
-        return controller.signal;
-      },
+      signal: controller.signal,
       renew: () => void timer?.refresh(),
       pauseFor(wait) {
         paused = true;

@@ -1,11 +1,12 @@
 import { isRefusal, messageOf, Refusal } from "../base/errors.js";
 import { rememberSecretArguments } from "../base/secrets.js";
 import { isObject, type JsonObject } from "../base/values.js";
-import { CallCutOff, CallTimeout, type Ceiling, underCeiling } from "./ceiling.js";
+import { CallCutOff, CallTimeout, underCeiling } from "./ceiling.js";
 import type { Progress, ToolProvider } from "./provider.js";
 import { errorResult, resultText, type ToolResult } from "./results.js";
 import { secretNamesOf, type ToolDefinition } from "./tool.js";
 import { findSchemaFault } from "./validate.js";
+import { isWrapped } from "./wrapped.js";
 
 export const DEFAULT_CALL_TIMEOUT_MS = 120_000;
 
@@ -60,7 +61,8 @@ export async function dispatch(
   timeoutMs: number | undefined,
 ): Promise<CallReport> {
   const scope = provider.scope ?? "";
-  const limitMs = timeoutMs ?? (provider.wrapped ? undefined : DEFAULT_CALL_TIMEOUT_MS);
+  const wrapped = isWrapped(provider) ? provider : undefined;
+  const limitMs = timeoutMs ?? (wrapped ? undefined : DEFAULT_CALL_TIMEOUT_MS);
   const { signal, meta, params, onProgress } = options;
   let tokens: number | undefined;
   const spendTokens = (count: number): void => {
@@ -69,32 +71,24 @@ export async function dispatch(
   // Before the call, since a server may log what it is given.
   rememberSecretArguments(args, secretNamesOf(tool));
   try {
-    const run = async (ceiling: Ceiling): Promise<ToolResult> =>
-      provider.callTool(tool.name, provider.wrapped ? args : await checkedArguments(tool, args), {
-        get signal() {
-          return ceiling.signal;
-        },
-        meta,
-        params,
-        progress(update) {
-          ceiling.renew();
-          onProgress?.(update);
-        },
-        offTheClock: ceiling.pauseFor,
-        spendTokens,
-      });
-    // A wrapped server with no time limit needs only the caller's signal, and a ceiling costs a tenth of its call.
-    const result = await (limitMs === undefined && signal && provider.relay
-      ? provider.callTool(tool.name, args, { signal, meta, params, progress: onProgress ?? (() => {}), spendTokens })
-      : underCeiling(limitMs, signal, run));
-    if (!isObject(result) || !(provider.wrapped || Array.isArray(result.content))) {
+    const result = await underCeiling(limitMs, signal, async (ceiling) => {
+      const progress = (update: Progress): void => {
+        ceiling.renew();
+        onProgress?.(update);
+      };
+      const context = { signal: ceiling.signal, meta, progress, spendTokens };
+      return wrapped
+        ? wrapped.callTool(tool.name, args, { ...context, params, offTheClock: ceiling.pauseFor })
+        : provider.callTool(tool.name, await checkedArguments(tool, args), context);
+    });
+    if (!isObject(result) || !(wrapped || Array.isArray(result.content))) {
       throw new Error(`The provider "${provider.name}" returned no { content: [...] } result for "${tool.name}".`);
     }
     const [outcome, error] = result.isError ? (["error", resultText(result)] as const) : (["answered", ""] as const);
     return { outcome, result, error, definition: tool, scope, tokens };
   } catch (cause) {
     if (!(cause instanceof CallCutOff)) signal?.throwIfAborted();
-    const error = messageOf(cause) + ((cause instanceof CallTimeout && provider.explainSilence?.()) || "");
+    const error = messageOf(cause) + ((cause instanceof CallTimeout && wrapped?.lastWords()) || "");
     const outcome = isRefusal(cause) ? "refused" : "error";
     return { outcome, result: errorResult(error), error, cause, definition: tool, scope, tokens };
   }

@@ -1,5 +1,4 @@
 import type { JsonObject } from "../base/values.js";
-import type { HostLink, Relay } from "./relay.js";
 import type { ToolResult } from "./results.js";
 import type { ToolDefinition } from "./tool.js";
 
@@ -15,12 +14,8 @@ export interface CallContext {
   signal: AbortSignal;
   /** The request's `_meta`. */
   meta?: JsonObject;
-  /** The request's `params` as a host sent them, for a provider that passes the call on. */
-  params?: JsonObject;
   /** Tells the caller that work goes on, and renews the ceiling. */
   progress(update: Progress): void;
-  /** Keeps a wait that is no part of the call, such as a restart, from counting towards the ceiling. */
-  offTheClock?<T>(wait: Promise<T>): Promise<T>;
   /** Adds model tokens that this call spent to its spool record. */
   spendTokens(count: number): void;
 }
@@ -36,24 +31,10 @@ export interface ToolProvider {
   /** What the provider is confined to, such as a folder. It is recorded with each call. */
   readonly scope?: string;
   readonly instructions?: string;
-  /** True for a wrapped server: it validates its own arguments and has no ceiling unless one is asked for. */
-  readonly wrapped?: boolean;
-  /** True while the tools cannot be listed until a host connects. Filters are then judged on that host's list. */
-  readonly awaitsHost?: boolean;
-  /** Where a host's other requests and notifications go. */
-  readonly relay?: Relay;
-  /** Gives a provider that serves this host alone, and is closed when the host leaves. */
-  forHost?(host: HostLink): Promise<ToolProvider>;
   listTools(): ToolDefinition[] | Promise<ToolDefinition[]>;
-  /** For a wrapped server: the `tools/list` results that its tools were last read from, as it sent them. */
-  toolPages?(): JsonObject[];
-  /** For a wrapped server: whether those came under MCP 2026-07-28. */
-  isStateless?(): boolean;
   /** Throw a `Refusal` when a guard says no; any other throw is an `error`. */
   callTool(name: string, args: JsonObject, context: CallContext): ToolResult | Promise<ToolResult>;
   onToolsChanged?(listener: () => void): void;
-  /** Added to the message of a call that timed out. */
-  explainSilence?(): string;
   health?(): ComponentHealth;
   close?(): void | Promise<void>;
 }

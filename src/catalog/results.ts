@@ -1,4 +1,4 @@
-import { recallDigits, stringifyExact } from "../base/exact-json.js";
+import { stringifyExact } from "../base/exact-json.js";
 import type { JsonObject } from "../base/values.js";
 
 export interface ContentBlock {
@@ -30,13 +30,11 @@ export function errorResult(message: string): ToolResult {
 
 /** A result as one text: its text blocks as they are, any other block as JSON. */
 export function resultText(result: ToolResult): string {
-  const write = (part: unknown): string => {
-    recallDigits(result);
-    return stringifyExact(part);
-  };
   // A wrapped server may send structured content alone.
   if (!Array.isArray(result.content) || result.content.length === 0) {
-    return result.structuredContent === undefined ? "" : write(result.structuredContent);
+    return result.structuredContent === undefined ? "" : stringifyExact(result.structuredContent);
   }
-  return result.content.map((block) => (block?.type === "text" ? (block.text ?? "") : write(block))).join("\n");
+  return result.content
+    .map((block) => (block?.type === "text" ? (block.text ?? "") : stringifyExact(block)))
+    .join("\n");
 }

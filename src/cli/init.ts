@@ -2,7 +2,7 @@ import { UserError } from "../base/errors.js";
 import { plainText } from "../files/terminal.js";
 import { initTrial } from "../init/init.js";
 import { nextSteps } from "../init/next-steps.js";
-import { openLog } from "../logs/log.js";
+import { openLog } from "../spool/log.js";
 import { FIRST_SET } from "../surface/set.js";
 import { type Command, EXIT, parseFlags } from "./command.js";
 import { withProgress } from "./progress.js";

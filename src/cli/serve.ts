@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { messageOf, UserError } from "../base/errors.js";
 import { settlesWithin } from "../catalog/ceiling.js";
-import { logCalls } from "../logs/calls.js";
-import { type Log, openLog } from "../logs/log.js";
+import { isWrapped } from "../catalog/wrapped.js";
 import type { Components } from "../mcp/http/status.js";
 import { boundStderr, guardStdout } from "../mcp/standard-streams.js";
 import { serveStdio } from "../mcp/stdio.js";
 import { type Audience, drawSet, openServing, problemsOfSets, type Serving } from "../sources/serving.js";
+import { type Log, logCalls, openLog } from "../spool/log.js";
 import { openSpool, parseCorrelation, type Spool } from "../spool/spool.js";
 import { EMPTY_SET_FIX, isEmptySet, ORIGINAL } from "../surface/set.js";
 import { formatSnapshot, takeSnapshot } from "../surface/snapshot.js";
@@ -59,7 +59,7 @@ async function serve(run: Run): Promise<void> {
   };
 
   logCalls(surface, log, { reasons: bodies !== "none" });
-  const awaitsHost = surface.catalog.providers.some((provider) => provider.awaitsHost);
+  const awaitsHost = surface.catalog.providers.find(isWrapped)?.awaitsHost;
   if (!awaitsHost && !settings.http) announce(surface);
   // Not sooner: a client may start a process only to ask for its revision, and that is no run.
   const onSurface = (shown: Surface): void => {

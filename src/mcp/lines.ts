@@ -1,15 +1,12 @@
 import type { Readable } from "node:stream";
-import { parseExact, parseLarge } from "../base/exact-json.js";
+import { parseExact } from "../base/exact-json.js";
 import { isObject, type JsonObject } from "../base/values.js";
 
 export const MAX_MESSAGE_BYTES = 128 * 1024 * 1024;
-const LARGE_BYTES = 64 * 1024;
 const NEWLINE = 0x0a;
 
 export interface LineHandlers {
   onLine(line: string): void;
-  /** Is offered a large line first, as the bytes that it came in, and says whether it took it. */
-  onLargeLine?(parts: Buffer[]): boolean;
   /** Called once for a line past the limit, which is then skipped. */
   onTooLong(): void;
 }
@@ -27,12 +24,9 @@ export function readLines(input: Readable, handlers: LineHandlers, maxBytes: num
     handlers.onTooLong();
   };
   const finish = (): void => {
-    const whole = parts;
-    const isLarge = size >= LARGE_BYTES && size <= maxBytes;
+    const text = Buffer.concat(parts).toString();
     parts = [];
     size = 0;
-    if (isLarge && handlers.onLargeLine?.(whole)) return;
-    const text = (whole.length === 1 ? (whole[0] as Buffer) : Buffer.concat(whole)).toString();
     const line = text.slice(text.startsWith("\ufeff") ? 1 : 0, text.endsWith("\r") ? -1 : undefined);
     if (line.trim()) handlers.onLine(line);
   };
@@ -57,9 +51,9 @@ export function isMessage(value: unknown): value is JsonObject {
 }
 
 /** The message on a line, untouched, or why there is none. */
-export function parseMessage(line: string | Buffer[]): JsonObject | "not JSON" | "not a JSON-RPC message" {
+export function parseMessage(line: string): JsonObject | "not JSON" | "not a JSON-RPC message" {
   try {
-    const value = typeof line === "string" ? parseExact(line) : parseLarge(line);
+    const value = parseExact(line, { keepsParts: true });
     return isMessage(value) ? value : "not a JSON-RPC message";
   } catch {
     return "not JSON";

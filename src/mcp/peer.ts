@@ -1,14 +1,13 @@
 // JSON-RPC over any SDK transport. The SDK's own Client and Server parse what they carry, which drops unknown fields,
 // rounds numbers and rewrites errors (tests/mcp/exact.test.ts); a proxy must do none of that.
 import { messageOf } from "../base/errors.js";
-import { exactMember } from "../base/exact-json.js";
-import { abortListeners, giveBack, takeController } from "../base/signals.js";
+import { type ExactNumber, exactMember, stringifyExact } from "../base/exact-json.js";
 import { isObject, type JsonObject, objectAt } from "../base/values.js";
 import { CallCutOff } from "../catalog/ceiling.js";
 import { type Backlog, type RequestOptions, RPC_CODE, RpcError } from "../catalog/relay.js";
 import { LISTEN, META } from "./versions.js";
 
-export type RequestId = string | number;
+export type RequestId = string | number | ExactNumber;
 
 export interface Routing extends Pick<RequestOptions, "origin"> {
   /** Over HTTP, the incoming request whose stream carries the message. */
@@ -76,9 +75,10 @@ export class Peer {
   readonly closed: Promise<void>;
   readonly #transport: Transport;
   readonly #handlers: PeerHandlers;
-  readonly #incoming = new Map<RequestId, AbortController>();
+  /** By the text of the id, which tells apart two long numbers that a double would not. */
+  readonly #incoming = new Map<string, { id: RequestId; controller: AbortController }>();
   /** Those of them that are subscriptions. They last as long as the connection, so nothing waits for them. */
-  readonly #standing = new Set<RequestId>();
+  readonly #standing = new Set<string>();
   readonly #outgoing = new Map<unknown, Waiter>();
   readonly #idleWaiters: (() => void)[] = [];
   #nextId = 1;
@@ -112,7 +112,7 @@ export class Peer {
 
   /** The incoming requests not yet answered, oldest first. */
   openRequests(): RequestId[] {
-    return [...this.#incoming.keys()].filter((id) => !this.#standing.has(id));
+    return [...this.#incoming].filter(([key]) => !this.#standing.has(key)).map(([, { id }]) => id);
   }
 
   get openCount(): number {
@@ -135,7 +135,6 @@ export class Peer {
     return new Promise<JsonObject>((resolve, reject) => {
       signal?.throwIfAborted();
       if (this.#ending) throw this.#ending;
-      const listeners = signal && abortListeners(signal);
       const cancel = (): void => {
         if (method !== "initialize") {
           this.notify("notifications/cancelled", { requestId: id, reason: messageOf(signal?.reason) });
@@ -147,13 +146,13 @@ export class Peer {
         <Value>(settle: (value: Value) => void) =>
         (value: Value): void => {
           this.#outgoing.delete(id);
-          listeners?.delete(cancel);
+          signal?.removeEventListener("abort", cancel);
           settle(value);
         };
       const waiter: Waiter = { method, resolve: settleBy(resolve), reject: settleBy(reject), onNotification };
       this.#outgoing.set(id, waiter);
       this.#send({ jsonrpc: "2.0", id, method, params }, { relatedRequestId, headers, origin }).catch(waiter.reject);
-      listeners?.add(cancel);
+      signal?.addEventListener("abort", cancel);
     });
   }
 
@@ -185,11 +184,11 @@ export class Peer {
     } else if (typeof id === "string" || typeof id === "number") {
       void this.#answer(exactMember(message, "id") as RequestId, method, params);
     } else if (method === "notifications/cancelled") {
-      const cancelled = exactMember(params, "requestId") as RequestId;
+      const cancelled = stringifyExact(exactMember(params, "requestId"));
       // This is how a server ends a subscription of ours over stdio.
-      const subscription = this.#incoming.has(cancelled) ? undefined : this.#waiterOf(cancelled);
+      const subscription = this.#incoming.has(cancelled) ? undefined : this.#waiterOf(params?.requestId);
       if (subscription?.method === LISTEN) subscription.resolve({});
-      this.#incoming.get(cancelled)?.abort(new Error(String(params?.reason ?? "Cancelled.")));
+      this.#incoming.get(cancelled)?.controller.abort(new Error(String(params?.reason ?? "Cancelled.")));
       this.#forget(cancelled);
     } else {
       const subscriber = this.#waiterOf(objectAt(params, "_meta")[META.subscription])?.onNotification;
@@ -199,10 +198,10 @@ export class Peer {
   }
 
   async #answer(id: RequestId, method: string, params?: JsonObject): Promise<void> {
-    const controller = takeController();
+    const [key, controller] = [stringifyExact(id), new AbortController()];
     const { signal } = controller;
-    this.#incoming.set(id, controller);
-    if (method === LISTEN) this.#standing.add(id);
+    this.#incoming.set(key, { id, controller });
+    if (method === LISTEN) this.#standing.add(key);
     const notify = (news: string, details?: JsonObject): void =>
       void this.notify(news, details, { relatedRequestId: id });
     try {
@@ -213,14 +212,12 @@ export class Peer {
       if (!signal.aborted)
         await this.#send({ jsonrpc: "2.0", id, error: errorBody(error) }).catch(this.#handlers.onError);
     }
-    if (this.#incoming.get(id) === controller) this.#forget(id);
-    // All who listened to a call's signal have let go by now.
-    if (method === "tools/call") giveBack(controller);
+    if (this.#incoming.get(key)?.controller === controller) this.#forget(key);
   }
 
-  #forget(id: RequestId): void {
-    this.#incoming.delete(id);
-    this.#standing.delete(id);
+  #forget(key: string): void {
+    this.#incoming.delete(key);
+    this.#standing.delete(key);
     if (this.openCount === 0) for (const wake of this.#idleWaiters.splice(0)) wake();
   }
 
@@ -228,9 +225,9 @@ export class Peer {
     if (this.#ending) return;
     this.#ending = this.#handlers.whyClosed?.() ?? new Error("The connection closed.");
     for (const waiter of this.#outgoing.values()) waiter.reject(this.#ending);
-    for (const [id, controller] of this.#incoming) {
+    for (const [key, { controller }] of this.#incoming) {
       controller.abort(new CallCutOff("The connection closed before the answer was ready."));
-      this.#forget(id);
+      this.#forget(key);
     }
     this.#markClosed();
   }

@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import { formatPieces } from "../base/exact-json.js";
+import { formatMessage } from "../base/exact-json.js";
 import type { JsonObject } from "../base/values.js";
 import { settlesWithin } from "../catalog/ceiling.js";
 import { RPC_CODE } from "../catalog/relay.js";
@@ -14,7 +14,6 @@ export const DRAIN_MS = 10_000;
 /** How long a host that cannot be served is given to ask for something, and so hear why. */
 const LAST_ANSWER_MS = 1000;
 const SILENCE_MS = 2000;
-const GATHER_CHARS = 4096;
 /** Past this much unread, progress is left out. A provider cannot be made to wait, and later progress replaces it. */
 const NO_PROGRESS_BYTES = 32 * 1024 * 1024;
 
@@ -27,29 +26,8 @@ export interface StdioOptions extends Omit<ConnectionOptions, "transport" | "onF
   onSilence?(): Promise<void>;
 }
 
-/** Messages that are ready at the same time go out in one write, which costs more than all else in a small call. */
-function gatheringWriter(output: StdioOptions["output"]): { write(message: JsonObject): void; flush(): void } {
-  let gathered = "";
-  const flush = (): void => {
-    if (gathered) output.write(gathered);
-    gathered = "";
-  };
-  const write = (message: JsonObject): void => {
-    const pieces = formatPieces(message);
-    if (typeof pieces !== "string") {
-      flush();
-      for (const piece of [...pieces, "\n"]) output.write(piece);
-      return;
-    }
-    if (!gathered) queueMicrotask(flush);
-    gathered += `${pieces}\n`;
-    if (gathered.length > GATHER_CHARS) flush();
-  };
-  return { write, flush };
-}
-
 function lineTransport({ input, output, log }: StdioOptions): Transport {
-  const { write, flush } = gatheringWriter(output);
+  const write = (message: JsonObject): void => void output.write(`${formatMessage(message)}\n`);
   const refuse = (code: number, message: string): void => {
     log?.warn(`Skipped a line of input: ${message}`);
     write({ jsonrpc: "2.0", id: null, error: { code, message } });
@@ -71,10 +49,7 @@ function lineTransport({ input, output, log }: StdioOptions): Transport {
       if (message.method !== "notifications/progress" || output.writableLength <= NO_PROGRESS_BYTES) write(message);
     },
     backlog: () => backlogOf(output),
-    async close() {
-      flush();
-      input.pause();
-    },
+    close: async () => void input.pause(),
   };
   return transport;
 }

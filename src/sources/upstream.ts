@@ -36,7 +36,7 @@ export async function openUpstreams(
   if (!namesUpstream(choice)) return [];
   const [{ chooseServer }, { upstreamProvider }] = await Promise.all([
     import("./server-choice.js"),
-    import("../providers/upstream/provider.js"),
+    import("../mcp/wrapping/provider.js"),
   ]);
   const { awaitsHost, startTimeoutMs } = choice;
   const capabilities = capabilitiesNamed(choice.hostCapabilities);

@@ -5,7 +5,7 @@ import { resultText } from "../catalog/results.js";
 import { secretNamesOf } from "../catalog/tool.js";
 import { APP_NAME } from "../files/locations.js";
 import type { CallEvent, Caller, Correlation } from "../surface/call-event.js";
-import { type Captured, NO_LEG, NO_PHASE, TELEMETRY_SCHEMA } from "./record.js";
+import { type Captured, NO_LEG, NO_PHASE, type SpoolRecord, TELEMETRY_SCHEMA } from "./record.js";
 
 const BODY_LIMIT_BYTES = 4096;
 const REASON_WITHHELD = "the reason was not recorded, since it may quote the arguments or the response";
@@ -25,7 +25,6 @@ interface Body {
   cutBytes: number;
 }
 
-const json = JSON.stringify;
 const encoder = new TextEncoder();
 const scratch = new Uint8Array(BODY_LIMIT_BYTES);
 
@@ -60,54 +59,50 @@ function captured(value: string | undefined, reason: string): Captured {
   return value ? { captured: true, value: cut(value).kept, reason: "" } : { captured: false, value: "", reason };
 }
 
-function callerJson({ transport, clientName, clientVersion, model }: Caller): string {
+function callerOf({ transport, clientName, clientVersion, model }: Caller): SpoolRecord["caller"] {
   const onBridge = transport === "bridge";
   const noHandshake = onBridge ? "the bridge has no handshake" : "the client did not say";
-  return json({
+  return {
     clientName: captured(clientName, noHandshake),
     clientVersion: captured(clientVersion, noHandshake),
     model: captured(model, onBridge ? "the host named no model" : "MCP does not tell a server the model"),
     transport,
-  });
+  };
 }
 
-function correlationJson({ leg, phase }: Correlation = {}): string {
-  return json({ leg: captured(leg, NO_LEG), phase: captured(phase, NO_PHASE) });
-}
-
-/**
- * Gives a function that writes a call as a `SpoolRecord`'s JSON. Half of a line is the same from call to call, and
- * serialising that half once is much of what keeps recording cheap.
- */
+/** Gives a function that writes a call as a line of the spool. */
 export function createFormatter({ bodies, correlation: stamp }: RecordOptions = {}): (event: CallEvent) => string {
   const keep = bodies === "none" ? withhold : cutAndMask;
-  const emitter = json({ app: APP_NAME, pid: process.pid, machine: hostname() });
-  const stamped = correlationJson(stamp);
-  const noTokens = json({ captured: false, value: 0, reason: "the tool reported no model tokens" });
-  const callers = new WeakMap<Caller, string>();
-  let [lastAt, time] = [Number.NaN, ""];
-
+  const emitter = { app: APP_NAME, pid: process.pid, machine: hostname() };
   return (event) => {
-    const { at, caller, correlation, tool, scope, outcome, error, tokens, serverMs } = event;
-    if (at !== lastAt) [lastAt, time] = [at, new Date(at).toISOString()];
-    if (!callers.has(caller)) callers.set(caller, callerJson(caller));
+    const { correlation = stamp, outcome, tokens } = event;
     const marked = secretNamesOf(event.definition);
+    const argumentsText = textOf(() => stringifyExact(event.arguments));
     const responseText = textOf(() => resultText(event.result));
-    const response = keep(responseText, marked);
-    const args = keep(
-      textOf(() => stringifyExact(event.arguments)),
-      marked,
-    );
-    const reason = bodies === "none" ? REASON_WITHHELD : keep(error, marked).kept || "the tool gave no reason";
-    const spent = tokens === undefined ? noTokens : json({ captured: true, value: Math.round(tokens), reason: "" });
-    return (
-      `{"schema":"${TELEMETRY_SCHEMA}","at":"${time}","emitter":${emitter},"caller":${callers.get(caller)},` +
-      `"correlation":${correlation ? correlationJson(correlation) : stamped},` +
-      `"tool":${json(cut(tool).kept)},"scope":${json(scope)},` +
-      `"argumentsJson":${json(args.kept)},"argumentsTruncatedBytes":${args.cutBytes},` +
-      `"outcome":"${outcome}","error":${outcome === "answered" ? '""' : json(reason)},` +
-      `"responseChars":${responseText.length},"responseBody":${json(response.kept)},` +
-      `"responseTruncatedBytes":${response.cutBytes},"tokens":${spent},"serverMs":${Math.round(serverMs * 1000) / 1000}}`
-    );
+    const [args, response] = [keep(argumentsText, marked), keep(responseText, marked)];
+    const reason = (): string =>
+      bodies === "none" ? REASON_WITHHELD : keep(event.error, marked).kept || "the tool gave no reason";
+    const record: SpoolRecord = {
+      schema: TELEMETRY_SCHEMA,
+      at: new Date(event.at).toISOString(),
+      emitter,
+      caller: callerOf(event.caller),
+      correlation: { leg: captured(correlation?.leg, NO_LEG), phase: captured(correlation?.phase, NO_PHASE) },
+      tool: cut(event.tool).kept,
+      scope: event.scope,
+      argumentsJson: args.kept,
+      argumentsTruncatedBytes: args.cutBytes,
+      outcome,
+      error: outcome === "answered" ? "" : reason(),
+      responseChars: responseText.length,
+      responseBody: response.kept,
+      responseTruncatedBytes: response.cutBytes,
+      tokens:
+        tokens === undefined
+          ? { captured: false, value: 0, reason: "the tool reported no model tokens" }
+          : { captured: true, value: Math.round(tokens), reason: "" },
+      serverMs: Math.round(event.serverMs * 1000) / 1000,
+    };
+    return JSON.stringify(record);
   };
 }

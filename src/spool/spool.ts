@@ -1,10 +1,10 @@
 import { UserError } from "../base/errors.js";
 import { rememberSecretSettings } from "../base/secrets.js";
 import { type ComponentHealth, type Logger, silentLogger } from "../catalog/provider.js";
-import { type LineCounts, openDailyFiles } from "../files/daily-files.js";
 import type { Correlation } from "../surface/call-event.js";
 import { formatSnapshot, takeSnapshot } from "../surface/snapshot.js";
 import type { Surface } from "../surface/surface.js";
+import { type LineCounts, openDailyFiles } from "./daily-files.js";
 import { createFormatter, type RecordOptions } from "./format.js";
 import { SURFACE_SUFFIX } from "./record.js";
 

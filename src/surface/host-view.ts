@@ -1,6 +1,7 @@
 import { closeProviders, instructionsOf } from "../catalog/catalog.js";
 import type { ToolProvider } from "../catalog/provider.js";
 import type { HostLink, Relay } from "../catalog/relay.js";
+import { isWrapped } from "../catalog/wrapped.js";
 import type { Surface } from "./surface.js";
 
 /** What one host is served. A wrapped server's tools can depend on the host, so each host has its own. */
@@ -20,34 +21,27 @@ function borrow(provider: ToolProvider): ToolProvider {
     name: provider.name,
     scope: provider.scope,
     instructions: provider.instructions,
-    wrapped: provider.wrapped,
     listTools: () => provider.listTools(),
     callTool: (name, args, context) => provider.callTool(name, args, context),
   };
 }
 
 export async function openHostView(shared: Surface, host: HostLink): Promise<HostView> {
-  if (!shared.catalog.providers.some((provider) => provider.forHost)) {
+  const wrapped = shared.catalog.providers.find(isWrapped);
+  const own = await wrapped?.forHost?.(host);
+  if (!own) {
     const surface = Promise.resolve(shared);
     return { instructions: shared.instructions(), onlyWraps: false, surface: () => surface, close: async () => {} };
   }
-  const providers: ToolProvider[] = [];
-  try {
-    for (const provider of shared.catalog.providers)
-      providers.push((await provider.forHost?.(host)) ?? borrow(provider));
-  } catch (error) {
-    await closeProviders(providers);
-    throw error;
-  }
-
+  const providers = shared.catalog.providers.map((provider) => (provider === wrapped ? own : borrow(provider)));
   let opened: Promise<Surface> | undefined;
   const stopFollowing = shared.onToolsChanged(
     () => void opened?.then(({ catalog }) => catalog.refresh()).catch(() => {}),
   );
   return {
     instructions: shared.set.instructions ?? instructionsOf(providers),
-    relay: providers.find((provider) => provider.relay)?.relay,
-    onlyWraps: providers.every((provider) => provider.relay),
+    relay: own.relay,
+    onlyWraps: providers.length === 1,
     surface() {
       opened ??= shared.catalog.withProviders(providers).then((catalog) => shared.over(catalog));
       return opened;

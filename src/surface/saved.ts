@@ -91,7 +91,6 @@ export function savedSurfaceProvider({ tools, instructions }: SavedSurface): Too
   return {
     name: SAVED_SURFACE_PROVIDER,
     instructions,
-    wrapped: true,
     listTools: () => tools,
     callTool(name) {
       throw new Refusal(`"${name}" comes from a saved surface, which cannot be called. Wrap the live server instead.`);

@@ -4,6 +4,7 @@ import type { JsonObject } from "../base/values.js";
 import type { Catalog } from "../catalog/catalog.js";
 import { type CallOptions, unknownToolReport } from "../catalog/dispatch.js";
 import type { ToolDefinition } from "../catalog/tool.js";
+import { isWrapped } from "../catalog/wrapped.js";
 import type { CallEvent, Caller, Correlation } from "./call-event.js";
 import { assertPatternsMatch } from "./filter.js";
 import { applySet, type SurfaceTool } from "./reword.js";
@@ -64,7 +65,7 @@ function subscribe<Listener>(listeners: Set<Listener>, listener: Listener): () =
 export function createSurface(catalog: Catalog, surfaceOptions: SurfaceOptions = {}): Surface {
   const { set = originalSet(), tools: filter, onIdleFilter } = surfaceOptions;
   const names = catalog.tools().map((tool) => tool.name);
-  if (!catalog.providers.some((provider) => provider.awaitsHost)) {
+  if (!catalog.providers.find(isWrapped)?.awaitsHost) {
     if (filter) assertPatternsMatch(filter, names, undefined, onIdleFilter);
     if (set.filter) assertPatternsMatch(set.filter.patterns, names, set.filter.place, onIdleFilter);
   }

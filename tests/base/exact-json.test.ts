@@ -1,18 +1,17 @@
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { expect, it } from "vitest";
 import {
   copyExact,
+  endOfValue,
   formatMessage,
-  formatPieces,
   merged,
   parseExact,
-  parseLarge,
   stringifyExact,
   withMissing,
 } from "../../src/base/exact-json.js";
-import { endOfValue } from "../../src/base/json-scan.js";
 import { olderResult } from "../../src/mcp/hosts/older-shapes.js";
 
+const parseMessage = (text) => parseExact(text, { keepsParts: true });
 const number = fc.stringMatching(/^-?(0|[1-9]\d{0,30})(\.\d{1,25})?([eE][+-]?\d{1,3})?$/);
 const text = fc
   .oneof(fc.string({ unit: "grapheme" }), fc.stringMatching(/^["\\{}[\],:\d. ]*$/))
@@ -56,59 +55,33 @@ it("writes a number that has been replaced as it now is", () => {
 
 it("keeps the very text of a result and of arguments, on one line, and adds to it", () => {
   const kept = '{"2": "\\u00e9", "1": 1}';
-  const { result, params } = parseExact(`{"result":\r\n${kept.replace(" ", " \n")},"params":{"arguments":${kept}}}`);
+  const { result, params } = parseMessage(`{"result":\r\n${kept.replace(" ", " \n")},"params":{"arguments":${kept}}}`);
   expect(formatMessage({ result, params: { ...params } })).toBe(`{"result":${kept},"params":{"arguments":${kept}}}`);
   expect(formatMessage(withMissing(result, { 1: 0, more: true }))).toBe(kept.replace("}", ',"more":true}'));
-  expect(formatMessage(withMissing(parseExact('{"a":{ }}').a, { b: 1 }))).toBe('{"b":1}');
+  expect(formatMessage(withMissing(parseMessage('{"a":{ }}').a, { b: 1 }))).toBe('{"b":1}');
 });
 
 it("passes on the member that it read, where a key is repeated", () => {
   for (const again of ["params", "p\\u0061rams"]) {
-    const { params } = parseExact(`{"params":{"name":"hidden","n":1.0},"${again}":{"name":"shown","n":1}}`);
+    const { params } = parseMessage(`{"params":{"name":"hidden","n":1.0},"${again}":{"name":"shown","n":1}}`);
     expect(formatMessage({ params })).toBe('{"params":{"name":"shown","n":1}}');
   }
   expect(stringifyExact(parseExact('{"a":{"b":[1.0]},"a":null,"c":1.0,"c":1}'))).toBe('{"a":null,"c":1}');
 });
 
-describe("a large text in parts", () => {
-  const cutUp = (written, size) => {
-    const bytes = Buffer.from(written);
-    return Array.from({ length: Math.ceil(bytes.length / size) }, (_, index) =>
-      bytes.subarray(index * size, (index + 1) * size),
-    );
-  };
-  const long = fc
-    .string({ unit: fc.constantFrom('"', "\\", "é", "😀", "a"), minLength: 1, maxLength: 5 })
-    .map((each) => JSON.stringify(each.repeat(17_000)));
-
-  it("reads and writes the same, however it is cut", () => {
-    const member = fc.oneof(
-      long,
-      json,
-      long.map((each) => `[1.0,${each}]`),
-    );
-    fc.assert(
-      fc.property(objectOf(member), fc.integer({ min: 7, max: 70_000 }), (result, size) => {
-        const written = `{"result":${result}}`;
-        const message = parseLarge(cutUp(written, size));
-        expect(formatMessage({ ...message }) === written).toBe(true);
-        expect(stringifyExact({ result: merged(message.result, {}) }) === written).toBe(true);
-      }),
-      { numRuns: 40 },
-    );
-  });
-
-  it("hands on the bytes of a long string, and takes one for a key too", () => {
-    const text = `"${"x".repeat(20_000)}"`;
-    const [part] = cutUp(`{"result":{"a":${text}}}`, 1e6);
-    expect(formatPieces(parseLarge([part]))[1].buffer).toBe(part.buffer);
-    expect(Object.keys(parseLarge(cutUp(`{${text}:1}`, 999)))).toEqual([JSON.parse(text)]);
-  });
+it("writes what JSON.stringify writes, of a value that it did not read", () => {
+  const value = fc.anything({ withDate: true, withSparseArray: true, withNullPrototype: true });
+  fc.assert(
+    fc.property(value, fc.nat(3), (each, indent) => {
+      expect(stringifyExact({ each }, indent)).toBe(JSON.stringify({ each }, null, indent));
+    }),
+    { numRuns: 300 },
+  );
 });
 
 it("keeps a large result's digits, whole or taken apart", () => {
   const numbers = `[${Array(20_000).fill("1.0")}]`;
-  const { result } = parseExact(`{"result":{"structuredContent":${numbers}}}`);
+  const { result } = parseMessage(`{"result":{"structuredContent":${numbers}}}`);
   expect(formatMessage({ result: withMissing(result, { more: 1 }) })).toContain(numbers);
   expect(formatMessage({ result: olderResult(result, () => undefined) })).toContain(`{"result":${numbers}}`);
 });

@@ -122,7 +122,7 @@ describe("the ceiling", () => {
     [undefined, 0],
     [5000, 1],
   ])("holds a wrapped server only when asked for (%s ms)", async (callTimeoutMs, endings) => {
-    const { ended } = await start({ wrapped: true }, { callTimeoutMs });
+    const { ended } = await start({ wrapped: true, lastWords: () => "" }, { callTimeoutMs });
     await vi.advanceTimersByTimeAsync(3_600_000);
     expect(ended).toHaveBeenCalledTimes(endings);
   });

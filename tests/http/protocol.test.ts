@@ -127,7 +127,9 @@ test("a server's request reaches a host that opens no stream, and the answer com
     roots = host.request("roots/list");
     return { name: "asker", listTools: () => [] };
   };
-  const send = await (await servingHttp({ surface: await echoSurface({ provider: { forHost } }) })).session();
+  const send = await (
+    await servingHttp({ surface: await echoSurface({ provider: { wrapped: true, forHost } }) })
+  ).session();
   await send({ body: { jsonrpc: "2.0", method: "notifications/initialized" } });
   const carrier = await send({ body: { jsonrpc: "2.0", id: 1, method: "ping" } });
   const asked = JSON.parse(/^data: (.*)$/m.exec(await carrier.text())[1]);
@@ -138,7 +140,10 @@ test("a server's request reaches a host that opens no stream, and the answer com
 test("a handshake that fails is logged and leaves no session", async () => {
   const forHost = () => Promise.reject(new Error("it would not start"));
   const log = { info() {}, warn() {}, error: vi.fn() };
-  const { raw, health } = await servingHttp({ surface: await echoSurface({ provider: { forHost } }), log });
+  const { raw, health } = await servingHttp({
+    surface: await echoSurface({ provider: { wrapped: true, forHost } }),
+    log,
+  });
   expect((await (await raw({ body: INITIALIZE })).json()).error.message).toBe("it would not start");
   expect(log.error).toHaveBeenCalledWith("it would not start");
   expect((await health()).components.http.detail).toMatch(/^0 of/);

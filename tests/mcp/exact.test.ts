@@ -89,33 +89,6 @@ it("a schema's long numbers are no fault to lint or smoke, and stand whole in a 
     expect(await tooltrial([command, "--", ...fixture("literal-server.mjs", "old")])).toMatchObject({ code: 0 });
 });
 
-it("a provider that passes calls on may change them in place", async () => {
-  const [command, ...args] = fixture("literal-server.mjs", "old");
-  const cwd = folder({
-    "proxy.mjs": `import { loadMcpClient } from "${new URL("../../dist/provider.js", import.meta.url)}";
-      const target = { ...${JSON.stringify({ command, args })}, env: process.env, cwd: "." };
-      const session = await (await loadMcpClient()).openSession(target, {});
-      export default { name: "proxy", wrapped: true, listTools: session.listTools, close: session.close,
-        async callTool(_name, args, { params }) {
-          args.added = true;
-          const result = await session.request("tools/call", params);
-          result.content.push({ type: "text", text: "more" });
-          return result;
-        } };`,
-  });
-  const [called] = await answersTo(
-    OLD,
-    "stdio",
-    ["--provider", `${cwd}/proxy.mjs`],
-    [[1, "tools/call", { name: "look_up", arguments: {} }]],
-  );
-  expect(JSON.parse(called).result.content).toMatchObject([
-    { text: expect.stringContaining('"added":true') },
-    { text: "more" },
-  ]);
-  expect(called).toContain(NUMBERS);
-});
-
 // Each of these is why a part of src/mcp is our own. When one fails, the SDK may be able to replace that part.
 describe("the v2 SDK alters what it carries:", () => {
   const ROUNDED = "1815883588174806000";

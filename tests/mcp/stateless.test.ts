@@ -114,7 +114,7 @@ describe("over HTTP", () => {
     let tries = 0;
     const forHost = async () =>
       tries++ ? { name: "late", listTools: () => [] } : Promise.reject(new Error("not yet"));
-    const { ask } = await endpoint(undefined, { provider: { forHost } });
+    const { ask } = await endpoint(undefined, { provider: { wrapped: true, forHost } });
     expect([(await ask(list)).error.message, (await ask(list)).result.tools]).toEqual(["not yet", []]);
   });
 });

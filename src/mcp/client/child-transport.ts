@@ -70,11 +70,6 @@ export function childTransport(target: CommandTarget, listeners: OutputListeners
         }
         for (const each of messages) transport.onmessage?.(each);
       },
-      onLargeLine(parts) {
-        const message = parseMessage(parts);
-        if (typeof message !== "string") transport.onmessage?.(message);
-        return typeof message !== "string";
-      },
       onTooLong: () => end(`sent a message of more than ${MAX_MESSAGE_BYTES >> 20} MiB`),
     });
     // What it wrote before it exited is read whatever the host does.

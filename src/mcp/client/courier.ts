@@ -2,10 +2,10 @@
 // So they carry a ticket for each message, and the message itself goes by way of their `fetch`.
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { formatMessage, parseExact } from "../../base/exact-json.js";
+import { fetchUrl } from "../../base/network.js";
 import { type JsonObject, objectAt } from "../../base/values.js";
 import type { Backlog } from "../../catalog/relay.js";
 import { isMessage } from "../lines.js";
-import { patientFetch } from "./patient-fetch.js";
 
 /** An HTTP error in answer to a POST. */
 export class StatusError extends Error {
@@ -19,7 +19,7 @@ export class StatusError extends Error {
 
 function messagesIn(text: string): JsonObject[] {
   try {
-    return [parseExact(text)].flat().filter(isMessage);
+    return [parseExact(text, { keepsParts: true })].flat().filter(isMessage);
   } catch {
     return [];
   }
@@ -50,7 +50,8 @@ export class Courier {
 
   readonly fetch = async (url: string | URL, init?: RequestInit): Promise<Response> => {
     const isPost = init?.method === "POST";
-    const response = await patientFetch(url, isPost ? { ...init, body: JSON.parse(String(init.body)) } : init);
+    const body = isPost ? JSON.parse(String(init.body)) : undefined;
+    const response = await fetchUrl(url, { ...init, body, redirect: "manual" });
     if (isPost && response.status >= 400) throw new StatusError(response.status, await response.text());
     const type = response.headers.get("content-type") ?? "";
     if (!response.ok || !response.body) return response;

@@ -7,7 +7,8 @@ import {
   SseError,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
-import { codeOf, messageOf } from "../../base/errors.js";
+import { messageOf } from "../../base/errors.js";
+import { networkReason } from "../../base/network.js";
 import { isObject, type JsonObject, objectAt } from "../../base/values.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
 import { type Backlog, RPC_CODE, SessionExpired } from "../../catalog/relay.js";
@@ -36,7 +37,7 @@ function explain(error: unknown): string {
   if (status === 401 || status === 403) {
     return `refused access (HTTP ${status}). Check the token in the Authorization header. If it signs users in with OAuth, wrap a bridge in its place: -- npx -y mcp-remote <url>`;
   }
-  const reason = (messageOf(error) || String(codeOf(error) ?? "no reason given")).replace(/\s+/g, " ").slice(0, 300);
+  const reason = networkReason(error).replace(/\s+/g, " ").slice(0, 300);
   if (LEGACY_STATUSES.includes(status))
     return `answered HTTP ${status}. Check the path, often /mcp or /sse (${reason})`;
   if (status > 0) return `answered HTTP ${status} (${reason})`;
@@ -209,7 +210,8 @@ export class RemoteTransport implements ServerTransport {
       void this.#inner.close();
       this.onclose?.();
     };
-    // One more turn, in which each request that was turned away hears so before it hears of the end.
+    // A request that the server turned away unread may be sent again, but one that the closing fails may not. So the
+    // refusals get one more turn of the event loop to reach their callers first.
     const verdicts = (): Promise<unknown> => Promise.allSettled(this.#posting).then(() => new Promise(setImmediate));
     this.#ended ??= graceMs ? settlesWithin(graceMs, verdicts()).then(finish) : Promise.resolve(finish());
     return this.#ended;

@@ -1,5 +1,4 @@
 import { isUserError, messageOf, UserError } from "../../base/errors.js";
-import { forgetSources } from "../../base/exact-json.js";
 import { isObject, type JsonObject } from "../../base/values.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
 import { type Channel, methodNotFound, type Relay, SessionExpired } from "../../catalog/relay.js";
@@ -30,15 +29,13 @@ export interface SessionOptions extends OutputListeners {
   startTimeoutMs?: number;
   /** Gives up a start that is under way. */
   signal?: AbortSignal;
-  /** Promises that nothing which passes is changed in place, so that it may be passed on as the text that it came in. */
-  isVerbatim?: boolean;
   /** Hears each message from the server, as it was sent. */
   onMessage?(message: unknown): void;
   /** Hears the results that each listing of the tools was read from, and in which era. */
   onToolPages?(pages: JsonObject[], isStateless: boolean): void;
 }
 
-/** A connection to an MCP server, after the handshake. What it carries is neither parsed nor changed. */
+/** A connection to an MCP server, after the handshake. What it carries passes unchanged. */
 export interface Session extends Relay {
   readonly transport: ServerTransport["kind"];
   readonly isOpen: boolean;
@@ -69,13 +66,12 @@ export async function openSession(target: ServerTarget, options: SessionOptions)
   const unanswered = new Unanswered();
   const send = transport.send.bind(transport);
   transport.onmessage = (message, extra) => {
-    if (!options.isVerbatim) forgetSources(message);
     if (extra !== IN_SERVERS_PLACE) unanswered.noteReceived(message);
     options.onMessage?.(message);
   };
   transport.send = (message, routing) => {
     unanswered.noteSent(message, routing?.origin);
-    return send(options.isVerbatim ? message : forgetSources(message), routing);
+    return send(message, routing);
   };
   const peer = new Peer(transport, {
     onRequest: async ({ method, params, signal }) =>

@@ -1,4 +1,4 @@
-import { endOfValue } from "../../base/json-scan.js";
+import { endOfValue } from "../../base/exact-json.js";
 import type { JsonObject } from "../../base/values.js";
 import { RPC_CODE } from "../../catalog/relay.js";
 import { parseMessage } from "../lines.js";

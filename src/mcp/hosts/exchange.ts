@@ -35,7 +35,7 @@ export class Exchange {
   hasEnded = false;
   /** The `params` that went on to the wrapped server. They are the origin of whatever that sends on their account. */
   sent?: JsonObject;
-  readonly controller: AbortController;
+  readonly controller = new AbortController();
   readonly #outcome: Promise<JsonObject>;
   readonly #questions = new Map<string, Question>();
   #lacked?: JsonObject;
@@ -43,13 +43,8 @@ export class Exchange {
   #isOver = false;
   #interrupt?: (asking: undefined) => void;
 
-  constructor(
-    request: IncomingRequest,
-    controller: AbortController,
-    work: (exchange: Exchange) => Promise<JsonObject>,
-  ) {
+  constructor(request: IncomingRequest, work: (exchange: Exchange) => Promise<JsonObject>) {
     this.request = request;
-    this.controller = controller;
     // Not at once: the work may ask, and this must be among the open exchanges by then.
     this.#outcome = Promise.resolve(this)
       .then(work)

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { abortListeners, giveBack, takeController } from "../../base/signals.js";
 import type { JsonObject } from "../../base/values.js";
 import { RPC_CODE, RpcError } from "../../catalog/relay.js";
 import type { IncomingRequest } from "../peer.js";
@@ -40,30 +39,27 @@ export class Exchanges {
     const state = params?.requestState;
     const exchange = isOurState(state) ? this.#resume(state, request) : this.#begin(request, work);
     const cancel = (): void => exchange.cancel(signal.reason);
-    const listeners = abortListeners(signal).add(cancel);
+    signal.addEventListener("abort", cancel);
     let isWaiting = false;
     try {
       const result = await exchange.next();
       isWaiting = !result;
       return result ?? this.#suspend(exchange);
     } finally {
-      listeners.delete(cancel);
+      signal.removeEventListener("abort", cancel);
       if (!isWaiting) this.#retire(exchange);
     }
   }
 
   #begin(request: IncomingRequest, work: (exchange: Exchange) => Promise<JsonObject>): Exchange {
-    const exchange = new Exchange(request, takeController(), work);
+    const exchange = new Exchange(request, work);
     this.#open.add(exchange);
     return exchange;
   }
 
   #retire(exchange: Exchange): void {
-    const { controller, request } = exchange;
     this.#open.delete(exchange);
     exchange.dropQuestions();
-    // Whoever listened to a call's signal has let go by now.
-    if (request.method === "tools/call") giveBack(controller);
   }
 
   #suspend(exchange: Exchange): JsonObject {

@@ -1,6 +1,6 @@
 // The stateless revision allows any output schema, and `true` or `false` for a parameter. An older host refuses the whole
 // list for either, so it gets the same meaning in a form that it takes. The official server wraps outputs in the same way.
-import { copyExact, exactMember, merged, recallDigits, renamed, stringifyExact } from "../../base/exact-json.js";
+import { copyExact, exactMember, merged, stringifyExact } from "../../base/exact-json.js";
 import { isObject, type JsonObject, objectAt } from "../../base/values.js";
 import type { JsonSchema, ToolDefinition } from "../../catalog/tool.js";
 
@@ -37,9 +37,8 @@ export function olderTool(tool: ToolDefinition): ToolDefinition {
 export function olderResult(result: JsonObject, toolOf: () => ToolDefinition | undefined): JsonObject {
   const value = result.structuredContent;
   if (value === undefined || (isObject(value) && !needsWrapping(toolOf()?.outputSchema))) return result;
-  recallDigits(result);
   const exact = exactMember(result, "structuredContent");
   const hasContent = Array.isArray(result.content) && result.content.length > 0;
   const content = hasContent ? result.content : [{ type: "text", text: stringifyExact(exact) }];
-  return merged(result, { content, structuredContent: renamed(result, "structuredContent", "result") });
+  return merged(result, { content, structuredContent: merged({}, { result: exact }) });
 }

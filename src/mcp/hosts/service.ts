@@ -5,6 +5,7 @@ import type { Logger, Progress } from "../../catalog/provider.js";
 import { assertWalkable } from "../../catalog/readable.js";
 import { type HostLink, RPC_CODE, RpcError } from "../../catalog/relay.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
+import { isWrapped } from "../../catalog/wrapped.js";
 import { APP_NAME, APP_VERSION } from "../../files/locations.js";
 import type { Caller, Correlation } from "../../surface/call-event.js";
 import { type HostView, openHostView } from "../../surface/host-view.js";
@@ -82,7 +83,8 @@ export class Service {
       await surface.catalog.refresh().finally(() => this.#relisting--);
     }
     this.#hasListed = true;
-    const { nextCursor: _, ...page } = (onlyWraps && surface.catalog.providers[0]?.toolPages?.()[0]) || {};
+    const { nextCursor: _, ...page } =
+      (onlyWraps && surface.catalog.providers.find(isWrapped)?.lastListing().pages[0]) || {};
     return { ...page, tools: surface.definitions() };
   }
 

@@ -3,7 +3,6 @@ import { isObject, type JsonObject, objectAt } from "../../base/values.js";
 import { CallCutOff } from "../../catalog/ceiling.js";
 import { silentLogger } from "../../catalog/provider.js";
 import { type Backlog, methodNotFound, type Relay, RPC_CODE, RpcError } from "../../catalog/relay.js";
-import type { Caller } from "../../surface/call-event.js";
 import { ORIGINAL } from "../../surface/set.js";
 import type { Surface } from "../../surface/surface.js";
 import type { IncomingRequest } from "../peer.js";
@@ -54,7 +53,6 @@ export class StatelessHosts {
   #opening?: Promise<Open>;
   #open?: Open;
   #logging?: Promise<unknown>;
-  #caller?: Caller;
 
   /** Only one host has a `backlog`: among several, a slow one must not hold up the rest. */
   constructor(shared: Surface, audience: "one" | "any", options: ConnectionOptions, backlog?: Backlog) {
@@ -151,7 +149,7 @@ export class StatelessHosts {
     exchange.sent = params;
     if (method === "tools/call" || !relay) {
       const notify = (_method: string, update?: JsonObject): void => link.report(exchange, update);
-      return service.call({ params, signal, notify }, this.#callerIn(exchange.meta));
+      return service.call({ params, signal, notify }, callerOf(this.#options.transport, exchange.meta[META.client]));
     }
     // An extension's stream names the request that it belongs to, which the host knows by another id.
     const tag = { [META.subscription]: id };
@@ -178,15 +176,6 @@ export class StatelessHosts {
   /** A set is swapped between runs, so a host must not keep what it changes. */
   #fresh(result: JsonObject): JsonObject {
     return this.#shared.set.name === ORIGINAL ? result : { ...result, ttlMs: 0 };
-  }
-
-  /** The same object while the caller is the same, since the spool writes each one out once. */
-  #callerIn(meta: JsonObject): Caller {
-    const caller = callerOf(this.#options.transport, meta[META.client]);
-    const last = this.#caller;
-    const isSame = last && last.clientName === caller.clientName && last.clientVersion === caller.clientVersion;
-    this.#caller = isSame ? last : caller;
-    return this.#caller;
   }
 }
 

@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo } from "node:net";
 import { codeOf, messageOf, UserError } from "../../base/errors.js";
 import { type Logger, silentLogger } from "../../catalog/provider.js";
+import { isWrapped } from "../../catalog/wrapped.js";
 import type { Surface } from "../../surface/surface.js";
 import { type ConnectionOptions, connectSurface } from "../connection.js";
 import { StatelessHosts } from "../hosts/stateless-hosts.js";
@@ -93,7 +94,7 @@ function createListener(
 /** Serves a surface over Streamable HTTP of both eras and legacy SSE, with its health and its snapshot. */
 export async function serveHttp(options: HttpOptions): Promise<HttpServer> {
   const { surface, olderOnly, log = silentLogger } = options;
-  const wrapping = surface.catalog.providers.some((provider) => provider.wrapped);
+  const wrapping = surface.catalog.providers.some(isWrapped);
   const limits = { ...defaultLimits({ wrapping }), ...options.limits };
   const address = await addressOf(options.host || DEFAULT_HOST);
   const guard = createGuard(address, options);

@@ -1,7 +1,7 @@
 // The SDK's transport keeps the stream of a cancelled request open for ever and buffers without limit for a client that
 // does not read, so it cannot hold our bounds. It also parses what it carries, which a proxy must not.
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { exactMember, formatMessage } from "../../base/exact-json.js";
+import { exactMember, formatMessage, stringifyExact } from "../../base/exact-json.js";
 import { isObject, type JsonObject } from "../../base/values.js";
 import { RPC_CODE } from "../../catalog/relay.js";
 import type { RequestId, Transport } from "../peer.js";
@@ -17,7 +17,8 @@ export class StreamableTransport implements Transport {
   onmessage?: Transport["onmessage"];
   onclose?: () => void;
   readonly #limits: HttpLimits;
-  readonly #replies = new Map<unknown, Reply>();
+  /** By the text of each request's id. */
+  readonly #replies = new Map<string, { id: unknown; reply: Reply }>();
   /** By name, oldest first: the replies that a client whose stream broke may come back for. */
   readonly #resumable = new Map<string, Reply>();
   readonly #listening = new Set<EventStream>();
@@ -37,14 +38,15 @@ export class StreamableTransport implements Transport {
   receive(request: IncomingMessage, response: ServerResponse, posted: Posted): void {
     const ids = posted.messages.filter(isRequest).map((message) => exactMember(message, "id"));
     assertRoomFor(ids.length, this.#replies.size, this.#limits.openRequests);
-    if (ids.some((id, index) => this.#replies.has(id) || ids.indexOf(id) < index)) {
+    const keys = ids.map((id) => stringifyExact(id));
+    if (keys.some((key, index) => this.#replies.has(key) || keys.indexOf(key) < index)) {
       throw new HttpError(400, "A request with this id is still open.");
     }
     if (ids.length > 0) {
       const name = String(++this.#posts);
       const reply = new Reply(request, response, posted, this.#limits, name);
       this.#keep(name, reply);
-      for (const id of ids) this.#replies.set(id, reply);
+      for (const id of ids) this.#replies.set(stringifyExact(id), { id, reply });
       // A client need never open a stream of its own, and a server may be waiting for its answer.
       if (reply.stream && this.#held.length > 0) this.#release(reply.stream, isRequest);
     } else {
@@ -80,7 +82,7 @@ export class StreamableTransport implements Transport {
       this.#greeted = true;
       return;
     }
-    const related = this.#replies.get(relatedRequestId)?.stream;
+    const related = this.#replies.get(stringifyExact(relatedRequestId))?.reply.stream;
     const stream = related?.isOpen ? related : [...this.#listening].at(-1);
     if (stream) stream.send(formatMessage(message));
     else if (this.#held.length < HELD_LIMIT && message.method !== "notifications/progress") this.#held.push(message);
@@ -88,7 +90,7 @@ export class StreamableTransport implements Transport {
   }
 
   backlog(): Promise<unknown> | undefined {
-    for (const stream of [...this.#listening, ...[...this.#replies.values()].map((reply) => reply.stream)]) {
+    for (const stream of [...this.#listening, ...[...this.#replies.values()].map(({ reply }) => reply.stream)]) {
       const cleared = stream?.backlog();
       if (cleared) return cleared;
     }
@@ -99,7 +101,7 @@ export class StreamableTransport implements Transport {
     if (this.#closed) return;
     this.#closed = true;
     const error = { code: RPC_CODE.internalError, message: "The session ended before this request was answered." };
-    for (const id of this.#replies.keys()) this.#settle(id, formatMessage({ jsonrpc: "2.0", id, error }));
+    for (const { id } of this.#replies.values()) this.#settle(id, formatMessage({ jsonrpc: "2.0", id, error }));
     for (const stream of this.#listening) stream.end();
     this.onclose?.();
   }
@@ -113,8 +115,9 @@ export class StreamableTransport implements Transport {
   }
 
   #settle(id: unknown, answer?: string): void {
-    this.#replies.get(id)?.settle(answer);
-    this.#replies.delete(id);
+    const key = stringifyExact(id);
+    this.#replies.get(key)?.reply.settle(answer);
+    this.#replies.delete(key);
   }
 
   #release(stream: EventStream, wanted: (message: JsonObject) => boolean): void {

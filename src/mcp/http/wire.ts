@@ -89,7 +89,7 @@ export async function readPosted(request: IncomingMessage, limit: number): Promi
   const text = await readBody(request, limit);
   let body: unknown;
   try {
-    body = parseExact(text.startsWith("\ufeff") ? text.slice(1) : text);
+    body = parseExact(text.startsWith("\ufeff") ? text.slice(1) : text, { keepsParts: true });
   } catch {
     throw new HttpError(400, "The body is not JSON.", { code: CODE.notJson });
   }

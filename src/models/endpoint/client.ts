@@ -2,6 +2,7 @@
 
 import { UserError } from "../../base/errors.js";
 import { createLimit } from "../../base/limit.js";
+import { fetchUrl } from "../../base/network.js";
 import { isObject, type JsonObject } from "../../base/values.js";
 import { parseObject } from "../../files/json.js";
 import {
@@ -14,7 +15,7 @@ import {
   retrying,
 } from "../http.js";
 import type { ModelOptions } from "../options.js";
-import type { HttpAnswer, Server } from "./server.js";
+import type { Server } from "./server.js";
 
 const DEFAULT_CONCURRENCY = 4;
 const DEFAULT_TIMEOUT_MS = 120_000;
@@ -24,6 +25,12 @@ const TRIES = 5;
 const OUT_OF_FUNDS_CODES: unknown[] = ["enforced_spend_limit_reached", "insufficient_quota"];
 const OUT_OF_FUNDS = /credit balance is too low|reached your [\w ]*API usage limits/i;
 const FUNDS_REMEDY = "Add credit or raise the account's spend limit, then run again.";
+
+interface HttpAnswer {
+  status: number;
+  headers: Headers;
+  text: string;
+}
 
 /** What a server says of a failure. */
 interface Complaint {
@@ -62,10 +69,10 @@ export interface EndpointClient {
   posts(): number;
 }
 
-function complaintIn(text: string, server: Server): Complaint {
+function complaintIn(text: string, { key }: Server): Complaint {
+  const withoutKey = (said: string): string => (key ? said.replaceAll(key, "[key]") : said);
   const tidy = (said: unknown): string =>
-    server
-      .withoutKey(typeof said === "string" ? said : JSON.stringify(said))
+    withoutKey(typeof said === "string" ? said : JSON.stringify(said))
       .replace(/\s+/g, " ")
       .trim()
       .slice(0, 400);
@@ -80,10 +87,10 @@ function complaintIn(text: string, server: Server): Complaint {
 }
 
 function faultOf({ status, headers, text }: HttpAnswer, server: Server): Error {
-  const { address, hasKey, keyVariable } = server;
+  const { address, key, keyVariable } = server;
   // Servers answer a wrong key by quoting parts of it, so their words are left out.
   if (status === 401)
-    return new UserError(`${address} wants ${hasKey ? "another" : "a"} key (HTTP 401). Set ${keyVariable}.`);
+    return new UserError(`${address} wants ${key ? "another" : "a"} key (HTTP 401). Set ${keyVariable}.`);
   if (status < 400) return new UserError(`${address} has moved (HTTP ${status}). Give --base-url its new address.`);
   const complaint = complaintIn(text, server);
   const said = `HTTP ${status}: ${complaint.reason}`;
@@ -116,7 +123,15 @@ export function openClient(server: Server, options: ModelOptions): EndpointClien
     const timer = setTimeout(abort, timeoutMs);
     signal?.addEventListener("abort", abort);
     try {
-      return await server.send(path, body, controller.signal, timeoutMs);
+      const response = await fetchUrl(address + path + server.query, {
+        method: body ? "POST" : "GET",
+        body: body && JSON.stringify(body),
+        headers: { "content-type": "application/json", ...server.headers },
+        // The key must not follow a redirect.
+        redirect: "manual",
+        signal: controller.signal,
+      });
+      return { status: response.status, headers: response.headers, text: await response.text() };
     } catch (error) {
       return failedToConnect(controller.signal.reason ?? error);
     } finally {

@@ -1,8 +1,7 @@
 import { UserError } from "../../base/errors.js";
-import { fetchUrl } from "../../base/network.js";
 import { publicUrl } from "../http.js";
 import type { ModelOptions } from "../options.js";
-import { checkKeyMayGo, hiding, parseBaseUrl, readAnswer, readKey, type Server } from "./server.js";
+import { checkKeyMayGo, parseBaseUrl, readKey, type Server } from "./server.js";
 
 const KEY_VARIABLE = "OPENAI_API_KEY";
 const OWN_ORIGIN = "https://api.openai.com";
@@ -17,16 +16,6 @@ export function openAiServer({ baseUrl, keyHosts }: ModelOptions): Server {
   const address = publicUrl(url.href);
   const key = readKey(KEY_VARIABLE);
   if (key && baseUrl && keyHosts && url.origin !== OWN_ORIGIN) checkKeyMayGo(url, KEY_VARIABLE, keyHosts);
-  const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
-  return {
-    address,
-    query: url.search,
-    keyVariable: KEY_VARIABLE,
-    hasKey: key !== "",
-    withoutKey: hiding(key),
-    send(path, body, signal) {
-      const request = { method: body ? "POST" : "GET", body: body && JSON.stringify(body), headers, signal };
-      return fetchUrl(`${address}${path}${url.search}`, { ...request, redirect: "manual" }).then(readAnswer);
-    },
-  };
+  const headers: Server["headers"] = key ? { authorization: `Bearer ${key}` } : {};
+  return { address, query: url.search, keyVariable: KEY_VARIABLE, key, headers };
 }

@@ -1,15 +1,8 @@
-// Where an API is, the key that it gets, and how one request reaches it.
+// Where an API is, and the key that it gets.
 
 import { UserError } from "../../base/errors.js";
 import { isLoopback } from "../../base/network.js";
-import type { JsonObject } from "../../base/values.js";
 import { isHttpUrl } from "../http.js";
-
-export interface HttpAnswer {
-  status: number;
-  headers: Headers;
-  text: string;
-}
 
 export interface Server {
   /** The base URL, with nothing secret in it. */
@@ -17,16 +10,16 @@ export interface Server {
   /** The base URL's query. It may choose the model, and may be secret. */
   query: string;
   keyVariable: string;
-  hasKey: boolean;
+  /** Empty when there is none. */
+  key: string;
+  /** Sent with each request. They carry the key. */
+  headers: Record<string, string>;
   /** True when a model's name says which model answers, so that the server need not be asked. */
   namesAreExact?: boolean;
   /** True when it says how long to wait with each 429, unless waiting cannot help. */
   timesItsLimits?: boolean;
-  withoutKey(text: string): string;
   /** Throws if no request could be answered. It sends nothing. */
   checkReady?(): void;
-  /** One try, which follows no redirect: a POST, or a GET when there is no body. It throws only if no answer came. */
-  send(path: string, body: JsonObject | undefined, signal: AbortSignal, timeoutMs: number): Promise<HttpAnswer>;
 }
 
 export function parseBaseUrl(text: string, keyVariable: string, example: string): URL {
@@ -54,12 +47,4 @@ export function checkKeyMayGo(url: URL, keyVariable: string, keyHosts: string[])
     `${keyVariable} would be sent to ${origin}. If you trust that server, add --send-key-to ${host}; ` +
       `if it needs no key, unset ${keyVariable}.`,
   );
-}
-
-export function hiding(key: string): Server["withoutKey"] {
-  return (text) => (key ? text.replaceAll(key, "[key]") : text);
-}
-
-export async function readAnswer(response: Response): Promise<HttpAnswer> {
-  return { status: response.status, headers: response.headers, text: await response.text() };
 }

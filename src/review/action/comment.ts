@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.js";
+import { fetchUrl } from "../../base/network.js";
 import { parseJson, sha256 } from "../../files/json.js";
 import { readText } from "../../files/text.js";
 import type { SurfaceDiff } from "../diff/change.js";
@@ -17,7 +18,7 @@ interface Comment {
 class Forbidden extends Error {}
 
 async function request<Reply>(method: string, path: string, body?: object): Promise<Reply> {
-  const response = await fetch(`${variable("GITHUB_API_URL")}${path}`, {
+  const response = await fetchUrl(`${variable("GITHUB_API_URL")}${path}`, {
     method,
     headers: {
       accept: "application/vnd.github+json",

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { type Pace, pace } from "../../base/pace.js";
 import { isObject } from "../../base/values.js";
 import { assertWalkable, descriptionsIn } from "../../catalog/readable.js";
+import { isWrapped } from "../../catalog/wrapped.js";
 import { OfficialClient } from "../../mcp/client/official.js";
 import { countTokens, surfaceTokens, toolTokens } from "../../models/tokens.js";
 import { openSurface, type SurfaceChoice } from "../../sources/open.js";
@@ -95,11 +96,9 @@ export async function checkSurface(surface: Surface, options: LintOptions, origi
   const [subject, breathe] = [subjectOf(surface, origin.saved), pace(options.signal)];
   const { providers } = surface.catalog;
   // A server that speaks both eras has been listed in the older, which allows less.
-  const client = new OfficialClient(providers.some((provider) => provider.isStateless?.()));
-  const refusals = checkPages(
-    providers.flatMap((provider) => provider.toolPages?.() ?? []),
-    client,
-  );
+  const { pages = [], isStateless = false } = providers.find(isWrapped)?.lastListing() ?? {};
+  const client = new OfficialClient(isStateless);
+  const refusals = checkPages(pages, client);
   for (const tool of surface.tools()) {
     await breathe();
     refusals.push(...checkSpecification(tool, subject, client));

@@ -9,18 +9,21 @@ import { sendJson, standIn } from "../../support/stand-in.js";
 
 const KEY = "sk-ant-made-up-for-this-test";
 /** Requests to any host but 127.0.0.1, which are answered here and never sent. */
-let kept: string[];
-beforeEach(() => {
-  onlyVariables({ ANTHROPIC_API_KEY: KEY });
-  kept = [];
-  const send = fetch;
-  vi.stubGlobal("fetch", async (url, init) => {
-    if (new URL(url).hostname === "127.0.0.1") return send(url, init);
+const kept: string[] = vi.hoisted(() => []);
+vi.mock("../../../src/base/network.js", async (original) => {
+  const network = await original();
+  const fetchUrl = async (url, init) => {
+    if (new URL(url).hostname === "127.0.0.1") return network.fetchUrl(url, init);
     kept.push(url);
     return Response.json({ data: [] });
-  });
+  };
+  return { ...network, fetchUrl };
 });
-afterEach(() => void vi.unstubAllEnvs().unstubAllGlobals());
+beforeEach(() => {
+  onlyVariables({ ANTHROPIC_API_KEY: KEY });
+  kept.length = 0;
+});
+afterEach(() => void vi.unstubAllEnvs());
 
 const inputSchema = { type: "object", properties: { city: { type: "string" } } };
 const TOOLS = ["a.x", "b", "c", "d"].map((name) => ({ name, description: `About ${name}`, inputSchema }));
@@ -61,7 +64,7 @@ describe("a request", () => {
     expect(bodies()).toEqual([body, body]);
     expect(server.posts()[0]).toMatchObject({
       url: "/v1/messages",
-      headers: { "anthropic-version": expect.any(String) },
+      headers: { "anthropic-version": "2026-10-21" },
     });
   });
 

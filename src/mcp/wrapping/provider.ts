@@ -1,5 +1,9 @@
 import { rememberSecretSettings } from "../../base/secrets.js";
-import type { Channel, ComponentHealth, JsonObject, Logger, ServerTarget, ToolProvider } from "../../provider.js";
+import type { JsonObject } from "../../base/values.js";
+import type { ComponentHealth, Logger } from "../../catalog/provider.js";
+import type { Channel } from "../../catalog/relay.js";
+import type { WrappedProvider } from "../../catalog/wrapped.js";
+import type { ServerTarget } from "../client/target.js";
 import { WrappedServer } from "./wrapped-server.js";
 
 export interface UpstreamOptions {
@@ -19,13 +23,11 @@ export interface UpstreamOptions {
 }
 
 /** Another MCP server's tools. Each host gets a session of its own, so none hears another's requests or progress. */
-export async function upstreamProvider(options: UpstreamOptions): Promise<ToolProvider> {
+export async function upstreamProvider(options: UpstreamOptions): Promise<WrappedProvider> {
   const { target, name, allows, log, startTimeoutMs, awaitsHost, capabilities = {}, signal } = options;
   const providerName = name ?? "upstream";
   rememberSecretSettings("url" in target ? target.headers : target.env);
   const servers = new Set<WrappedServer>();
-  let toolPages: JsonObject[] = [];
-  let isStateless = false;
   let health: ComponentHealth = { status: "ok" };
 
   const create = (greeting: JsonObject, host?: Channel): WrappedServer => {
@@ -35,9 +37,6 @@ export async function upstreamProvider(options: UpstreamOptions): Promise<ToolPr
       onStrayOutput: (line) => log.warn(`${providerName} printed to standard output: ${line}`),
       onHealth(latest) {
         health = latest;
-      },
-      onToolPages(latest, stateless) {
-        [toolPages, isStateless] = [latest, stateless];
       },
       onClose: () => servers.delete(server),
     });
@@ -60,11 +59,10 @@ export async function upstreamProvider(options: UpstreamOptions): Promise<ToolPr
     awaitsHost,
     instructions: hostless.instructions,
     listTools: () => (awaitsHost ? [] : hostless.listTools()),
-    toolPages: () => toolPages,
-    isStateless: () => isStateless,
+    lastListing: () => hostless.lastListing(),
     callTool: (tool, args, context) => hostless.callTool(tool, args, context),
     onToolsChanged: (listener) => hostless.onToolsChanged(listener),
-    explainSilence: () => hostless.explainSilence(),
+    lastWords: () => hostless.lastWords(),
     async forHost(host) {
       const server = create(host.greeting, host);
       try {

@@ -1,20 +1,13 @@
 import { messageOf, Refusal } from "../../base/errors.js";
 import { merged } from "../../base/exact-json.js";
-import { isObject } from "../../base/values.js";
-import { type RequestOptions, RpcError, SessionExpired } from "../../catalog/relay.js";
-import {
-  type CallContext,
-  CallTimeout,
-  type Channel,
-  type JsonObject,
-  type Logger,
-  type Progress,
-  type Relay,
-  type Session,
-  type ToolDefinition,
-  type ToolProvider,
-  type ToolResult,
-} from "../../provider.js";
+import { isObject, type JsonObject } from "../../base/values.js";
+import { CallTimeout } from "../../catalog/ceiling.js";
+import type { CallContext, Logger, Progress } from "../../catalog/provider.js";
+import { type Channel, type Relay, type RequestOptions, RpcError, SessionExpired } from "../../catalog/relay.js";
+import type { ToolResult } from "../../catalog/results.js";
+import type { ToolDefinition } from "../../catalog/tool.js";
+import type { WrappedCallContext, WrappedProvider } from "../../catalog/wrapped.js";
+import type { Session } from "../client/session.js";
 import { Supervisor, type SupervisorOptions } from "./supervisor.js";
 
 /** How long a server may ignore a ping. After a mere cancellation it may still be at work that is best left to end. */
@@ -22,7 +15,7 @@ const PATIENCE_MS = { afterTimeout: 2000, afterCancellation: 20_000 };
 
 const AFTER_LOSS = "The call may or may not have taken effect, and was not sent again. The next call reconnects.";
 
-export interface WrappedServerOptions extends Omit<SupervisorOptions, "onRestart" | "host"> {
+export interface WrappedServerOptions extends Omit<SupervisorOptions, "onRestart" | "host" | "onToolPages"> {
   providerName: string;
   allows?(tool: string): boolean;
   host?: Channel;
@@ -40,7 +33,7 @@ function usableTools(entries: unknown[], log: Logger): ToolDefinition[] {
 }
 
 /** One session of another MCP server as a provider, on behalf of one host or of none. */
-export class WrappedServer implements ToolProvider {
+export class WrappedServer implements WrappedProvider {
   readonly name: string;
   readonly wrapped = true;
   instructions?: string;
@@ -50,7 +43,7 @@ export class WrappedServer implements ToolProvider {
   readonly #callsByToken = new Map<unknown, CallContext>();
   readonly #listeners: (() => void)[] = [];
   #tools?: ToolDefinition[];
-  #pages: JsonObject[] = [];
+  #listing: ReturnType<WrappedProvider["lastListing"]> = { pages: [], isStateless: false };
   #openCalls = 0;
 
   constructor(options: WrappedServerOptions) {
@@ -58,12 +51,10 @@ export class WrappedServer implements ToolProvider {
     this.#options = options;
     this.#supervisor = new Supervisor({
       ...options,
-      isVerbatim: true,
       host: { ...options.host, notify: (method, params, more) => this.#hear(method, params, more) },
       onRestart: () => this.#announceChange(),
       onToolPages: (pages, isStateless) => {
-        this.#pages = pages;
-        options.onToolPages?.(pages, isStateless);
+        this.#listing = { pages, isStateless };
       },
     });
   }
@@ -101,11 +92,11 @@ export class WrappedServer implements ToolProvider {
     return this.#tools;
   }
 
-  toolPages(): JsonObject[] {
-    return this.#pages;
+  lastListing(): ReturnType<WrappedProvider["lastListing"]> {
+    return this.#listing;
   }
 
-  async callTool(name: string, args: JsonObject, context: CallContext): Promise<ToolResult> {
+  async callTool(name: string, args: JsonObject, context: WrappedCallContext): Promise<ToolResult> {
     if (this.#options.allows?.(name) === false) throw new Refusal(`The host's config does not allow "${name}".`);
     const { meta, params: sent, offTheClock } = context;
     const params: JsonObject = merged(sent, { name, _meta: meta });
@@ -125,7 +116,7 @@ export class WrappedServer implements ToolProvider {
     this.#listeners.push(listener);
   }
 
-  explainSilence(): string {
+  lastWords(): string {
     return this.#supervisor.lastWords();
   }
 
@@ -139,8 +130,12 @@ export class WrappedServer implements ToolProvider {
     this.#options.onClose?.();
   }
 
-  async #call(session: Session, params: JsonObject, { signal, params: origin }: CallContext): Promise<JsonObject> {
-    // Not by a listener on the signal, which is slow. The check is under way before the caller can send its next call.
+  async #call(
+    session: Session,
+    params: JsonObject,
+    { signal, params: origin }: WrappedCallContext,
+  ): Promise<JsonObject> {
+    // The check begins at once, so that the caller's next call waits for its outcome.
     const onCancelled = (): void => {
       if (signal.reason instanceof CallTimeout) this.#supervisor.checkPulse(PATIENCE_MS.afterTimeout);
       // It may be deaf because it is busy with another call, which must not be lost for this one's sake.

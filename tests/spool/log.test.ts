@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { logCalls } from "../../src/logs/calls.js";
-import { openLog } from "../../src/logs/log.js";
+import { logCalls, openLog } from "../../src/spool/log.js";
 import { echoSurface } from "../support/echo-surface.js";
 import { folder } from "../support/folder.js";
 import { runFiles } from "../support/spool.js";

@@ -2,7 +2,7 @@ import { closeSync, constants, fstatSync, ftruncateSync, mkdirSync, openSync, wr
 import { dirname, join, resolve } from "node:path";
 import { codeOf, messageOf } from "../base/errors.js";
 import type { ComponentHealth } from "../catalog/provider.js";
-import { APP_NAME } from "./locations.js";
+import { APP_NAME } from "../files/locations.js";
 
 const DAY_MS = 86_400_000;
 const DROP_SHOWN_MS = 60_000;

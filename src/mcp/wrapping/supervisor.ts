@@ -1,15 +1,10 @@
 import { messageOf } from "../../base/errors.js";
+import type { JsonObject } from "../../base/values.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
+import type { ComponentHealth, Logger } from "../../catalog/provider.js";
 import { SessionExpired } from "../../catalog/relay.js";
-import {
-  type ComponentHealth,
-  type JsonObject,
-  type Logger,
-  loadMcpClient,
-  type ServerTarget,
-  type Session,
-  type SessionOptions,
-} from "../../provider.js";
+import { openSession, type Session, type SessionOptions } from "../client/session.js";
+import type { ServerTarget } from "../client/target.js";
 
 const SETTINGS_MS = 1000;
 
@@ -121,7 +116,6 @@ export class Supervisor {
     const { target, onHealth, onRestart } = this.#options;
     // The old one may hold a lock or a port that the new one needs.
     await this.stop();
-    const { openSession } = await loadMcpClient();
     const session = await openSession(target, { ...this.#options, signal: this.#closing.signal }).catch((error) => {
       if (!this.#closing.signal.aborted) onHealth({ status: "degraded", detail: messageOf(error).split("\n")[0] });
       throw error;
