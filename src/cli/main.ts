@@ -17,6 +17,7 @@ const COMMANDS: Record<string, string> = {
   serve: "Serve the surface over MCP; its flags also work with no command",
   spool: "Report on recorded calls, by set",
   smoke: "Shake hands with a server and say what is wrong",
+  recode: "Rewrite files from another encoding as UTF-8",
 };
 
 const EXAMPLES = `Start from your own server, which writes suite.yaml and a set to edit:

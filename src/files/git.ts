@@ -14,11 +14,16 @@ export function readFileOrRevision(location: string, cwd: string): string {
   // A single letter before a colon and a slash is a Windows drive.
   const [, revision, path] = /^(?![A-Za-z]:[\\/])([^:-][^:]*):(.+)$/.exec(location) ?? [];
   if (!revision || !path || existsSync(file)) return readText(file);
+  return decodeText(readRevision(revision, path, cwd), location);
+}
+
+function readRevision(revision: string, path: string, cwd: string): Buffer {
+  const location = `${revision}:${path}`;
   try {
     try {
-      return decodeText(gitShow(`${revision}:./${path}`, cwd));
+      return gitShow(`${revision}:./${path}`, cwd);
     } catch {
-      return decodeText(gitShow(location, cwd));
+      return gitShow(location, cwd);
     }
   } catch (cause) {
     const reason = String((cause as { stderr?: Buffer }).stderr ?? messageOf(cause)).trim();

@@ -1,87 +1,109 @@
 import { readFileSync, statSync } from "node:fs";
-import type Iconv from "iconv-lite";
-import type * as Jschardet from "jschardet";
+import type * as Encoding from "@exodus/bytes/encoding-lite.js";
 import { codeOf, messageOf, UserError } from "../base/errors.js";
 import { lazyPackage } from "./lazy.js";
 
 export const MAX_INPUT_BYTES = 256 * 1024 * 1024;
 
-// Its ES modules, since only they show the step that is left out below. package.json pins the version for that reason.
-const jschardet = lazyPackage<typeof Jschardet>("jschardet", "index.js");
-const jschardetSteps = lazyPackage<{ _internal: { fillLanguages: unknown } }>("jschardet", "pipeline/orchestrator.js");
-// Node 20's own decoder reads Windows-1252 as Latin-1, which loses curly quotes, dashes and the euro sign.
-const iconv = lazyPackage<typeof Iconv>("iconv-lite");
+export const ENCODING_REMEDY = 'Save it as UTF-8, or run "tooltrial recode --from <encoding> <file>".';
 
-/** With any other single-byte code page on this list, short texts in Windows-1252 are taken for it. */
-const ENCODINGS = [
-  ...["ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "windows-1252"],
-  ...["cp932", "euc-jp", "gb18030", "cp949", "big5"],
-];
-
-/** The encoding of a file, or of its start, in lower case. ASCII and what looks like no text count as UTF-8. */
-export function encodingOf(bytes: Uint8Array): string {
-  // It would go on to guess the language, which takes 45 MiB of tables even for plain ASCII.
-  const steps = jschardetSteps()._internal;
-  const { fillLanguages } = steps;
-  steps.fillLanguages = (_bytes: Uint8Array, results: unknown): unknown => results;
-  try {
-    const { encoding } = jschardet().chardet.detect(bytes, {
-      includeEncodings: ENCODINGS,
-      maxBytes: bytes.length || 1,
-    });
-    return encoding === null || encoding === "ascii" ? "utf-8" : encoding.toLowerCase();
-  } finally {
-    steps.fillLanguages = fillLanguages;
-  }
-}
+const codec = lazyPackage<typeof Encoding>("@exodus/bytes/encoding-lite.js");
 
 export type TextEncoding = "utf-8" | "utf-16le" | "utf-16be";
 
-/** `encodingOf` for a reader that takes only Unicode, by the name that `TextDecoder` knows. */
+/** What the byte order mark says, or else UTF-8. Nothing is guessed, since short text fits many code pages. */
 export function detectEncoding(bytes: Uint8Array): TextEncoding {
-  const encoding = encodingOf(bytes);
-  if (!encoding.startsWith("utf-16")) return "utf-8";
-  // Plain "utf-16" leaves the byte order to the mark.
-  return encoding === "utf-16-be" || (encoding === "utf-16" && bytes[0] === 0xfe) ? "utf-16be" : "utf-16le";
+  return codec().getBOMEncoding(bytes) ?? "utf-8";
 }
 
-/** Without a byte order mark, and with `\n` line ends. */
-export function decodeAs(bytes: Uint8Array, encoding: string): string {
-  return iconv()
-    .decode(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength), encoding)
-    .replace(/^\ufeff+/, "")
-    .replace(/\r\r?\n|\r/g, "\n");
+const tidy = (text: string): string => text.replace(/^\ufeff+/, "").replace(/\r\r?\n|\r/g, "\n");
+
+/**
+ * The text, with its mark and line ends; or the line of the first byte that is invalid, or that gives a `stray`
+ * character. UTF-32, and UTF-16 with no mark, can be valid as bytes, but are then full of NULs.
+ */
+export function decodeStrictly(
+  bytes: Uint8Array,
+  encoding: string = detectEncoding(bytes),
+  stray: RegExp = /\0/,
+): string | { line: number } {
+  const upTo = (end: number, stream: boolean): string | undefined => {
+    try {
+      const decoder = new (codec().TextDecoder)(encoding, { fatal: true, ignoreBOM: true });
+      const text = decoder.decode(bytes.subarray(0, end), { stream });
+      return stray.test(text) ? undefined : text;
+    } catch {
+      return undefined;
+    }
+  };
+  const whole = upTo(bytes.length, false);
+  if (whole !== undefined) return whole;
+  // The decoder does not say where it failed.
+  let [good, bad] = [0, bytes.length];
+  while (bad - good > 1) {
+    const middle = (good + bad) >>> 1;
+    if (upTo(middle, true) === undefined) bad = middle;
+    else good = middle;
+  }
+  return { line: tidy(upTo(good, true) ?? "").split("\n").length };
 }
 
-/** Whether bytes that `encodingOf` has named are no text at all. */
-export function isBinary(bytes: Buffer, encoding: string): boolean {
-  if (!encoding.startsWith("utf-16")) return bytes.includes(0);
-  // Tables of numbers look like UTF-16 with no mark, but text has no runs of zeros, and no controls but white space.
-  return (encoding !== "utf-16" && bytes.includes("\0\0")) || /[^\P{Cc}\s]/u.test(decodeAs(bytes, encoding));
+/** UTF-8, or UTF-16 by its mark, without the mark and with `\n` line ends. Anything else throws a `UserError`. */
+export function decodeText(bytes: Uint8Array, file = "the text", stray?: RegExp): string {
+  const text = decodeStrictly(bytes, undefined, stray);
+  if (typeof text === "string") return tidy(text);
+  throw new UserError(`this is not valid UTF-8, nor UTF-16 with a byte order mark. ${ENCODING_REMEDY}`, {
+    place: { file, line: text.line },
+  });
 }
 
-/** For a file that is read in pieces, which may end inside a character. */
-export function pieceDecoder(encoding: string): { write(bytes: Buffer): string; end(): string | undefined } {
-  return iconv().getDecoder(encoding as Iconv.Encoding);
+/** For a file that is only shown or searched, in pieces. What cannot be read becomes U+FFFD. */
+export class LenientDecoder {
+  /** Whether that has happened. Whoever shows the text must then say so. */
+  lossy = false;
+  readonly #strict: InstanceType<typeof Encoding.TextDecoder>;
+  readonly #loose: InstanceType<typeof Encoding.TextDecoder>;
+
+  constructor(start: Uint8Array) {
+    const { TextDecoder } = codec();
+    this.#strict = new TextDecoder(detectEncoding(start), { fatal: true });
+    this.#loose = new TextDecoder(detectEncoding(start));
+  }
+
+  /** With `stream`, more is to come, so the bytes may end inside a character. */
+  decode(bytes: Uint8Array, stream: boolean): string {
+    try {
+      this.lossy ||= this.#strict.decode(bytes, { stream }).includes("\0");
+    } catch {
+      this.lossy = true;
+    }
+    return this.#loose.decode(bytes, { stream });
+  }
 }
 
-/** Text as editors and spreadsheets save it, without a byte order mark and with `\n` line ends. */
-export function decodeText(bytes: Uint8Array): string {
-  return decodeAs(bytes, encodingOf(bytes));
+export interface ShownText {
+  text: string;
+  lossy: boolean;
+}
+
+/** `decodeText` by a `LenientDecoder`. */
+export function showText(bytes: Uint8Array, isCut = false): ShownText {
+  const decoder = new LenientDecoder(bytes);
+  return { text: tidy(decoder.decode(bytes, isCut)), lossy: decoder.lossy };
 }
 
 /** `bytes` with `edit` made to their text, in the same encoding and with the same mark and line ends. */
 export function editText(bytes: Buffer, edit: (text: string) => string): Buffer {
-  const unicode = detectEncoding(bytes);
-  const encoding = unicode === "utf-8" ? encodingOf(bytes) : unicode;
-  const raw = iconv().decode(bytes, encoding, { stripBOM: false });
-  const [before, after] = [decodeText(bytes), edit(decodeText(bytes))];
+  const before = decodeText(bytes);
+  const [encoding, raw, after] = [detectEncoding(bytes), decodeStrictly(bytes) as string, edit(before)];
   const ends = raw.match(/\r\n?|\n/g) ?? [];
   /** Each line keeps its own end, since a line break inside a cell may differ from those of the rows. */
   const withEnds = (text: string, line: number): string => text.replace(/\n/g, () => ends[line++] ?? ends[0] ?? "\n");
-  if (after.startsWith(before))
-    return Buffer.concat([bytes, iconv().encode(withEnds(after.slice(before.length), ends.length), encoding)]);
-  return iconv().encode((raw.startsWith("\ufeff") ? "\ufeff" : "") + withEnds(after, 0), encoding);
+  const edited = after.startsWith(before)
+    ? raw + withEnds(after.slice(before.length), ends.length)
+    : (raw.startsWith("\ufeff") ? "\ufeff" : "") + withEnds(after, 0);
+  const encoded = Buffer.from(edited, encoding === "utf-8" ? "utf8" : "utf16le");
+  return encoding === "utf-16be" ? encoded.swap16() : encoded;
 }
 
 /** Data copied from a chat often arrives inside a Markdown fence. Its lines are blanked, so line numbers hold. */
@@ -97,7 +119,7 @@ const REMEDIES: Record<string, string> = {
 };
 
 /** Reads a user's file, or throws a `UserError` that names it. */
-export function readText(file: string, maxBytes: number = MAX_INPUT_BYTES): string {
+export function readBytes(file: string, maxBytes: number = MAX_INPUT_BYTES): Buffer {
   let bytes: Buffer | undefined;
   try {
     if (statSync(file).size <= maxBytes) bytes = readFileSync(file);
@@ -109,5 +131,10 @@ export function readText(file: string, maxBytes: number = MAX_INPUT_BYTES): stri
       place: { file },
     });
   }
-  return decodeText(bytes);
+  return bytes;
+}
+
+/** Reads a user's file as `decodeText` does, or throws a `UserError` that names it. */
+export function readText(file: string, maxBytes: number = MAX_INPUT_BYTES): string {
+  return decodeText(readBytes(file, maxBytes), file);
 }

@@ -2,7 +2,7 @@ import { UserError } from "../base/errors.js";
 import { pace } from "../base/pace.js";
 import type { RunCase, Trial } from "../bench/results.js";
 import { columnKey, scanTable, type TableRow } from "../files/table.js";
-import { readText } from "../files/text.js";
+import { decodeText, readBytes } from "../files/text.js";
 import { type CsvCell, formatCsv } from "../text/csv.js";
 import { shorten } from "../text/escape.js";
 
@@ -97,7 +97,8 @@ function parseShare(text: string): number {
 
 /** Reads `trials.csv`, ours or one made by hand. A tool recall row with no rank is a trial that failed. */
 export async function readTrials(file: string, { signal, onProgress }: ReadOptions = {}): Promise<TrialsFile> {
-  const table = scanTable(readText(file), file, REQUIRED);
+  // Earlier releases wrote a prompt's NUL as it was, so one is refused only in or just after the first line.
+  const table = scanTable(decodeText(readBytes(file), file, /^.*\n?\0/), file, REQUIRED);
   const readers = new Map([...COLUMNS, ...MORE_COLUMNS].map((name) => [name, table.column(name)]));
   const conductColumns = Object.entries(CONDUCT_COLUMNS).filter(([column]) =>
     table.header.cells.some((cell) => columnKey(cell) === columnKey(column)),

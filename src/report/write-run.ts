@@ -5,6 +5,7 @@ import { isBare, type Run } from "../bench/results.js";
 import { isInside } from "../files/confine.js";
 import { replaceFiles } from "../files/folder.js";
 import { parseObject } from "../files/json.js";
+import { showText } from "../files/text.js";
 import type { Summary } from "../score/summary.js";
 import { renderHtml } from "./html/render.js";
 import { renderMarkdown } from "./markdown.js";
@@ -44,7 +45,7 @@ export async function writeReports(folder: string, run: Run, summary: Summary): 
 
 function earlierRecord(folder: string): JsonObject {
   const file = join(folder, RUN_FILES.record);
-  return (existsSync(file) && parseObject(readFileSync(file, "utf8"))) || {};
+  return (existsSync(file) && parseObject(showText(readFileSync(file)).text)) || {};
 }
 
 /** The spool may hold a server's own calls too, so only the files that the earlier run listed are its own. */

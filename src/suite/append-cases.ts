@@ -1,6 +1,6 @@
 // Adds cases to a user's file, in its own format and encoding, and leaves every row as it is.
 
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isUserError, UserError } from "../base/errors.js";
@@ -9,7 +9,7 @@ import { toCases } from "../bench/cases.js";
 import { writeAtomic } from "../files/atomic.js";
 import { parseObject } from "../files/json.js";
 import { columnKey, parseTable } from "../files/table.js";
-import { decodeText, editText } from "../files/text.js";
+import { decodeText, editText, readBytes } from "../files/text.js";
 import { formatCsv } from "../text/csv.js";
 import { caseListKeys, readCaseFile } from "./case-files.js";
 
@@ -65,23 +65,15 @@ function addToYaml(text: string, _file: string, cases: NewCase[]): string {
 
 /** The file's bytes with these cases added. It throws if they, and all that were there, would not read back. */
 export function withCasesAdded(file: string, cases: NewCase[]): Buffer {
-  const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
+  const bytes = existsSync(file) ? readBytes(file) : Buffer.alloc(0);
   const kind = extname(file).toLowerCase();
   const add = kind.includes("json") ? addToJson : /^\.ya?ml$/.test(kind) ? addToYaml : addToTable;
   const read = (content: Buffer): unknown[] => {
-    const text = decodeText(content);
+    const text = decodeText(content, file);
     const found = text.trim() ? toCases(readCaseFile(file, [], text)) : [];
     return found.map(({ prompt, expected, relevant, namedGroup }) => [prompt, expected ?? relevant, namedGroup]);
   };
   const wanted = [...read(bytes), ...cases.map(({ prompt, expected, group }) => [prompt, expected, group])];
-  const fits = (added: string): boolean => decodeText(editText(bytes, (text) => text + added)).endsWith(added);
-  const misfit = !fits(cases.map(({ prompt }) => prompt).join(" ")) && cases.find(({ prompt }) => !fits(prompt));
-  if (misfit) {
-    const fault = `this file's encoding cannot hold ${JSON.stringify(misfit.prompt)}`;
-    throw new UserError(`${fault}. Save it as UTF-8, and run this again: no request is paid for twice.`, {
-      place: { file },
-    });
-  }
   try {
     const edited = editText(bytes, (text) => add(text, file, cases));
     if (isDeepStrictEqual(read(edited), wanted)) return edited;

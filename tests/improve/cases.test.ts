@@ -148,7 +148,7 @@ describe("adding cases", () => {
 
   it.each([
     ["a.yaml", Buffer.from(`[${OLD}]`), "without changing it"],
-    ["a.csv", Buffer.from("prompt,expected\nLe café est prêt,track\n", "latin1"), 'cannot hold "To Łódź"'],
+    ["a.csv", Buffer.from("prompt,expected\nLe café est prêt,track\n", "latin1"), "a.csv:2: this is not valid UTF-8"],
   ])("leaves %s alone when it cannot add to it", async (name, content, error) => {
     const file = join(folder({ [name]: content }), name);
     await expect(appendCases(file, added("To Łódź"))).rejects.toThrow(error);

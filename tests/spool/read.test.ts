@@ -67,6 +67,17 @@ test.each([
   expect(await read(content)).toEqual({ records: MANY.trim().split("\n").map(parseRecord), faults: [] });
 });
 
+test("a damaged byte costs its line, and is not read as another tool's name", async () => {
+  const damaged = Buffer.from(JSON.stringify(foreignRecord({ tool: "caf\xe9" })), "latin1");
+  const { records, faults } = await read(
+    Buffer.concat([Buffer.from(`${GOOD}\n`), damaged, Buffer.from(`\n${GOOD}\n`)]),
+  );
+  expect([records.length, faults]).toMatchObject([
+    2,
+    [{ line: 2, reason: expect.stringContaining("not valid UTF-8") }],
+  ]);
+});
+
 test("a bad line costs that line only", async () => {
   const wrong = (fields) => JSON.stringify(foreignRecord(fields));
   const { records, faults } = await read(

@@ -1,9 +1,10 @@
 import { join } from "node:path";
+import { holdsCredentials } from "../../files/credentials.js";
 import { defineTool, Refusal, type Tool } from "../../provider.js";
-import { shorten } from "../../text/escape.js";
-import { headText } from "./file-text.js";
+import { unreadableNotes } from "../../text/unreadable.js";
+import { fileKind } from "./file-text.js";
 import { globFromRoot, locate } from "./paths.js";
-import { cutAdvice, filesResult, MAX_ROWS, READ_ONLY } from "./results.js";
+import { binaryRefusal, cutAdvice, filesResult, MAX_ROWS, READ_ONLY } from "./results.js";
 import { ripgrep } from "./ripgrep.js";
 import { matchingFiles } from "./walk.js";
 
@@ -14,7 +15,7 @@ const MAX_COLUMNS = 300;
 
 /** One thread searches the files in the order given, so that the same matches are kept at every cut. */
 const FLAGS = [
-  ...["--threads=1", "--no-mmap", "--crlf", "--null", "--with-filename", "--line-number", "--no-heading"],
+  ...["--threads=1", "--no-mmap", "--text", "--crlf", "--null", "--with-filename", "--line-number", "--no-heading"],
   ...[`--max-columns=${MAX_COLUMNS}`, "--max-columns-preview"],
 ];
 
@@ -35,11 +36,21 @@ interface Match {
 async function filesInScope(root: string, { path, glob }: GrepArguments, signal: AbortSignal): Promise<string[]> {
   const scope = await locate(root, path ?? ".");
   if (scope.stats.isFile()) {
-    if (headText(scope.real) === undefined) throw new Refusal(`"${path}" is a binary file. Only text is searched.`);
+    if (fileKind(scope.real) !== "text") throw binaryRefusal(scope.path, scope.stats.size);
     return [scope.path];
   }
   const files = await matchingFiles(root, glob?.trim() ? globFromRoot(root, glob) : undefined, signal);
-  return scope.path ? files.filter((file) => file.startsWith(`${scope.path}/`)) : files;
+  const prefix = scope.path && `${scope.path}/`;
+  return files.filter((file) => file.startsWith(prefix) && !holdsCredentials(`${root}/${file}`));
+}
+
+/** A file that has gone since ripgrep read it counts as binary. */
+function kindOf(root: string, path: string): ReturnType<typeof fileKind> {
+  try {
+    return fileKind(join(root, path));
+  } catch {
+    return "binary";
+  }
 }
 
 function* batchesOf(files: string[]): Generator<string[]> {
@@ -64,12 +75,15 @@ async function firstMatches(
   signal: AbortSignal,
 ): Promise<Match[]> {
   const matches: Match[] = [];
+  let file = { path: "", isText: false };
   for (const batch of batchesOf(files)) {
     for await (const records of ripgrep([...FLAGS, ...flags, "--", ...batch], { cwd: root, separator: "\n", signal })) {
       for (const record of records) {
         const end = record.indexOf("\0");
-        // A record with no NUL is ripgrep's note that a binary file matches.
-        if (end >= 0) matches.push({ path: record.slice("./".length, end), line: record.slice(end + 1).trimEnd() });
+        const path = record.slice("./".length, end);
+        // ripgrep's own test would drop a text file's matches for one NUL anywhere in it.
+        if (path !== file.path) file = { path, isText: kindOf(root, path) === "text" };
+        if (file.isText) matches.push({ path, line: record.slice(end + 1).trimEnd() });
         if (matches.length === wanted) return matches;
       }
     }
@@ -77,16 +91,16 @@ async function firstMatches(
   return matches;
 }
 
-/** ripgrep prints a file's own bytes, so a line in an older encoding is taken from the decoded file. */
-function decodedLines(root: string, matches: Match[]): string[] {
-  let file: { path: string; lines?: string[] } | undefined;
-  return matches.map(({ path, line }) => {
-    if (!line.includes("\ufffd")) return `${path}:${line}`;
-    if (file?.path !== path) file = { path, lines: headText(join(root, path))?.split("\n") };
-    const number = Number.parseInt(line, 10);
-    const text = file.lines?.[number - 1];
-    return `${path}:${text === undefined ? line : `${number}:${shorten(text.trimEnd(), MAX_COLUMNS)}`}`;
-  });
+/** The files in which text could be missed. No class of characters matches a byte that is not valid UTF-8. */
+async function unreadableAmong(root: string, files: string[], signal: AbortSignal): Promise<string[]> {
+  const flags = ["--files-with-matches", "--null", "--text", "--invert-match", "--regexp=^[^\\x00]*$", "--"];
+  const found: string[] = [];
+  for (const batch of batchesOf(files)) {
+    for await (const paths of ripgrep([...flags, ...batch], { cwd: root, separator: "\0", signal })) {
+      found.push(...paths.map((path) => path.slice("./".length)).filter((path) => kindOf(root, path) !== "binary"));
+    }
+  }
+  return found;
 }
 
 export function grepTool(root: string): Tool {
@@ -119,16 +133,14 @@ export function grepTool(root: string): Tool {
       const limit = Math.min(args.limit, MAX_ROWS);
       const flags = [args.ignoreCase ? "--ignore-case" : "--case-sensitive", `--regexp=${args.pattern}`];
       const matches = await firstMatches(root, flags, files, limit + 1, signal);
-      if (matches.length === 0) return filesResult(["No line matches."], []);
       const shown = matches.slice(0, limit);
-      const lines = decodedLines(root, shown);
-      if (matches.length > limit) {
-        lines.push(`[Cut at ${limit} lines; more match. ${cutAdvice(limit, "the pattern, path or glob")}]`);
-      }
-      return filesResult(
-        lines,
-        shown.map((match) => match.path),
-      );
+      const paths = [...new Set(shown.map(({ path }) => path))];
+      const lines = shown.length ? shown.map(({ path, line }) => `${path}:${line}`) : ["No line matches."];
+      const isCut = matches.length > limit;
+      if (isCut) lines.push(`[Cut at ${limit} lines; more match. ${cutAdvice(limit, "the pattern, path or glob")}]`);
+      // A cut result does not claim to be whole, so the files that it does not show need no second look.
+      lines.push(...unreadableNotes(await unreadableAmong(root, isCut ? paths : files, signal)));
+      return filesResult(lines, paths);
     },
   );
 }

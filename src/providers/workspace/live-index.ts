@@ -1,5 +1,6 @@
 import { lstatSync, type Stats } from "node:fs";
 import { sep } from "node:path";
+import { holdsCredentials } from "../../files/credentials.js";
 import type { CallContext, SearchHit } from "../../provider.js";
 import { HEAD_BYTES, headText } from "./file-text.js";
 import { FileRanking } from "./ranking.js";
@@ -23,6 +24,7 @@ export class LiveIndex {
   /** Every file seen, with no stamp if it must be read again. */
   readonly #stamps = new Map<string, Stamp | undefined>();
   readonly #tooLong = new Set<string>();
+  readonly #lossy = new Set<string>();
   /** Each waiting call, with the progress that it was last told of: progress may only ever rise. */
   readonly #waiting = new Map<CallContext, number>();
   #queue: Promise<unknown> = Promise.resolve();
@@ -35,6 +37,11 @@ export class LiveIndex {
   /** How many text files are longer than what is indexed of them. */
   get partlyIndexed(): number {
     return this.#tooLong.size;
+  }
+
+  /** The files that are not valid UTF-8, and are indexed only as far as they could be read. */
+  get unreadable(): string[] {
+    return [...this.#lossy];
   }
 
   search(query: string): SearchHit[] {
@@ -53,7 +60,7 @@ export class LiveIndex {
   async #pass(signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     const startedAt = performance.now();
-    const paths = await visibleFiles(this.#root, signal);
+    const paths = (await visibleFiles(this.#root, signal)).filter((path) => !holdsCredentials(this.#root + sep + path));
     const present = new Set(paths);
     const gone = [...this.#stamps.keys()].filter((path) => !present.has(path));
     await inSlices(gone, signal, (path) => this.#forget(path));
@@ -79,10 +86,11 @@ export class LiveIndex {
     const file = this.#root + sep + path;
     let stats: Stats;
     let text: string | undefined;
+    let lossy: boolean;
     try {
       stats = lstatSync(file);
       if (isUnchanged(this.#stamps.get(path), stats)) return false;
-      text = headText(file);
+      ({ text, lossy } = headText(file));
     } catch {
       // Deleted since the walk, or not ours to read.
       this.#forget(path);
@@ -91,6 +99,7 @@ export class LiveIndex {
     this.#forget(path);
     if (text !== undefined) this.#ranking.set(path, text);
     if (text !== undefined && stats.size > HEAD_BYTES) this.#tooLong.add(path);
+    if (lossy) this.#lossy.add(path);
     const { size, mtimeMs, ctimeMs } = stats;
     this.#stamps.set(path, Math.abs(Date.now() - ctimeMs) < CLOCK_TICK_MS ? undefined : { size, mtimeMs, ctimeMs });
     return true;
@@ -99,6 +108,7 @@ export class LiveIndex {
   #forget(path: string): void {
     this.#stamps.delete(path);
     this.#tooLong.delete(path);
+    this.#lossy.delete(path);
     this.#ranking.delete(path);
   }
 }

@@ -1,8 +1,9 @@
 import type { Stats } from "node:fs";
 import { stat } from "node:fs/promises";
-import { isAbsolute } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { codeOf } from "../../base/errors.js";
 import { relativePosix } from "../../files/confine.js";
+import { holdsCredentials } from "../../files/credentials.js";
 import { confine, Refusal } from "../../provider.js";
 
 export interface Located {
@@ -28,6 +29,9 @@ export async function locate(root: string, given: string): Promise<Located> {
   });
   if (!stats.isFile() && !stats.isDirectory()) {
     throw new Refusal(`"${given}" is a pipe, socket or device. Only regular files and folders are read.`);
+  }
+  if (stats.isFile() && [real, resolve(root, given)].some(holdsCredentials)) {
+    throw new Refusal(`"${given}" is a kind of file that holds credentials, so it is not served.`);
   }
   return { real, path, stats };
 }

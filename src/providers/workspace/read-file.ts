@@ -1,12 +1,13 @@
 import { defineTool, Refusal, type Tool } from "../../provider.js";
+import { unreadableNotes } from "../../text/unreadable.js";
 import { textPieces } from "./file-text.js";
 import { locate } from "./paths.js";
-import { filesResult, READ_ONLY } from "./results.js";
+import { binaryRefusal, filesResult, READ_ONLY } from "./results.js";
 
 const MAX_LINES = 5000;
 const MAX_RESULT_BYTES = 1024 * 1024;
-/** Room for the heading, apart from its path, and for the notes after the last line. */
-const NOTE_BYTES = 256;
+/** Room for the heading and for the notes after the last line, apart from the path in each. */
+const NOTE_BYTES = 512;
 
 interface Range {
   first: number;
@@ -66,11 +67,12 @@ export function readFileTool(root: string): Tool {
     async ({ path: given, startLine: first = 1, lineCount = Number.POSITIVE_INFINITY }, { signal }) => {
       const { real, path, stats } = await locate(root, given);
       if (stats.isDirectory()) throw new Refusal(`"${given}" is a folder. Name a file, or list the folder.`);
-      const pieces = textPieces(real);
-      if (!pieces) throw new Refusal(`"${given}" is a binary file of ${stats.size} bytes. Only text is read.`);
+      const content = textPieces(real);
+      if (!content) throw binaryRefusal(given, stats.size);
 
-      const maxBytes = MAX_RESULT_BYTES - NOTE_BYTES - Buffer.byteLength(path);
-      const { text, total } = await scan(pieces, { first, count: Math.min(lineCount, MAX_LINES), maxBytes }, signal);
+      const maxBytes = MAX_RESULT_BYTES - NOTE_BYTES - 2 * Buffer.byteLength(path);
+      const range = { first, count: Math.min(lineCount, MAX_LINES), maxBytes };
+      const { text, total } = await scan(content.pieces, range, signal);
       if (total === 0) return filesResult([`${path}: the file is empty (0 lines)`], [path]);
       if (first > total) throw new Refusal(`"${given}" ends at line ${total}. Give a startLine from 1 to ${total}.`);
 
@@ -81,6 +83,7 @@ export function readFileTool(root: string): Tool {
         const reason = lines.length < lineCount && !lineIsCut ? `Cut at ${MAX_LINES} lines or 1 MiB. ` : "";
         notes.push(`[${reason}Continue with startLine ${last + 1}.]`);
       }
+      if (content.isLossy()) notes.push(...unreadableNotes([path]));
       return filesResult([`${path}: lines ${first}-${last} of ${total}`, ...lines, ...notes], [path]);
     },
   );

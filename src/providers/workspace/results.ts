@@ -1,4 +1,5 @@
-import { type ToolAnnotations, type ToolResult, textResult } from "../../provider.js";
+import { ENCODING_REMEDY } from "../../files/text.js";
+import { Refusal, type ToolAnnotations, type ToolResult, textResult } from "../../provider.js";
 
 export const READ_ONLY: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 
@@ -11,6 +12,11 @@ export const MAX_ROWS = 1000;
  */
 export function filesResult(lines: string[], paths: string[]): ToolResult {
   return { ...textResult(lines.join("\n")), _meta: { "tooltrial/items": [...new Set(paths)] } };
+}
+
+export function binaryRefusal(path: string, size: number): Refusal {
+  const otherwise = `Is it text in UTF-32, or in UTF-16 with no byte order mark? ${ENCODING_REMEDY}`;
+  return new Refusal(`"${path}" is a binary file of ${size} bytes. Only text is read. ${otherwise}`);
 }
 
 /** What to do about a listing that stopped at `limit` rows. */

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { defineTool, Refusal, type SearchHit, type Tool, words } from "../../provider.js";
+import { unreadableNotes } from "../../text/unreadable.js";
 import { HEAD_BYTES, headText } from "./file-text.js";
 import { LiveIndex } from "./live-index.js";
 import { bestLine } from "./passages.js";
@@ -10,7 +11,7 @@ const MAX_QUERY_CHARS = 10_000;
 
 function rowOf(root: string, { id, passage }: SearchHit, query: Set<string>): string {
   try {
-    const line = bestLine(headText(join(root, id)) ?? "", passage, query);
+    const line = bestLine(headText(join(root, id)).text ?? "", passage, query);
     return line ? `${id}:${line.number}: ${line.text}` : id;
   } catch {
     // The file went away after it was ranked.
@@ -51,6 +52,7 @@ export function searchTool(root: string): Tool {
       if (index.partlyIndexed) {
         lines.push(`[Files searched in their first ${HEAD_BYTES / 2 ** 20} MiB only: ${index.partlyIndexed}]`);
       }
+      lines.push(...unreadableNotes(index.unreadable));
       return filesResult(
         lines,
         shown.map((hit) => hit.id),

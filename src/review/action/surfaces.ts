@@ -49,7 +49,7 @@ function printSurface({ command, setup }: SurfaceCommand, side: string, cwd: str
     throw new UserError(`"${name}" failed in the ${side} (${error?.message ?? `exit code ${status}`}). See the log.`);
   };
   if (setup) run("setup", setup, "inherit");
-  const printed = decodeText(run("command", command, "pipe"));
+  const printed = decodeText(run("command", command, "pipe"), `what "command" printed in the ${side}`);
   if (!/^\s*[[{]/.test(printed)) {
     throw new UserError(
       `"command" must print the surface alone, as JSON, and in the ${side} it printed ${

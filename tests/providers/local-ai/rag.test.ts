@@ -99,7 +99,7 @@ describe("the index", () => {
   it("reads files as editors save them, stays in its folder, and names what it left out", async () => {
     const root = folder({
       "utf16.txt": Buffer.from("\ufeffcafé\r\nopen", "utf16le"),
-      "latin.txt": Buffer.from("café\ropen\x1a", "latin1"),
+      "latin.txt": Buffer.from("cafe\rouvert \xe0\x1a", "latin1"),
       "binary.txt": Buffer.from("café\0\0\x01open"),
       ".hidden/a.md": "café",
       "node_modules/a.md": "café",
@@ -108,10 +108,15 @@ describe("the index", () => {
     symlinkSync(join(folder({ "private.md": "café" }), "private.md"), join(root, "out.md"));
     const { sources, notices } = await new Retriever(root, undefined).retrieve("cafe", context);
     expect(sources.map(({ path, text }) => [path, text]).sort()).toEqual([
-      ["latin.txt", "café\nopen"],
+      ["latin.txt", "cafe\nouvert \ufffd"],
       ["utf16.txt", "café\nopen"],
     ]);
-    expect(notices).toEqual(["[Not searched: binary.txt (not text), out.md (a link that leads out of the folder).]"]);
+    expect(notices).toEqual([
+      expect.stringMatching(
+        /^\[Not searched: binary.txt \(not text.*\), out.md \(a link that leads out of the folder\).]$/,
+      ),
+      expect.stringContaining("[Not valid UTF-8: latin.txt."),
+    ]);
   });
 
   it("answers from words, and says so, while vectors fail or are slow, and fuses once they are there", async () => {

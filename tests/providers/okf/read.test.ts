@@ -23,10 +23,25 @@ describe("okf_read_concept", () => {
     ["a BOM", `\ufeff${page}`],
     ["CRLF", page.replaceAll("\n", "\r\n")],
     ["UTF-16", Buffer.from(`\ufeff${page}`, "utf16le")],
-    ["Windows-1252", Buffer.from(page, "latin1")],
   ])("reads a file with %s like a clean one", async (_name, saved) => {
     const { text } = await bundleOf({ "clean.md": page, "saved.md": saved });
     expect(await text("read_concept", { conceptId: "saved" })).toBe(await text("read_concept", { conceptId: "clean" }));
+  });
+
+  test("shows what it can of a file that is not UTF-8, says so, and hands out no credentials", async () => {
+    const computation = (file) => `---\ntype: Attested Computation\ncomputation: ${file}\n---\n`;
+    const { text } = await bundleOf({
+      "old.md": Buffer.from(page, "latin1"),
+      "q.md": computation("q.sql"),
+      "q.sql": Buffer.from("-- café", "latin1"),
+      "leak.md": computation(".env"),
+      ".env": "KEY=hunter2",
+    });
+    expect(await text("read_concept", { conceptId: "old" })).toMatch(/^# Caf\ufffd.*Not valid UTF-8: old\.md.*recode/s);
+    expect(await text("search", { query: "café" })).toContain("Not valid UTF-8: old.md");
+    expect(await text("read_concept", { conceptId: "q" })).not.toContain("Not valid");
+    expect(await text("get_computation", { conceptId: "q" })).toContain("Not valid UTF-8: q.sql");
+    expect(await text("get_computation", { conceptId: "leak" })).toContain("holds credentials");
   });
 
   test.each(["", "a b", "../a", "absent", "a.md", "A", "index"])("%o is not found", async (conceptId) => {

@@ -141,6 +141,15 @@ describe("okf_append_log", () => {
     expect(file("log.md")).toBe("caf\ufffd");
   });
 
+  test("no writer rewrites what it could not read", async () => {
+    const old = Buffer.from("---\ntype: T\ntitle: caf\xe9\n---\n", "latin1");
+    const { call, text, file } = await bundleOf({ "a.md": old, "index.md": "# Kept" });
+    const concept = { conceptId: "a", frontmatterYaml: "type: T\ntitle: t\ndescription: d", body: "" };
+    expect(await call("write_concept", concept)).toMatchObject({ outcome: "refused" });
+    expect(await text("regenerate_indexes")).toMatch(/No index was written.*a\.md.*recode/);
+    expect([file("a.md"), file("index.md")]).toEqual([old.toString(), "# Kept"]);
+  });
+
   test("a write that is cancelled while it waits is not made", async () => {
     const { call, text } = await bundleOf();
     await call("append_log", { kind: "K", text: "first" });

@@ -14,7 +14,6 @@ const call = await workspace(
     "huge.txt": utf16(numbered(200_000, "\r\n")),
     "utf16.txt": utf16("café\r\nbar\r\n"),
     "bom.txt": "\ufeffcafé\r\nbar\r\n",
-    "ansi.txt": Buffer.from("café\r\nbar", "latin1"),
     "image.png": Buffer.from([0x89, 0x50, 0, 0, 1, 2]),
     "samples.raw": Buffer.from([1, 0, 2, 0, 3, 0, 4, 0]),
     "sub/a": "",
@@ -55,7 +54,7 @@ test("reads the end of a file that is too large to hold", async () => {
   );
 });
 
-test.each(["utf16.txt", "bom.txt", "ansi.txt"])("%s reads like a clean file", async (path) => {
+test.each(["utf16.txt", "bom.txt"])("%s reads like a clean file", async (path) => {
   expect((await read(path)).text).toBe(`${path}: lines 1-2 of 2\ncafé\nbar`);
 });
 

@@ -2,7 +2,7 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf } from "../../../base/errors.js";
 import { compareText } from "../../../base/values.js";
-import { decodeAs, encodingOf, isBinary } from "../../../files/text.js";
+import { ENCODING_REMEDY, type ShownText, showText } from "../../../files/text.js";
 import { confine, isRefusal } from "../../../provider.js";
 
 const DOCUMENT = /\.(txt|md|markdown)$/i;
@@ -69,14 +69,12 @@ export async function listDocuments(folder: string, signal: AbortSignal): Promis
   return listing;
 }
 
-export async function readDocument({ realPath }: DocumentFile): Promise<string> {
+export async function readDocument({ realPath }: DocumentFile): Promise<ShownText> {
+  const { text, lossy } = showText(await readFile(realPath));
   // Editors and DOS leave padding and an end-of-file mark behind.
-  const bytes = await readFile(realPath);
-  const unpadded = bytes.subarray(0, bytes.findLastIndex((byte) => byte !== 0 && byte !== 0x1a) + 1);
-  const encoding = encodingOf(unpadded);
-  if (isBinary(unpadded, encoding)) throw new Error("not text");
-  const text = decodeAs(bytes, encoding);
   let end = text.length;
   while (end > 0 && "\0\x1a".includes(text.charAt(end - 1))) end--;
-  return text.slice(0, end);
+  const unpadded = text.slice(0, end);
+  if (unpadded.includes("\0")) throw new Error(`not text, or not UTF-8. ${ENCODING_REMEDY}`);
+  return { text: unpadded, lossy: lossy && unpadded.includes("\ufffd") };
 }

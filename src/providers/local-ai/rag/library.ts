@@ -20,7 +20,7 @@ export interface Source extends Passage {
 export class Library {
   /** What the last refresh left out, each with its reason. */
   skipped: string[] = [];
-  readonly #files = new Map<string, { stamp: string; passages: IndexedPassage[] }>();
+  readonly #files = new Map<string, { stamp: string; lossy: boolean; passages: IndexedPassage[] }>();
   readonly #fullText = new Bm25Index();
   readonly #inTurn = createLimit(1);
 
@@ -28,6 +28,11 @@ export class Library {
 
   get passages(): IndexedPassage[] {
     return [...this.#files.keys()].sort().flatMap((path) => this.#files.get(path)?.passages ?? []);
+  }
+
+  /** The files that are not valid UTF-8, and are searched only as far as they could be read. */
+  get unreadable(): string[] {
+    return [...this.#files].flatMap(([path, { lossy }]) => (lossy ? path : []));
   }
 
   /** Reads what has been added or edited since the last time, and forgets what has gone. */
@@ -42,14 +47,14 @@ export class Library {
       }
       for (const file of files.filter(({ path }) => !this.#files.has(path))) {
         signal.throwIfAborted();
-        const text = await readDocument(file).catch((error: unknown) => {
+        const read = await readDocument(file).catch((error: unknown) => {
           skipped.push(`${file.path} (${codeOf(error) ?? messageOf(error)})`);
         });
-        if (text === undefined) continue;
-        const passages = splitPassages(file.path, text);
+        if (!read) continue;
+        const passages = splitPassages(file.path, read.text);
         const name = file.path.replace(/\.\w+$/, "");
         for (const passage of passages) this.#fullText.set(passage.id, `${name}\n${passage.text}`);
-        this.#files.set(file.path, { stamp: file.stamp, passages });
+        this.#files.set(file.path, { stamp: file.stamp, lossy: read.lossy, passages });
       }
       this.skipped = skipped.sort();
     }, signal);

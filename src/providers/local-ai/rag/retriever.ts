@@ -1,5 +1,6 @@
 import { messageOf } from "../../../base/errors.js";
 import type { CallContext, ComponentHealth, Embedder } from "../../../provider.js";
+import { unreadableNotes } from "../../../text/unreadable.js";
 import type { FirstUse } from "../first-use.js";
 import { Library, type Source } from "./library.js";
 
@@ -41,6 +42,7 @@ export class Retriever {
     const { skipped } = library;
     const more = skipped.length > 5 ? `, and ${skipped.length - 5} more` : "";
     const notices = skipped.length ? [`[Not searched: ${skipped.slice(0, 5).join(", ")}${more}.]`] : [];
+    notices.push(...unreadableNotes(library.unreadable));
     if (library.passages.length === 0) {
       const remedy = "Put .txt or .md files there and call again, or answer without this tool.";
       throw new Error([`The folder ${library.folder} has no text to search. ${remedy}`, ...notices].join("\n"));

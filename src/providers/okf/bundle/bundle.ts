@@ -81,6 +81,11 @@ export function bundleLoader(root: string): () => Promise<Bundle> {
   };
 }
 
+/** The paths of the files whose text is shown with replacements. */
+export function unreadableFiles(bundle: Bundle): string[] {
+  return [...bundle.files].flatMap(([path, { lossy }]) => (lossy ? path : []));
+}
+
 export function backlinks(bundle: Bundle, id: string): string[] {
   return [...bundle.concepts.values()].filter(({ links }) => links.some((link) => link.id === id)).map(({ id }) => id);
 }

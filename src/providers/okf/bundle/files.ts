@@ -1,8 +1,7 @@
-import { isUtf8 } from "node:buffer";
 import { type Dirent, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { codeOf, messageOf } from "../../../base/errors.js";
-import { decodeAs, encodingOf } from "../../../files/text.js";
+import { detectEncoding, type ShownText, showText } from "../../../files/text.js";
 import { confine, isRefusal } from "../../../provider.js";
 import { compareIds, isExternal, parentOf } from "./ids.js";
 
@@ -47,17 +46,14 @@ export function readBytes(file: string): Buffer {
   return readFileSync(file);
 }
 
-export function isUtf8Text(bytes: Uint8Array, encoding: string = encodingOf(bytes)): boolean {
-  return encoding === "utf-8" && isUtf8(bytes);
-}
-
-export type FileText = { text: string; utf8: boolean; fault?: undefined } | { text?: undefined; fault: string };
+export type FileText =
+  (ShownText & { utf8: boolean; fault?: undefined }) | { text?: undefined; lossy?: undefined; fault: string };
 
 export function readFileText(file: string): FileText {
   try {
     const bytes = readBytes(file);
-    const encoding = encodingOf(bytes);
-    return { text: decodeAs(bytes, encoding), utf8: isUtf8Text(bytes, encoding) };
+    const { text, lossy } = showText(bytes);
+    return { text: text.replaceAll("\0", "\ufffd"), lossy, utf8: !lossy && detectEncoding(bytes) === "utf-8" };
   } catch (error) {
     return { fault: codeOf(error) ? `the file cannot be read (${codeOf(error)}).` : messageOf(error) };
   }

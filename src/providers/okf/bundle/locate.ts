@@ -1,11 +1,13 @@
 import { dirname, join, resolve } from "node:path";
-import { type ProviderHost, readText, realFolder, UserError } from "../../../provider.js";
+import { readBytes, showText } from "../../../files/text.js";
+import { type ProviderHost, realFolder, UserError } from "../../../provider.js";
 import { parseDocument } from "./document.js";
 import { MAX_FILE_BYTES } from "./files.js";
 
 function isMarked(folder: string): boolean {
   try {
-    const version = parseDocument(readText(join(folder, "index.md"), MAX_FILE_BYTES)).data.okf_version;
+    const { text } = showText(readBytes(join(folder, "index.md"), MAX_FILE_BYTES));
+    const version = parseDocument(text).data.okf_version;
     return version === null || (version !== undefined && typeof version !== "object");
   } catch {
     return false;

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { messageOf } from "../../../base/errors.js";
+import { decodeStrictly, ENCODING_REMEDY } from "../../../files/text.js";
 import { Refusal } from "../../../provider.js";
-import { isUtf8Text, MAX_FILE_BYTES, readBytes } from "../bundle/files.js";
+import { MAX_FILE_BYTES, readBytes } from "../bundle/files.js";
 import { insertEntry } from "../bundle/log.js";
 import { dayOf } from "../bundle/timestamps.js";
 import { type OkfTool, okfTool } from "./define.js";
@@ -17,8 +18,9 @@ function checkLine(name: string, value: string): string {
 function readLog(file: string): string {
   try {
     const bytes = existsSync(file) ? readBytes(file) : Buffer.alloc(0);
-    if (!isUtf8Text(bytes)) throw new Error("this is not UTF-8, so it was left as it is. Save it as UTF-8.");
-    return bytes.toString("utf8");
+    const text = decodeStrictly(bytes, "utf-8");
+    if (typeof text === "string") return text;
+    throw new Error(`line ${text.line} is not UTF-8, so the file was left as it is. ${ENCODING_REMEDY}`);
   } catch (cause) {
     throw new Error(`log.md: ${messageOf(cause)}`, { cause });
   }

@@ -8,7 +8,8 @@ import {
   type Tool,
   type ToolAnnotations,
 } from "../../../provider.js";
-import type { Bundle } from "../bundle/bundle.js";
+import { unreadableNotes } from "../../../text/unreadable.js";
+import { type Bundle, unreadableFiles } from "../bundle/bundle.js";
 import type { Concept } from "../bundle/concept.js";
 import { parseId } from "../bundle/ids.js";
 import type { BundleStore } from "../bundle/store.js";
@@ -22,6 +23,8 @@ interface OkfDefinition {
   required?: Record<string, JsonSchema>;
   /** Each of these also takes `null`, for absent. */
   optional?: Record<string, JsonSchema>;
+  /** Whether text that could not be read is missed, even where none of it is shown. */
+  searches?: boolean;
   /** For a tool that writes. */
   writes?: Pick<ToolAnnotations, "destructiveHint" | "idempotentHint">;
 }
@@ -55,7 +58,11 @@ export function okfTool<Args extends object = object>(
           for (const [key, value] of Object.entries(args)) {
             if (typeof value === "string" && value.includes("\0")) throw new Refusal(`${key} holds a NUL character.`);
           }
-          return await run(args, store, context);
+          const text = await run(args, store, context);
+          if (!definition.searches && !text.includes("\ufffd")) return text;
+          const unreadable = unreadableFiles(await store.read());
+          const own = unreadable.filter((path) => "conceptId" in args && path === `${args.conceptId}.md`);
+          return [text, ...unreadableNotes(own.length ? own : unreadable)].join("\n\n");
         } catch (cause) {
           if (LABELLED.test(messageOf(cause))) throw cause;
           throw new (isRefusal(cause) ? Refusal : Error)(`Error: ${messageOf(cause)}`, { cause });

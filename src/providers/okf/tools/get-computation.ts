@@ -1,3 +1,5 @@
+import { holdsCredentials } from "../../../files/credentials.js";
+import { unreadableNotes } from "../../../text/unreadable.js";
 import { COMPUTATION_TYPE, formatContract, inlineCode } from "../bundle/computation.js";
 import { type Concept, oneLine } from "../bundle/concept.js";
 import { readFileText, resolveReference } from "../bundle/files.js";
@@ -28,8 +30,11 @@ async function formatSource(root: string, { id, data, body }: Concept): Promise<
   }
   const reference = await resolveReference(root, id, path);
   if (reference.status !== "resolved") return `Error: the computation "${path}" ${UNRESOLVED[reference.status]}`;
-  const { text, fault } = readFileText(reference.file);
-  return text === undefined ? `Error: ${path}: ${fault}` : `File: ${path}\n${fenced({ language: "", text })}`;
+  if (holdsCredentials(reference.file))
+    return `Error: ${path}: this kind of file holds credentials, so it is not served.`;
+  const { text, lossy, fault } = readFileText(reference.file);
+  if (text === undefined) return `Error: ${path}: ${fault}`;
+  return paragraphs(`File: ${path}\n${fenced({ language: "", text })}`, ...unreadableNotes(lossy ? [path] : []));
 }
 
 export const getComputation: OkfTool = okfTool<{ conceptId: string }>(

@@ -1,5 +1,7 @@
 import { messageOf } from "../../../base/errors.js";
-import { isRefusal } from "../../../provider.js";
+import { isRefusal, Refusal } from "../../../provider.js";
+import { unreadableNotes } from "../../../text/unreadable.js";
+import { unreadableFiles } from "../bundle/bundle.js";
 import { planIndexes } from "../bundle/indexes.js";
 import { type OkfTool, okfTool } from "./define.js";
 import { bullets, paragraphs } from "./format.js";
@@ -15,9 +17,14 @@ export const regenerateIndexes: OkfTool = okfTool(
   },
   (_args, store, { signal }) =>
     store.change(signal, async (writer) => {
+      const bundle = await writer.load();
+      const [plan, unreadable] = [planIndexes(bundle), unreadableFiles(bundle)];
+      if (unreadable.length && [...plan].some(([path, text]) => unreadable.includes(path) || text.includes("\ufffd"))) {
+        throw new Refusal(`No index was written, since text would be lost. ${unreadableNotes(unreadable).join()}`);
+      }
       const written: string[] = [];
       const skipped: string[] = [];
-      for (const [path, text] of planIndexes(await writer.load())) {
+      for (const [path, text] of plan) {
         try {
           await writer.write(path, text);
           written.push(path);

@@ -46,6 +46,7 @@ function formatHit({ concept, score }: Hit, terms: string[]): string {
 export const search: OkfTool = okfTool<{ query: string; tag?: string | null }>(
   {
     name: "okf_search",
+    searches: true,
     title: "Search concepts",
     description:
       "Search the knowledge bundle's concepts by keyword, in titles, tags, descriptions and bodies. " +

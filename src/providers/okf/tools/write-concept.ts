@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../../base/errors.js";
 import { APP_VERSION } from "../../../files/locations.js";
+import { ENCODING_REMEDY } from "../../../files/text.js";
 import { type JsonObject, Refusal } from "../../../provider.js";
 import { formatFrontmatter, isFence, parseFrontmatter, textOf } from "../bundle/document.js";
-import { MAX_FILE_BYTES } from "../bundle/files.js";
+import { MAX_FILE_BYTES, readFileText } from "../bundle/files.js";
 import { ID_RULE, parseId } from "../bundle/ids.js";
 import { CONCEPT_ID, type OkfTool, okfTool } from "./define.js";
 
@@ -74,7 +75,13 @@ export const writeConcept: OkfTool = okfTool<{ conceptId: string; frontmatterYam
     const bytes = Buffer.byteLength(text);
     if (bytes > MAX_FILE_BYTES) throw new Refusal(`A concept holds at most ${MAX_FILE_BYTES >> 20} MiB. Split it.`);
     return store.change(signal, async (writer) => {
-      const state = existsSync(await writer.resolve(`${id}.md`)) ? "updated" : "new";
+      const file = await writer.resolve(`${id}.md`);
+      if (readFileText(file).lossy) {
+        throw new Refusal(
+          `${id}.md is not valid UTF-8, so a rewrite would lose what cannot be read. ${ENCODING_REMEDY}`,
+        );
+      }
+      const state = existsSync(file) ? "updated" : "new";
       await writer.write(`${id}.md`, text);
       return `Written ${id} (${state}, ${bytes} bytes). Call okf_regenerate_indexes to bring the indexes up to date.`;
     });

@@ -1,3 +1,4 @@
+import { ENCODING_REMEDY } from "../../../files/text.js";
 import { type Bundle, brokenLinks } from "../bundle/bundle.js";
 import type { Concept } from "../bundle/concept.js";
 import type { FileText } from "../bundle/files.js";
@@ -11,7 +12,7 @@ const WINDOWS_DEVICE = /(^|\/)(con|prn|aux|nul|com\d|lpt\d)([./]|$)/i;
 /** A file in another encoding is still served, but the format asks for UTF-8 and other readers insist. */
 function checkFile(path: string, file: FileText | undefined, checkText?: (text: string) => Finding[]): Finding[] {
   if (file?.text === undefined) return findings("error", path, file ? [file.fault] : []);
-  const encoding = file.utf8 ? [] : ["the file is not valid UTF-8. Save it as UTF-8."];
+  const encoding = file.utf8 ? [] : [`the file is not valid UTF-8. ${ENCODING_REMEDY}`];
   return [...findings("error", path, encoding), ...(checkText?.(file.text) ?? [])];
 }
 
