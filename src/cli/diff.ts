@@ -5,6 +5,7 @@ import { readMeasuredEffect } from "../review/diff/effect.js";
 import { formatDiffMarkdown } from "../review/diff/markdown.js";
 import { formatDiffText } from "../review/diff/text.js";
 import { formatSavedWarnings, readSavedSurface } from "../surface/saved.js";
+import { toJson } from "../text/json.js";
 import { type Command, EXIT, parseFlags } from "./command.js";
 
 const USAGE = `Usage: tooltrial diff <old.json> <new.json> [flags]
@@ -33,7 +34,7 @@ export const run: Command = async (args, io) => {
   for (const warning of surfaces.flatMap(formatSavedWarnings)) io.stderr.write(`tooltrial: ${plainText(warning)}\n`);
   const diff = await diffSurfaces(...surfaces);
 
-  if (flags.format === "json") io.stdout.write(`${JSON.stringify({ ...diff, effect }, null, 2)}\n`);
+  if (flags.format === "json") io.stdout.write(`${toJson({ ...diff, effect }, 2)}\n`);
   else if (flags.format === "md") io.stdout.write(formatDiffMarkdown(diff, { effect }));
   else io.stdout.write(formatDiffText(diff, { effect, color: io.stdout.isTTY && io.stdout.hasColors() }));
 

@@ -7,6 +7,7 @@ import { formatLintText } from "../review/lint/text.js";
 import type { SurfaceChoice } from "../sources/open.js";
 import { splitList } from "../surface/filter.js";
 import { HOSTS, LIMITS_AS_OF } from "../surface/host-limits.js";
+import { toJson } from "../text/json.js";
 import { type Command, EXIT, parseFlags } from "./command.js";
 import { withProgress } from "./progress.js";
 import { loadSurfaceFlags } from "./surface-flags.js";
@@ -62,7 +63,7 @@ export const run: Command = async (args, io) => {
   };
   const report = await withProgress(io.stderr, "Checking", lint(flags.positionals, choice, options));
 
-  io.stdout.write(flags.format === "json" ? `${JSON.stringify(report, null, 2)}\n` : formatLintText(report));
+  io.stdout.write(flags.format === "json" ? `${toJson(report, 2)}\n` : formatLintText(report));
   const failed = report.findings.some(({ severity }) => severity === "error" || flags["fail-on"] === "warning");
   return failed ? EXIT.gateFailed : EXIT.done;
 };

@@ -8,6 +8,7 @@ import { describeTarget } from "../mcp/client/target.js";
 import { type ConfiguredServer, readHostConfig, serverNamed } from "../sources/host-config.js";
 import { chooseServer, type ServerChoice } from "../sources/server-choice.js";
 import { capabilitiesNamed } from "../sources/upstream.js";
+import { toJson } from "../text/json.js";
 import { type Command, EXIT, parseFlags } from "./command.js";
 import { parseTimeLimit } from "./duration.js";
 import { parseHeaders, SERVER_FLAGS } from "./surface-flags.js";
@@ -111,7 +112,6 @@ export const run: Command = async (args, io) => {
     if (!flags.json) io.stdout.write(render(result));
   }
   const ok = results.every((result) => result.ok);
-  if (flags.json)
-    io.stdout.write(`${JSON.stringify({ schema: "tooltrial/smoke/v1", ok, servers: results }, null, 2)}\n`);
+  if (flags.json) io.stdout.write(`${toJson({ schema: "tooltrial/smoke/v1", ok, servers: results }, 2)}\n`);
   return ok ? EXIT.done : EXIT.gateFailed;
 };

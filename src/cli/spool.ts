@@ -6,6 +6,7 @@ import { callsCsv, runsCsv } from "../spool/traffic/csv.js";
 import { summarizeTraffic } from "../spool/traffic/summary.js";
 import { formatSkipped, formatTraffic } from "../spool/traffic/text.js";
 import { Traffic } from "../spool/traffic/traffic.js";
+import { toJson } from "../text/json.js";
 import { type Command, EXIT, type Io, parseFlags, widthOf } from "./command.js";
 import { withProgress } from "./progress.js";
 
@@ -87,7 +88,7 @@ export const run: Command = async (args, io) => {
 
   const summary = summarizeTraffic(traffic, { baseline: flags.baseline });
   io.stderr.write(formatSkipped(summary));
-  if (flags.json) io.stdout.write(`${JSON.stringify(summary, null, 2)}\n`);
+  if (flags.json) io.stdout.write(`${toJson(summary, 2)}\n`);
   else if (!targets.some(isStandardOutput))
     io.stdout.write(formatTraffic(summary, { verbose: flags.verbose, width: widthOf(io) }));
   return EXIT.done;

@@ -36,6 +36,13 @@ function unguardFormula(cell: string): string {
   return cell[0] === "'" && /^'+[=+\-@\t\r]/.test(cell) ? cell.slice(1) : cell;
 }
 
+/** Says `true` in a row whose cells hold escapes such as `\u001b`. In any other row, that is plain text. */
+export const ESCAPED_COLUMN = "x-escaped";
+
+function unescaped(cell: string): string {
+  return cell.replace(/\\u([\da-f]{4})/g, (_escape, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+}
+
 /** Column names match whatever their case, spaces, hyphens and underscores. */
 export function columnKey(name: string): string {
   return name.toLowerCase().replace(/[\s_-]+|^[#']+|[:*]+$/g, "");
@@ -104,6 +111,7 @@ function* readRows(text: string, delimiter: string, firstLine: number, file: str
 
 function* bodyRows(rows: Iterable<TableRow>, header: TableRow, delimiter: string, file: string): Generator<TableRow> {
   const width = header.cells.length;
+  const markAt = header.cells.map(columnKey).indexOf(columnKey(ESCAPED_COLUMN));
   for (const { line, cells } of rows) {
     if (!cells.some(Boolean) || header.cells.every((cell, index) => cell === cells[index])) continue;
     if (cells.length > width && cells.slice(width).some(Boolean)) {
@@ -112,7 +120,8 @@ function* bodyRows(rows: Iterable<TableRow>, header: TableRow, delimiter: string
         place: { file, line },
       });
     }
-    yield { line, cells: cells.map(unguardFormula) };
+    const texts = cells.map(unguardFormula);
+    yield { line, cells: markAt >= 0 && /^true$/i.test(cells[markAt] ?? "") ? texts.map(unescaped) : texts };
   }
 }
 

@@ -6,6 +6,7 @@ import { type Logger, silentLogger } from "../catalog/provider.js";
 import { writeAtomic } from "../files/atomic.js";
 import { sha256 } from "../files/json.js";
 import { cacheFolder } from "../files/locations.js";
+import { toJson } from "../text/json.js";
 import {
   type CallRequestOptions,
   type FullJudge,
@@ -42,7 +43,7 @@ function openAnswerCache(folder: string, log: Logger): AnswerCache {
     },
     async write(key, answer) {
       if (!writable) return;
-      const entry = JSON.stringify({ answer, check: sha256(key + JSON.stringify(answer)) });
+      const entry = toJson({ answer, check: sha256(key + JSON.stringify(answer)) });
       await writeAtomic(fileOf(key), entry).catch((error) => {
         if (writable)
           log.warn(`Answers are not being cached (${messageOf(error)}). Set TOOLTRIAL_CACHE to a writable folder.`);

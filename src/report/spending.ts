@@ -5,6 +5,7 @@ import type { Warning } from "../bench/results.js";
 import type { Usage } from "../models/spending.js";
 import { oneLine } from "../text/escape.js";
 import { counted, whole } from "../text/format.js";
+import { toJson } from "../text/json.js";
 import { folded } from "../text/tables.js";
 
 export const FORECAST_SCHEMA = "tooltrial/forecast/v1";
@@ -37,7 +38,7 @@ export function renderForecasts(
   forecasts: JudgeForecast[],
   { json, width, maxRequests, warnings }: ForecastOptions & { json?: boolean; width?: number; warnings?: Warning[] },
 ): string {
-  if (json) return `${JSON.stringify({ schema: FORECAST_SCHEMA, models: forecasts, warnings }, null, 2)}\n`;
+  if (json) return `${toJson({ schema: FORECAST_SCHEMA, models: forecasts, warnings }, 2)}\n`;
   const sentences = forecasts.map((each) => forecastSentence(each, { maxRequests, dryRun: true }));
   const warned = (warnings ?? []).map(({ message }) => `Warning: ${oneLine(message)}`);
   return [...sentences, ...warned, "This was a dry run, and no model was asked."]

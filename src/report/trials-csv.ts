@@ -1,9 +1,9 @@
 import { UserError } from "../base/errors.js";
 import { pace } from "../base/pace.js";
 import type { RunCase, Trial } from "../bench/results.js";
-import { columnKey, scanTable, type TableRow } from "../files/table.js";
+import { columnKey, ESCAPED_COLUMN, scanTable, type TableRow } from "../files/table.js";
 import { decodeText, readBytes } from "../files/text.js";
-import { type CsvCell, formatCsv } from "../text/csv.js";
+import { type CsvCell, formatCsv, hasControls, withEscapes } from "../text/csv.js";
 import { shorten } from "../text/escape.js";
 
 const COLUMNS = ["model", "set", "case", "group", "order", "rank", "probability", "chosen"];
@@ -23,7 +23,7 @@ const REQUIRED = ["model", "set", "case", "order", "rank"];
 
 export const TRIAL_COLUMNS = {
   required: REQUIRED,
-  all: [...COLUMNS, ...MORE_COLUMNS, ...Object.keys(CONDUCT_COLUMNS)],
+  all: [...COLUMNS, ...MORE_COLUMNS, ...Object.keys(CONDUCT_COLUMNS), ESCAPED_COLUMN],
 };
 
 /** Rows are formatted in small batches, whose many little strings die young and cost little. */
@@ -66,12 +66,13 @@ export function formatTrials(trials: readonly Trial[], cases: readonly RunCase[]
       const value = trial[field];
       return Array.isArray(value) ? value.join("|") || EMPTY_LIST : value;
     });
-  const parts = [Buffer.from(formatCsv([[...COLUMNS, ...MORE_COLUMNS, ...used.map(([column]) => column)]]))];
+  const rowOf = (trial: Trial): CsvCell[] => cellsOf(trial, prompts.get(trial.case)).concat(conductOf(trial));
+  const header = [...COLUMNS, ...MORE_COLUMNS, ...used.map(([column]) => column)];
+  const markAt = trials.some((trial) => hasControls(rowOf(trial))) ? header.push(ESCAPED_COLUMN) - 1 : -1;
+  const markedRowOf = (trial: Trial): CsvCell[] => withEscapes([...rowOf(trial), undefined], markAt);
+  const parts = [Buffer.from(formatCsv([header]))];
   for (let start = 0; start < trials.length; start += ROWS_AT_ONCE) {
-    const rows = trials
-      .slice(start, start + ROWS_AT_ONCE)
-      .map((trial) => cellsOf(trial, prompts.get(trial.case)).concat(conductOf(trial)));
-    parts.push(Buffer.from(formatCsv(rows)));
+    parts.push(Buffer.from(formatCsv(trials.slice(start, start + ROWS_AT_ONCE).map(markAt < 0 ? rowOf : markedRowOf))));
   }
   return Buffer.concat(parts);
 }

@@ -7,6 +7,7 @@ import { replaceFiles } from "../files/folder.js";
 import { parseObject } from "../files/json.js";
 import { showText } from "../files/text.js";
 import type { Summary } from "../score/summary.js";
+import { toJson } from "../text/json.js";
 import { renderHtml } from "./html/render.js";
 import { renderMarkdown } from "./markdown.js";
 import { formatTrials } from "./trials-csv.js";
@@ -17,7 +18,7 @@ export const OWN_FILES: readonly string[] = [...Object.values(RUN_FILES), "summa
 const SPOOL = "spool";
 
 export function formatJson(value: unknown): string {
-  return `${JSON.stringify(value, null, 2)}\n`;
+  return `${toJson(value, 2)}\n`;
 }
 
 /** `reports/<suite>/<UTC time>`, with names that every file system takes. */
@@ -71,7 +72,7 @@ export async function writeRun(folder: string, run: Run, summary: Summary, spool
     ...calls,
     ...reportsOf(run, summary),
   ]);
-  if (episodes.length) files.set(RUN_FILES.episodes, episodes.map((each) => `${JSON.stringify(each)}\n`).join(""));
+  if (episodes.length) files.set(RUN_FILES.episodes, episodes.map((each) => `${toJson(each)}\n`).join(""));
   const spoolFiles = calls.length ? calls.map(([name]) => name) : undefined;
   if (!isBare(record)) files.set(RUN_FILES.record, formatJson({ ...record, spoolFiles }));
   await replaceFiles(folder, files, () => [...OWN_FILES, ...earlierSpool(folder)]);

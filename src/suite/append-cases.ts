@@ -8,9 +8,10 @@ import { ANSWER_NAMES, fieldsOfKeys, PROMPT_NAMES } from "../bench/case-keys.js"
 import { toCases } from "../bench/cases.js";
 import { writeAtomic } from "../files/atomic.js";
 import { parseObject } from "../files/json.js";
-import { columnKey, parseTable } from "../files/table.js";
+import { columnKey, ESCAPED_COLUMN, parseTable } from "../files/table.js";
 import { decodeText, editText, readBytes } from "../files/text.js";
-import { formatCsv } from "../text/csv.js";
+import { formatCsv, hasControls, withEscapes } from "../text/csv.js";
+import { toJson } from "../text/json.js";
 import { caseListKeys, readCaseFile } from "./case-files.js";
 
 export interface NewCase {
@@ -33,18 +34,25 @@ function addToTable(given: string, file: string, cases: NewCase[]): string {
     (field, at) => field ?? columnKey(header.cells[at] ?? ""),
   );
   const needed = ["expected", "group", ...(fields.includes("id") ? [] : ["notes"])];
-  const added = needed.filter((field) => !fields.includes(field));
+  const cellsOf = (each: NewCase): Record<string, string> => ({ ...each, expected: each.expected.join("|") });
+  if (cases.some((each) => hasControls(Object.values(cellsOf(each))))) needed.push(ESCAPED_COLUMN);
+  const added = needed.filter((field) => !fields.map(columnKey).includes(columnKey(field)));
+  const columns = [...fields, ...added];
+  const markAt = columns.map(columnKey).indexOf(columnKey(ESCAPED_COLUMN));
   const lines = text.split("\n");
   lines[header.line - 1] += added.map((field) => delimiter + field).join("");
   const rows = cases.map((each) => {
-    const cells = new Map(Object.entries({ ...each, expected: each.expected.join("|") }));
-    return [...fields, ...added].map((field) => cells.get(field));
+    const cells = new Map(Object.entries(cellsOf(each)));
+    return withEscapes(
+      columns.map((field) => cells.get(field)),
+      markAt,
+    );
   });
   return ended(lines.join("\n")) + formatCsv(rows, delimiter);
 }
 
 function addToJson(text: string, file: string, cases: NewCase[]): string {
-  const lines = cases.map((each) => JSON.stringify(each));
+  const lines = cases.map((each) => toJson(each));
   const isCase = (json: string): boolean => {
     const value = parseObject(json);
     return value !== undefined && !Array.isArray(value.cases) && caseListKeys(value).length === 0;
@@ -60,7 +68,7 @@ function addToJson(text: string, file: string, cases: NewCase[]): string {
 function addToYaml(text: string, _file: string, cases: NewCase[]): string {
   const indent = /^( *)-(?: |$)/m.exec(text)?.[1] ?? "";
   const open = text.replace(/^(cases:)? *\[ *\]\s*(?![\s\S])/m, "$1");
-  return ended(open) + cases.map((each) => `${indent}- ${JSON.stringify(each)}\n`).join("");
+  return ended(open) + cases.map((each) => `${indent}- ${toJson(each)}\n`).join("");
 }
 
 /** The file's bytes with these cases added. It throws if they, and all that were there, would not read back. */

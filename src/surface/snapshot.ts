@@ -1,8 +1,8 @@
-import { stringifyExact } from "../base/exact-json.js";
 import { assertWalkable } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { canonicalJson, sha256 } from "../files/json.js";
 import { APP_NAME, APP_VERSION } from "../files/locations.js";
+import { toJson } from "../text/json.js";
 import type { TextSource } from "./reword.js";
 import type { Surface } from "./surface.js";
 
@@ -48,5 +48,5 @@ export function takeSnapshot(surface: Surface): Snapshot {
 
 /** The text that `--print-surface` prints. */
 export function formatSnapshot(snapshot: Snapshot): string {
-  return `${stringifyExact(snapshot, 2)}\n`;
+  return `${toJson(snapshot, 2)}\n`;
 }

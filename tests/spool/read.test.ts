@@ -72,10 +72,7 @@ test("a damaged byte costs its line, and is not read as another tool's name", as
   const { records, faults } = await read(
     Buffer.concat([Buffer.from(`${GOOD}\n`), damaged, Buffer.from(`\n${GOOD}\n`)]),
   );
-  expect([records.length, faults]).toMatchObject([
-    2,
-    [{ line: 2, reason: expect.stringContaining("not valid UTF-8") }],
-  ]);
+  expect([records.length, faults]).toMatchObject([2, [[2, expect.stringContaining("not valid UTF-8")]]]);
 });
 
 test("a bad line costs that line only", async () => {

@@ -1,6 +1,7 @@
 import type { ComponentHealth } from "../../catalog/provider.js";
 import { takeSnapshot } from "../../surface/snapshot.js";
 import type { Surface } from "../../surface/surface.js";
+import { toJson } from "../../text/json.js";
 import { type Route, type Routes, sendJson } from "./wire.js";
 
 /** The states of what runs beside the surface, such as a spool. One that is not in use gives nothing. */
@@ -23,7 +24,7 @@ export function readHealth(surface: Surface, more?: Components): Health {
 }
 
 function readOnly(read: () => unknown): Record<string, Route> {
-  const route: Route = (_request, response) => sendJson(response, `${JSON.stringify(read(), null, 2)}\n`);
+  const route: Route = (_request, response) => sendJson(response, `${toJson(read(), 2)}\n`);
   return { GET: route, HEAD: route };
 }
 

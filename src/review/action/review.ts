@@ -5,6 +5,7 @@ import { suggestName } from "../../base/suggest.js";
 import { splitList } from "../../surface/filter.js";
 import { formatSavedWarnings } from "../../surface/saved.js";
 import { counted } from "../../text/format.js";
+import { toJson } from "../../text/json.js";
 import type { SurfaceDiff } from "../diff/change.js";
 import { diffSurfaces } from "../diff/diff.js";
 import { formatDiffMarkdown } from "../diff/markdown.js";
@@ -73,8 +74,7 @@ export async function review(): Promise<void> {
   const gates = readGates();
   const { base, head } = takeSurfaces();
   const results = mkdtempSync(join(variable("RUNNER_TEMP"), "tooltrial-results-"));
-  const save = (name: string, value: unknown): void =>
-    writeFileSync(join(results, name), `${JSON.stringify(value, null, 2)}\n`);
+  const save = (name: string, value: unknown): void => writeFileSync(join(results, name), `${toJson(value, 2)}\n`);
   const before = base ?? { tools: [] };
   const diff = await diffSurfaces(before, head);
   save("base.json", before);
