@@ -1,12 +1,13 @@
 import type { Argv } from "yargs";
 import { UserError } from "../base/errors.js";
 import type { Shard, Warning } from "../bench/results.js";
-import { checkWritable, scratchIn } from "../files/folder.js";
+import { scratchIn } from "../files/folder.js";
 import { renderForecasts } from "../report/spending.js";
-import { defaultRunFolder, OWN_FILES, writeRun } from "../report/write-run.js";
+import { OWN_FILES, writeRun } from "../report/write-run.js";
 import { summarize } from "../score/summarize.js";
 import { forecastSuite, runSuite } from "../suite/run-suite.js";
 import { type Command, EXIT, parseFlags, textFlag, widthOf } from "./command.js";
+import { chooseOutput } from "./output.js";
 import { progressLine } from "./progress.js";
 import { declareResultFlags, deliverResults } from "./results.js";
 import { readSuite, rerunOf, runOptions, SUITE_FLAGS } from "./suite-flags.js";
@@ -49,8 +50,7 @@ export const run: Command = async (args, io) => {
     );
   }
   const suite = { ...readSuite(flags, "bench"), split: flags.split === "all" ? undefined : flags.split };
-  const out = flags.out ?? defaultRunFolder(suite.name, new Date().toISOString());
-  if (!flags["dry-run"]) await checkWritable(out, OWN_FILES);
+  const out = await chooseOutput(flags, suite.name, OWN_FILES, io);
 
   const progress = progressLine(io.stderr, "Preparing the trials");
   const options = { ...runOptions(flags, io, progress), checkJudge: flags["check-judge"], shard };

@@ -53,4 +53,4 @@ await flush(writeOut);
 await setImmediate();
 const lastWords = lost && `tooltrial: standard output could not be written (${lost.message}). Send it elsewhere.\n`;
 await settlesWithin(STDERR_DEADLINE_MS, flush(writeError, lastWords));
-process.exit(lost && code !== EXIT.interrupted ? EXIT.couldNotRun : code);
+process.exit(lost && code === EXIT.done ? EXIT.couldNotRun : code);

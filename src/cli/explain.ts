@@ -1,15 +1,16 @@
 import { join } from "node:path";
 import { UserError } from "../base/errors.js";
-import { checkWritable, replaceFiles } from "../files/folder.js";
+import { replaceFiles } from "../files/folder.js";
 import { explainSuite, forecastExplanation } from "../improve/explain.js";
 import { renderExplanationText } from "../report/explanation.js";
 import { renderExplanationHtml } from "../report/html/explanation.js";
 import { renderForecasts } from "../report/spending.js";
-import { defaultRunFolder, formatJson } from "../report/write-run.js";
+import { formatJson } from "../report/write-run.js";
 import { splitList } from "../surface/filter.js";
 import { oneLine } from "../text/escape.js";
 import { counted } from "../text/format.js";
 import { type Command, EXIT, parseFlags, textFlag, widthOf } from "./command.js";
+import { chooseOutput } from "./output.js";
 import { progressLine } from "./progress.js";
 import { readSuite, runOptions, SUITE_FLAGS } from "./suite-flags.js";
 
@@ -35,8 +36,7 @@ export const run: Command = async (args, io) => {
     if (flags.model) throw new UserError("explain asks one judge. Give --model once.");
     say(`explain asks the suite's first judge, ${suite.models[0]?.reference}. --model names another.`);
   }
-  const out = flags.out ?? defaultRunFolder(suite.name, new Date().toISOString());
-  if (!flags["dry-run"]) await checkWritable(out, Object.values(FILES));
+  const out = await chooseOutput(flags, suite.name, Object.values(FILES), io);
 
   const progress = progressLine(io.stderr, "Preparing the trials");
   const options = { ...runOptions(flags, io, progress), tools: flags.tool && splitList(flags.tool) };

@@ -3,16 +3,17 @@
 import { UserError } from "../base/errors.js";
 import type { JudgeForecast } from "../bench/forecast.js";
 import type { Run, Warning } from "../bench/results.js";
-import { checkWritable, replaceFiles } from "../files/folder.js";
+import { replaceFiles } from "../files/folder.js";
 import type { Improvement } from "../improve/workbench.js";
 import type { Waiting } from "../improve/writer.js";
 import { type Layout, renderWaiting } from "../report/improvement.js";
 import { renderForecasts } from "../report/spending.js";
-import { defaultRunFolder, formatJson, OWN_FILES, writeRun } from "../report/write-run.js";
+import { formatJson, OWN_FILES, writeRun } from "../report/write-run.js";
 import type { RunOptions } from "../suite/run-suite.js";
 import type { Suite, SuiteOverrides } from "../suite/suite.js";
 import { oneLine } from "../text/escape.js";
 import { EXIT, type Io, textFlag, widthOf } from "./command.js";
+import { chooseOutput, sayUnwritten } from "./output.js";
 import { progressLine } from "./progress.js";
 import { readSuite, runOptions, SUITE_FLAGS, type SuiteFlags } from "./suite-flags.js";
 
@@ -46,7 +47,7 @@ export interface Work<Result> {
   forecast(suite: Suite, options: RunOptions): Promise<JudgeForecast[]>;
   run(
     suite: Suite,
-    options: RunOptions & { onStep(topic: string, detail: string): void },
+    options: RunOptions & { onStep(topic: string, detail: string): void; onUnwritten(error: unknown): void },
   ): Promise<Waiting | { result: Result; run?: Run }>;
   render(result: Result, layout: Layout): string;
 }
@@ -58,9 +59,8 @@ export async function improve<Result extends object>(flags: Flags, io: Io, work:
   if (flags.model && suite.models.length > 1)
     throw new UserError(`${command} asks one judge. Give --model once, and another to --confirm.`);
   if (flags.sets && suite.sets.length > 1) throw new UserError(`${command} starts from one set. Give --sets one name.`);
-  const out = flags.out ?? defaultRunFolder(suite.name, new Date().toISOString());
   const resultFile = `${command}.json`;
-  if (!flags["dry-run"] && !work.overrides.drafting) await checkWritable(out, [...OWN_FILES, resultFile]);
+  const out = await chooseOutput(flags, suite.name, work.overrides.drafting ? [] : [...OWN_FILES, resultFile], io);
 
   const progress = progressLine(io.stderr, "Preparing");
   const options = { ...runOptions(flags, io, progress), onStep: progress.step };
@@ -75,18 +75,21 @@ export async function improve<Result extends object>(flags: Flags, io: Io, work:
     io.stdout.write(renderForecasts(forecasts, { ...layout, json: flags.json, maxRequests, warnings }));
     return EXIT.done;
   }
-  const outcome = await work.run(suite, options).finally(progress.clear);
+  const unwritten: unknown[] = [];
+  const onUnwritten = (error: unknown): void => void unwritten.push(error);
+  const outcome = await work.run(suite, { ...options, onUnwritten }).finally(progress.clear);
   if ("brief" in outcome) {
     io.stdout.write(flags.json ? formatJson(outcome) : renderWaiting(outcome, layout));
     return EXIT.done;
   }
   const { result, run } = outcome;
   io.stdout.write(flags.json ? formatJson(result) : work.render(result, layout));
+  for (const error of unwritten) sayUnwritten(error, io);
   const { summary } = result as Partial<Improvement>;
   if (run && summary) {
     await writeRun(out, run, summary);
     await replaceFiles(out, new Map([[resultFile, formatJson(result)]]));
     io.stderr.write(`${oneLine(`Results are in ${out}`)}\n`);
   }
-  return EXIT.done;
+  return unwritten.length ? EXIT.couldNotRun : EXIT.done;
 }

@@ -34,5 +34,6 @@ export const run: Command = async (args, io) => {
   });
   const trial = await withProgress(io.stderr, "Listing the tools", writing);
   io.stdout.write(plainText(nextSteps(trial)));
+  if (trial.fault) throw trial.fault;
   return EXIT.done;
 };

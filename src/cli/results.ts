@@ -10,6 +10,7 @@ import type { SummaryOptions } from "../score/summarize.js";
 import type { Summary } from "../score/summary.js";
 import { oneLine } from "../text/escape.js";
 import { EXIT, type Io, widthOf } from "./command.js";
+import { sayUnwritten } from "./output.js";
 
 export interface ResultFlags {
   out?: string;
@@ -22,9 +23,8 @@ export interface ResultFlags {
 }
 
 /** Reads a flag's value, in points, as a share. */
-export function pointsFlag(flag: string): (given: string | string[]) => number {
-  return (given) => {
-    const text = [given].flat().at(-1) ?? "";
+export function pointsFlag(flag: string): (text: string) => number {
+  return (text) => {
     const value = /^\d*\.?\d+%?$/.test(text) ? Number.parseFloat(text) : Number.NaN;
     if (value <= 100) return value / 100;
     throw new UserError(`--${flag} takes points from 0 to 100, such as 3, not "${text}".`);
@@ -72,14 +72,21 @@ export async function deliverResults(
   io.stdout.write(
     flags.json ? formatJson(summary) : renderText(summary, { verbose: flags.verbose, width: widthOf(io) }),
   );
+  let isUnwritten = false;
   if (flags.out) {
-    await write(flags.out, run, summary);
-    say(`Results are in ${flags.out}`);
+    try {
+      await write(flags.out, run, summary);
+      say(`Results are in ${flags.out}`);
+    } catch (error) {
+      sayUnwritten(error, io);
+      isUnwritten = true;
+    }
   }
   const { status, reasons } = applyGates(summary, {
     failOnWorse: flags["fail-on"] === "worse",
     maxLoss: flags["max-loss"],
   });
   for (const reason of reasons) say(`tooltrial: ${status === "failed" ? "the gate failed" : "no verdict"}: ${reason}`);
+  if (isUnwritten && status === "passed") return EXIT.couldNotRun;
   return { passed: EXIT.done, failed: EXIT.gateFailed, undecided: EXIT.couldNotRun }[status];
 }

@@ -2,6 +2,7 @@ import { createWriteStream, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { codeOf, UserError } from "../base/errors.js";
+import { notWritten } from "../files/atomic.js";
 import { callsCsv, runsCsv } from "../spool/traffic/csv.js";
 import { summarizeTraffic } from "../spool/traffic/summary.js";
 import { formatSkipped, formatTraffic } from "../spool/traffic/text.js";
@@ -37,7 +38,9 @@ function checkTargets(targets: (string | undefined)[], json: boolean): void {
 async function writeCsv(target: string, text: AsyncIterable<string> | Iterable<string>, io: Io): Promise<void> {
   if (isStandardOutput(target)) return pipeline(text, io.stdout, { end: false });
   mkdirSync(dirname(target), { recursive: true });
-  return pipeline(text, createWriteStream(target));
+  return pipeline(text, createWriteStream(target)).catch((error: unknown) => {
+    throw codeOf(error) && !io.signal.aborted ? notWritten(target, error) : error;
+  });
 }
 
 export const run: Command = async (args, io) => {

@@ -1,15 +1,44 @@
-import { randomBytes } from "node:crypto";
 import { mkdir, open, rename, rm, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname } from "node:path";
+import { getSystemErrorMap } from "node:util";
+import { codeOf, messageOf, UserError } from "../base/errors.js";
+import { scratchPath } from "./scratch.js";
+
+export function isDiskFull(error: unknown): boolean {
+  return ["ENOSPC", "EDQUOT"].includes(codeOf(error) ?? "");
+}
+
+/** Why a write failed, without the system's path, which is a scratch file's or none at all. */
+export function writeFault(error: unknown): string {
+  const { errno = 0, code, cause } = error as NodeJS.ErrnoException;
+  if (code === "EEXIST" || code === "ENOTDIR") return "its folder cannot be made, since a file is in the way";
+  return cause ? writeFault(cause) : (getSystemErrorMap().get(errno)?.[1] ?? messageOf(error));
+}
+
+/** It keeps the system's `code`. */
+export function notWritten(
+  file: string,
+  cause: unknown,
+  otherwise = "Check that its folder can be written.",
+): UserError {
+  const remedy = isDiskFull(cause) ? "Make room on its disk." : otherwise;
+  const error = new UserError(`this could not be written (${writeFault(cause)}). ${remedy}`, {
+    place: { file },
+    cause,
+  });
+  return Object.assign(error, { code: codeOf(cause) });
+}
 
 /** Writes a file so that a reader, or a crash, sees the old content or the new and never a part. Creates folders. */
 export async function writeAtomic(file: string, content: string | Uint8Array): Promise<void> {
-  await mkdir(dirname(file), { recursive: true });
-  const temporary = join(dirname(file), `.${basename(file).slice(0, 100)}.${randomBytes(6).toString("hex")}.tmp`);
+  const temporary = scratchPath(dirname(file), basename(file));
   const earlier = await stat(file).catch(() => undefined);
   try {
-    const handle = await open(temporary, "wx");
+    await mkdir(dirname(file), { recursive: true });
+    const handle = await open(temporary, "wx", earlier?.mode);
     try {
+      // Only root may give a file away, and only root needs to.
+      if (earlier) await handle.chown(earlier.uid, earlier.gid).catch(() => {});
       if (earlier) await handle.chmod(earlier.mode);
       await handle.writeFile(content);
       await handle.datasync();
@@ -17,8 +46,8 @@ export async function writeAtomic(file: string, content: string | Uint8Array): P
       await handle.close();
     }
     await rename(temporary, file);
-  } catch (error) {
-    await rm(temporary, { force: true });
-    throw error;
+  } catch (cause) {
+    await rm(temporary, { force: true }).catch(() => {});
+    throw notWritten(file, cause);
   }
 }

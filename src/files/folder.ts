@@ -1,11 +1,13 @@
 // Changes several files of a folder as one, and leaves its other files alone.
 
-import { randomBytes } from "node:crypto";
-import { existsSync, lstatSync, mkdirSync, renameSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync } from "node:fs";
 import { rm, rmdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { messageOf, UserError } from "../base/errors.js";
-import { writeAtomic } from "./atomic.js";
+import { isDiskFull, writeAtomic, writeFault } from "./atomic.js";
+import { scratchPath, sweepScratch, unlessRefused } from "./scratch.js";
+
+const LOCK = ".tooltrial.lock";
 
 export interface Scratch {
   /** It is not made yet. */
@@ -16,7 +18,7 @@ export interface Scratch {
 
 /** A hidden folder inside `folder`, from which files can be renamed into place. */
 export function scratchIn(folder: string): Scratch {
-  const path = join(folder, `.tooltrial-${randomBytes(6).toString("hex")}`);
+  const path = scratchPath(folder);
   const absent: string[] = [];
   for (let above = resolve(folder); !existsSync(above) && above !== dirname(above); above = dirname(above))
     absent.push(above);
@@ -30,6 +32,31 @@ export function scratchIn(folder: string): Scratch {
   };
 }
 
+/** Sweeps each folder in `parent`, and removes those that held nothing but what a killed run left. */
+export function sweepFoldersIn(parent: string): void {
+  for (const name of unlessRefused(() => readdirSync(parent)) ?? []) {
+    const folder = join(parent, name);
+    if (!sweepScratch(folder)) continue;
+    unlessRefused(() => {
+      if (readdirSync(folder).join() === LOCK) rmdirSync(join(folder, LOCK));
+      rmdirSync(folder);
+    });
+  }
+}
+
+/** Writes into `aside` what is meant for `folder`. A failure names the file as it would have been there. */
+export async function writeAside(
+  aside: string,
+  folder: string,
+  files: ReadonlyMap<string, string | Uint8Array>,
+): Promise<void> {
+  for (const [name, content] of files) {
+    await writeAtomic(join(aside, name), content).catch((cause: unknown) => {
+      throw new Error(`${join(folder, name)}: ${writeFault(cause)}`, { cause });
+    });
+  }
+}
+
 function refuseFolders(folder: string, names: readonly string[]): void {
   const taken = names.find((name) => lstatSync(join(folder, name), { throwIfNoEntry: false })?.isDirectory());
   if (taken) throw new Error(`${join(folder, taken)} is a folder`);
@@ -41,14 +68,19 @@ function cannotWrite(folder: string, cause: unknown): UserError {
   });
 }
 
-/** Finds, before anything is spent, that these files could not be written. It leaves nothing behind. */
-export async function checkWritable(folder: string, names: readonly string[]): Promise<void> {
+/**
+ * Finds, before anything is spent, that these files could not be written. It leaves nothing behind. A full disk does
+ * not throw, but gives `false`: a verdict can still be printed.
+ */
+export async function checkWritable(folder: string, names: readonly string[]): Promise<boolean> {
   const scratch = scratchIn(folder);
   try {
     await writeAtomic(join(scratch.path, "probe"), "probe");
     refuseFolders(folder, names);
+    return true;
   } catch (cause) {
-    throw cannotWrite(folder, cause);
+    if (isDiskFull(cause)) return false;
+    throw cannotWrite(folder, new Error(writeFault(cause), { cause }));
   } finally {
     await scratch.remove();
   }
@@ -81,9 +113,9 @@ export async function replaceFiles(
   const scratch = scratchIn(folder);
   const [fresh, old] = [join(scratch.path, "new"), join(scratch.path, "old")];
   try {
-    for (const [name, content] of files) await writeAtomic(join(fresh, name), content);
+    await writeAside(fresh, folder, files);
     const { lock } = await import("proper-lockfile");
-    const lockfilePath = join(folder, ".tooltrial.lock");
+    const lockfilePath = join(folder, LOCK);
     const release = await lock(folder, { lockfilePath, retries: { retries: 150, factor: 1, minTimeout: 100 } });
     try {
       const leaving = [...new Set([...files.keys(), ...outdated()])].filter((name) => existsSync(join(folder, name)));

@@ -46,6 +46,8 @@ export interface DraftOptions extends RunOptions<Judge> {
   /** The agent's answer to the brief. By default it lies beside the suite. */
   answer?: string;
   onStep?(topic: string, detail: string): void;
+  /** Takes the failure to add the cases to their file, which is otherwise thrown. */
+  onUnwritten?(error: unknown): void;
 }
 
 /** What `cases --json` prints. Fields may be added but never changed. */
@@ -56,6 +58,8 @@ export interface Drafting {
   /** Where the answer to the brief was moved. */
   taken?: string;
   added: NewCase[];
+  /** What would have been added, had the file been writable. */
+  unwritten?: NewCase[];
   dropped: { prompt: string; reason: "repeat" | "quotes-name" | "unknown-tool" | "no-request"; place?: string }[];
   /** The tools that no case expects, even now. */
   uncovered: string[];
@@ -278,11 +282,22 @@ export function draftCases(suite: Suite, options: DraftOptions): Promise<Draftin
         answer,
       };
     }
-    const { added, dropped } = sift(drafts, suite, opened, writing?.writer.name ?? "an agent");
-    if (added.length) await appendCases(file, added);
-    const taken = writing || options.answer ? undefined : setAside(answer);
+    const { added: fresh, dropped } = sift(drafts, suite, opened, writing?.writer.name ?? "an agent");
+    const isStored = fresh.length === 0 || (await appendCases(file, fresh).then(() => true, options.onUnwritten));
+    const [added, unwritten] = isStored ? [fresh] : [[], fresh];
+    const taken = writing || options.answer || unwritten ? undefined : setAside(answer);
     const covered = new Set([...suite.cases, ...added].flatMap(({ expected }) => expected ?? []));
     const uncovered = tools.flatMap(({ name }) => (covered.has(name) ? [] : name));
-    return { schema: DRAFTING_SCHEMA, file, writer: writing?.writer.name, taken, added, dropped, uncovered, warnings };
+    return {
+      schema: DRAFTING_SCHEMA,
+      file,
+      writer: writing?.writer.name,
+      taken,
+      added,
+      unwritten,
+      dropped,
+      uncovered,
+      warnings,
+    };
   });
 }

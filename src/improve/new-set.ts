@@ -3,8 +3,7 @@
 import { lstatSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "../base/errors.js";
-import { writeAtomic } from "../files/atomic.js";
-import { scratchIn } from "../files/folder.js";
+import { scratchIn, writeAside } from "../files/folder.js";
 import { loadYaml } from "../files/yaml.js";
 import { checkSetName, toolFiles, wordingFor } from "../surface/file-names.js";
 import { parametersOf } from "../surface/find-parameter.js";
@@ -103,13 +102,13 @@ export function assertNew({ name, folder }: Pick<NewSet, "name" | "folder">): vo
 export async function writeSet(set: NewSet, edits: Edits): Promise<void> {
   const scratch = scratchIn(join(set.folder, ".."));
   try {
-    for (const [file, content] of filesOf(set, edits)) await writeAtomic(join(scratch.path, file), content);
+    await writeAside(scratch.path, set.folder, filesOf(set, edits));
     assertNew(set);
     renameSync(scratch.path, set.folder);
   } catch (cause) {
     if (cause instanceof UserError) throw cause;
     throw new UserError(
-      `The set cannot be written to ${set.folder} (${messageOf(cause)}). Check "descriptions" in the suite.`,
+      `The set cannot be written to ${set.folder} (${messageOf(cause)}). Make room there, or check "descriptions" in the suite.`,
       { cause },
     );
   } finally {

@@ -34,6 +34,8 @@ export interface ImproveOptions extends RunOptions<Judge> {
   into: string;
   /** What is going on, between the judge's own runs. */
   onStep?(topic: string, detail: string): void;
+  /** Takes the failure to write the set, which is otherwise thrown. The result then has no `folder`. */
+  onUnwritten?(error: unknown): void;
 }
 
 /** One wording on the training cases. */
@@ -52,7 +54,7 @@ export interface Improvement {
   metric: string;
   baseline: string;
   set: string;
-  /** Absent when nothing was kept, and so nothing written. */
+  /** Absent when no set was written. */
   folder?: string;
   /** The judge's, on the test split. `unchanged` when nothing was kept, and the test split was not scored. */
   verdict: Verdict | "unchanged";
@@ -262,8 +264,8 @@ async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOp
       throw new UserError(
         `No test case could be scored. One trial said: ${run.trials.find(({ error }) => error)?.error}`,
       );
-    await writeSet(target, edits);
-    return { result: { ...told, folder: target.folder, verdict, summary }, run };
+    const folder = await writeSet(target, edits).then(() => target.folder, options.onUnwritten);
+    return { result: { ...told, folder: folder || undefined, verdict, summary }, run };
   }
 
   const testPrompts = test.map(({ prompt }) => prompt);

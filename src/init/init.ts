@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { mkdir, open, rm } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
-import { codeOf, messageOf, UserError } from "../base/errors.js";
+import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { UserError } from "../base/errors.js";
 import type { CatalogOptions } from "../catalog/catalog.js";
+import { notWritten, writeAtomic } from "../files/atomic.js";
 import { relativePosix } from "../files/confine.js";
+import { unlessRefused } from "../files/scratch.js";
 import { openSources, type SurfaceChoice } from "../sources/open.js";
 import { checkSetName, toolFiles } from "../surface/file-names.js";
 import { readSavedSurface } from "../surface/saved.js";
@@ -28,6 +29,8 @@ export interface NewTrial {
   written: string[];
   /** Files that were there already, and were left as they were. */
   kept: string[];
+  /** Why the rest is missing. Another run adds it. */
+  fault?: UserError;
   /** Whether the suite reads the snapshot because the way to the server may hold a secret. */
   withheldSource: boolean;
   /** The arguments that serve the set; absent for a saved surface, which cannot be called. */
@@ -51,27 +54,6 @@ function assertSameServer(file: string, { tools }: Snapshot): void {
   const earlier = new Set(readSavedSurface(file).tools.map((tool) => tool.name));
   if (tools.some((tool) => earlier.has(tool.name))) return;
   throw new UserError("this folder holds the trial of other tools. Give --out another folder.", { place: { file } });
-}
-
-/** Says whether the file was written. Nothing that exists is touched, be it a link that leads nowhere. */
-async function writeNew(file: string, content: string): Promise<boolean> {
-  await mkdir(dirname(file), { recursive: true }).catch((cause: unknown) => {
-    const message = `this folder cannot be made (${messageOf(cause)}). Give --out or --descriptions another.`;
-    throw new UserError(message, { place: { file: dirname(file) }, cause });
-  });
-  const handle = await open(file, "wx").catch((error: unknown) => {
-    if (codeOf(error) !== "EEXIST") throw error;
-  });
-  try {
-    await handle?.writeFile(content);
-  } catch (error) {
-    // Half a file would be kept as the user's own by the next run.
-    await rm(file, { force: true });
-    throw error;
-  } finally {
-    await handle?.close();
-  }
-  return handle !== undefined;
 }
 
 /** Writes into `out` whatever it lacks of a snapshot, a blank set, a suite, and a brief for drafting cases. */
@@ -109,7 +91,18 @@ export async function initTrial(
   ]);
   const written: string[] = [];
   const kept: string[] = [];
-  for (const [file, content] of contents) ((await writeNew(file, content)) ? written : kept).push(file);
+  let fault: UserError | undefined;
+  for (const [file, content] of contents) {
+    try {
+      // Nothing that exists is touched, be it a link that leads nowhere. So half a file would be kept for good.
+      const exists = unlessRefused(() => lstatSync(file));
+      if (!exists) await writeAtomic(file, content);
+      (exists ? kept : written).push(file);
+    } catch (error) {
+      fault = notWritten(file, error, "Give --out or --descriptions another folder.");
+      break;
+    }
+  }
 
   return {
     name,
@@ -120,6 +113,7 @@ export async function initTrial(
     setFolder,
     written,
     kept,
+    fault,
     withheldSource,
     serve: isSaved ? undefined : serveArguments(source, ["--descriptions", setsFolder, "--description-set", set]),
   };

@@ -21,13 +21,15 @@ function listFiles(files: string[], { setFolder }: NewTrial): string {
 export function nextSteps(trial: NewTrial): string {
   const { written, kept, suite, serve } = trial;
   const hadSuite = kept.includes(suite);
-  const lines = [
+  const done = [
     `In ${dirname(suite)}:`,
     written.length > 0 && `  Wrote ${listFiles(written, trial)}.`,
     kept.length > 0 && `  Kept, since they exist: ${listFiles(kept, trial)}.`,
     trial.withheldSource &&
       !hadSuite &&
       "  The server's command, URL or options may hold a secret, so no file has them: the suite reads the snapshot.",
+  ];
+  const steps = [
     "",
     "1. Get cases. Tell a coding agent, in a session that has not seen these tools:",
     `     Follow ${trial.brief}`,
@@ -43,6 +45,10 @@ export function nextSteps(trial: NewTrial): string {
       ? `4. If a set wins, serve it, with its name in place of "${trial.set}":`
       : "To serve a set, run init again with the live server in place of --surface.",
     serve && commandLine(["claude", "mcp", "add", trial.name, "--", ...PROGRAM, ...serve]),
+  ];
+  const lines = [
+    ...done,
+    ...(trial.fault ? ["  The tools were listed, but files are missing. Running this again adds them."] : steps),
   ];
   return `${lines.filter((line) => typeof line === "string").join("\n")}\n`;
 }

@@ -40,7 +40,10 @@ const DROPPED: Record<Drafting["dropped"][number]["reason"], string> = {
   "no-request": "being no request",
 };
 
-export function renderDrafting({ file, taken, added, dropped, uncovered, warnings }: Drafting, layout: Layout): string {
+export function renderDrafting(
+  { file, taken, added, unwritten, dropped, uncovered, warnings }: Drafting,
+  layout: Layout,
+): string {
   const groups = counted(new Set(added.map(({ group }) => group)).size, "group");
   const headline = added.length
     ? `Added ${counted(added.length, "model-labelled case")} in ${groups} to ${file}. Check their labels, and remove what is wrong.`
@@ -55,14 +58,23 @@ export function renderDrafting({ file, taken, added, dropped, uncovered, warning
   });
   const gaps = uncovered.length > 0 && lines([`No case expects ${listed(uncovered, 10)}.`], layout);
   const moved = taken ? [`The answer is now ${taken}, so that it is not taken in twice.`] : [];
-  return joined([lines([headline, ...moved], layout), reasons.join(""), gaps, warningsIn({ warnings }, layout)]);
+  const drafts = unwritten?.map(({ prompt, expected }) => `${expected.join("|")}: ${prompt}`);
+  const lost = drafts && lines([`Drafted ${counted(drafts.length, "case")}:`], layout) + lines(drafts, layout, "  - ");
+  return joined([
+    lost ?? "",
+    lines([headline, ...moved], layout),
+    reasons.join(""),
+    gaps,
+    warningsIn({ warnings }, layout),
+  ]);
 }
 
 function trainingSentence({ training: { cases, before, after }, metric }: Improvement): string {
   return `On the ${counted(cases, "training case")}, ${metric} went from ${percent(before)} to ${percent(after)}, which flatters the result.`;
 }
 
-function nextStep({ folder = "", set }: Improvement, advice: string, layout: Layout): string {
+function nextStep({ folder, set }: Improvement, advice: string, layout: Layout): string {
+  if (folder === undefined) return "";
   const flags = ["--descriptions", dirname(folder), "--description-set", set].map((word) => shellWord(word)).join(" ");
   return `${lines([`The set is in ${folder}. ${advice}`], layout)}  ${oneLine(`tooltrial serve ${flags} -- <your server's command>`)}\n`;
 }

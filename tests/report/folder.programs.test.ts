@@ -1,4 +1,4 @@
-// A failed write is never exit 0. These need bash's limits and Linux's /dev/full.
+// A failed write is never exit 0. These need bash's limits, and Linux's /dev/full and user namespaces.
 
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
@@ -36,6 +36,40 @@ describe("a run's folder", () => {
     );
     expect([status, stderr]).toEqual([2, expect.stringContaining("Give --out another folder")]);
     expect([endpoint.requests, existsSync(join(cwd, "new"))]).toEqual([[], false]);
+  });
+});
+
+describe("a full disk", () => {
+  const files = {
+    ...SHOP,
+    "cases-answer.csv": "group,prompt,expected\ng,Has the courier left yet?,track\n",
+  };
+  /** Runs in a copy of the files on a real disk with no room left, which also holds the cache. */
+  const onFullDisk = (command, before = "true") => {
+    const script = `mkdir ../$$ && mount -t tmpfs -o size=1m tmpfs ../$$ && cp -r . ../$$ && cd ../$$ && ${before} > /dev/null
+      cat /dev/zero > filler 2> /dev/null; TOOLTRIAL_CACHE=cache "$@" ${command} 2>&1; echo "exit $?"; find . -name '.?*'`;
+    const cwd = join(folder(Object.fromEntries(Object.entries(files).map(([name, text]) => [`a/${name}`, text]))), "a");
+    return spawnSync("unshare", ["-rm", "bash", "-c", script, "-", process.execPath, BIN], { cwd, encoding: "utf8" })
+      .stdout;
+  };
+
+  it.each([
+    ["bench --out out", /recall@1.*out\/trials\.csv: no space left.*exit 2\n$/s],
+    ["bench --sets original,greedy --max-loss 0", /recall@1.*trials\.csv: no space left.*the gate failed.*exit 1\n$/s],
+    ["explain --tool track --out out", /tokens.*out\/explain\.json: no space left.*exit 2\n$/s],
+    [
+      "trim --sets greedy --out out",
+      /recall@1.*trimmed\/_set\.md: no space left.*out\/trials\.csv: no space left.*exit 2\n$/s,
+    ],
+    ["cases", /Drafted 1 case.*courier left.*cases\.csv: this could not be written \(no space left.*exit 2\n$/s],
+    ["init --surface tools.json --out new", /files are missing.*surface\.json: this could not be written.*exit 2\n$/s],
+  ])("%s prints its result, and then names the file", (command, printed) => {
+    expect(onFullDisk(command)).toMatch(printed);
+  });
+
+  it("report does too, and the stored run stays whole", () => {
+    const printed = onFullDisk('report out --out out 2>&1; "$@" report out', '"$@" bench --out out');
+    expect(printed).toMatch(/recall@1.*out\/summary\.json: no space left.*recall@1.*exit 0\n$/s);
   });
 });
 

@@ -1,13 +1,13 @@
 // Runs the user's `claude` once, headless, and reads its events.
 
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { codeOf, messageOf, UserError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/values.js";
 import { parseObject, sha256 } from "../../files/json.js";
+import { makeTemporaryFolder } from "../../files/scratch.js";
 import { startProcessTree } from "../../mcp/client/process-tree.js";
 import { shorten } from "../../text/escape.js";
 
@@ -66,7 +66,7 @@ export interface Workplace {
 }
 
 export async function makeWorkplace(): Promise<Workplace> {
-  const path = await mkdtemp(join(tmpdir(), "tooltrial-"));
+  const path = await makeTemporaryFolder();
   const work = join(path, "work");
   await mkdir(work);
   const written = new Map<string, Promise<void>>();

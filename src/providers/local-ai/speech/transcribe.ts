@@ -1,7 +1,7 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../../base/errors.js";
+import { makeTemporaryFolder } from "../../../files/scratch.js";
 import { countTokens, createLimit, defineTool, modelThreads, Refusal, type Tool } from "../../../provider.js";
 import type { FirstUse } from "../first-use.js";
 import { withProgress } from "../progress.js";
@@ -20,7 +20,7 @@ async function transcribe(
   signal: AbortSignal,
   onHeard: (seconds: number) => void,
 ): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), "tooltrial-audio-"));
+  const folder = await makeTemporaryFolder();
   const job = { ...settings, file: join(folder, "stretch") };
   try {
     return await hearInStretches(recording.seconds, async (start, end) => {

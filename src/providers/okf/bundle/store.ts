@@ -1,5 +1,4 @@
-import { readdir, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { codeOf, messageOf } from "../../../base/errors.js";
 import { confine, type Logger, writeAtomic } from "../../../provider.js";
 import { type Bundle, bundleLoader } from "./bundle.js";
@@ -7,7 +6,6 @@ import { type Bundle, bundleLoader } from "./bundle.js";
 const LOCK_FOLDER = ".okf-write.lock";
 /** How long the lock of a process that was killed holds up the next writer. */
 const STALE_LOCK_MS = 5000;
-const LEFTOVER = /^\..+\.[0-9a-f]{12}\.tmp$/;
 
 export interface BundleWriter {
   load(): Promise<Bundle>;
@@ -41,23 +39,10 @@ async function lockBundle(root: string, log: Logger): Promise<() => Promise<void
   }
 }
 
-/** Under the lock, a temporary file can only be that of a writer that was killed. */
-async function removeLeftovers(folder: string): Promise<void> {
-  const entries = await readdir(folder, { withFileTypes: true });
-  for (const entry of entries) if (entry.isFile() && LEFTOVER.test(entry.name)) await rm(join(folder, entry.name));
-}
-
 export function openStore(root: string, log: Logger): BundleStore {
   const load = bundleLoader(root);
   const resolve = (path: string): Promise<string> => confine(root, path, { followLinks: false });
-  const swept = new Set<string>();
-  const write = async (path: string, text: string): Promise<void> => {
-    const file = await resolve(path);
-    await writeAtomic(file, text);
-    const folder = dirname(file);
-    if (!swept.has(folder)) await removeLeftovers(folder).catch((error) => log.warn(messageOf(error)));
-    swept.add(folder);
-  };
+  const write = async (path: string, text: string): Promise<void> => writeAtomic(await resolve(path), text);
 
   let queue: Promise<void> = Promise.resolve();
   const inTurn = <Result>(work: () => Promise<Result>): Promise<Result> => {
