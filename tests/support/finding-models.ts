@@ -52,6 +52,7 @@ export async function libraryOf(options, env = {}, cwd = folder()) {
     warnings,
     health: () => catalog.health()["finding-models"],
     get: async (identifier) => (await call("get_finding_model", { identifier })).result,
+    text: async (name, args) => resultText((await catalog.call(name, args)).result),
     count: () => call("count_finding_models", {}),
     search,
     names: async (query, more = {}) => (await search(query, more)).results.map(({ name }) => name),

@@ -23,10 +23,10 @@ export class Corpus {
   readonly byId = new Map<string, FindingModel>();
   readonly #byName = new Map<string, FindingModel>();
   readonly #bySlug = new Map<string, FindingModel>();
-  readonly #bySynonym = new Map<string, FindingModel>();
+  readonly #bySynonym = new Map<string, FindingModel[]>();
   readonly #byAttribute = new Map<string, FindingModel>();
 
-  /** Adds a model, or else says what it clashes with. A shared synonym stays with its first owner. */
+  /** Adds a model, or else says what it clashes with. */
   add(model: FindingModel): string | undefined {
     const keys: [string, Map<string, FindingModel>, string][] = [
       ["id", this.byId, model.oifm_id],
@@ -43,21 +43,17 @@ export class Corpus {
       if (owners.has(key)) return `the ${kind} "${key}" is already that of ${owners.get(key)?.filename}`;
     }
     for (const [, owners, key] of keys) owners.set(key, model);
-    for (const synonym of model.synonyms.map((each) => each.toLowerCase())) {
-      if (!this.#bySynonym.has(synonym)) this.#bySynonym.set(synonym, model);
+    for (const synonym of new Set(model.synonyms.map((each) => each.toLowerCase()))) {
+      this.#bySynonym.set(synonym, [...(this.#bySynonym.get(synonym) ?? []), model]);
     }
     return undefined;
   }
 
-  /** By id, then name, then slug, then synonym. */
-  get(identifier: string): FindingModel | undefined {
+  /** By id, then name, then slug, then synonym. Only a synonym can name several. */
+  named(identifier: string): FindingModel[] {
     const lower = identifier.toLowerCase();
-    return (
-      this.byId.get(identifier) ??
-      this.#byName.get(lower) ??
-      this.#bySlug.get(slugOf(identifier)) ??
-      this.#bySynonym.get(lower)
-    );
+    const one = this.byId.get(identifier) ?? this.#byName.get(lower) ?? this.#bySlug.get(slugOf(identifier));
+    return one ? [one] : (this.#bySynonym.get(lower) ?? []);
   }
 
   counts(): Counts {

@@ -17,6 +17,8 @@ const PROGRESS_EVERY_MS = 500;
 export interface Reading {
   corpus: Corpus;
   search: ModelSearch;
+  /** Each file that is not served, with the reason. */
+  leftOut: string[];
 }
 
 /** The models that the tools serve. Nothing is read or fetched before the first call. */
@@ -31,7 +33,7 @@ export function openLibrary(source: Source, vectors: VectorSearch, mode: SearchM
   const inTurn = createLimit(1);
   const closing = new AbortController();
   const waiting = new Set<Pick<CallContext, "progress">>();
-  let current: (Reading & { revision: string; leftOut: string[] }) | undefined;
+  let current: (Reading & { revision: string }) | undefined;
   let failure: string | undefined;
 
   // Progress keeps each waiting call alive. The download itself outlives a call that gives up.

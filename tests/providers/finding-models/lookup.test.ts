@@ -46,12 +46,26 @@ test.each([
   ["Simple-Cyst", "a.fm.json"],
   ["LUMP", "b.fm.json"],
   ["simple cyst", "a.fm.json"],
-  ["Shared", "a.fm.json"],
   ["oifm_test_000001", undefined],
   [" lump", undefined],
   ["", undefined],
 ])("get %o gives %s", async (identifier, filename) => {
   expect((await (await open(files)).get(identifier))?.filename).toBe(filename);
+});
+
+test("a synonym that several share picks none of them in silence", async () => {
+  const { get, search, names } = await open(files);
+  await expect(get("Shared")).rejects.toThrow("OIFM_TEST_000002 (simple cyst) and OIFM_TEST_000001 (Mass (solid))");
+  expect(await names("shared")).toEqual(["simple cyst", "Mass (solid)"]);
+  expect(await search("shared", { limit: 1 })).toMatchObject({ result_count: 1, note: "2 models share this synonym." });
+  expect(await names("shared", { tags: ["CT"] })).toEqual(["Mass (solid)"]);
+});
+
+test("a miss says that a file could not be read", async () => {
+  const { text } = await open({ ...files, "c.fm.json": Buffer.from(modelFile(3, "Sjögren"), "latin1") });
+  const reason = /c\.fm\.json:\d+: this is not valid UTF-8/;
+  expect(await text("get_finding_model", { identifier: "Sjögren" })).toMatch(reason);
+  expect(await text("search_finding_models", { query: "Sjögren" })).toMatch(reason);
 });
 
 test("a person's own organisation is not counted", async () => {

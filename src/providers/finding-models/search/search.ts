@@ -23,7 +23,7 @@ export interface SearchAnswer {
   models: FindingModel[];
   /** What gave this answer. */
   mode: SearchMode | "exact";
-  /** Why that is not the mode that was chosen. */
+  /** Why that is not the mode that was chosen, or that several models are exact. */
   note?: string;
 }
 
@@ -47,8 +47,11 @@ export class ModelSearch {
   async search({ query, limit, tags, signal }: SearchRequest): Promise<SearchAnswer> {
     if (this.#mode !== "full-text") this.#vectors.prepare(this.#texts);
     const hasTags = (model: FindingModel | undefined): boolean => tags.every((tag) => model?.tags.includes(tag));
-    const exact = this.#corpus.get(query);
-    if (exact && hasTags(exact)) return { models: [exact], mode: "exact" };
+    const exact = this.#corpus.named(query).filter(hasTags);
+    if (exact.length > 1) {
+      return { models: exact.slice(0, limit), mode: "exact", note: `${exact.length} models share this synonym.` };
+    }
+    if (exact.length) return { models: exact, mode: "exact" };
 
     const { byId } = this.#corpus;
     const best = (ids: string[]): FindingModel[] => ids.slice(0, limit).flatMap((id) => byId.get(id) ?? []);

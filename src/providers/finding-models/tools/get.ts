@@ -1,6 +1,7 @@
-import { defineTool, type Tool, textResult } from "../../../provider.js";
+import { defineTool, Refusal, type Tool, textResult } from "../../../provider.js";
+import { listed } from "../../../text/format.js";
 import type { Library } from "../library.js";
-import { objectOf, READ_ONLY, RECORD, TEXT, toRecord } from "./record.js";
+import { objectOf, READ_ONLY, RECORD, TEXT, toRecord, withLeftOut } from "./record.js";
 
 export function getFindingModel(library: Library): Tool {
   return defineTool<{ identifier: string }>(
@@ -16,9 +17,15 @@ export function getFindingModel(library: Library): Tool {
       annotations: READ_ONLY,
     },
     async ({ identifier }, context) => {
-      const model = (await library.read(context)).corpus.get(identifier);
+      const reading = await library.read(context);
+      const [model, ...others] = reading.corpus.named(identifier);
+      if (model && others.length) {
+        const owners = [model, ...others].map(({ oifm_id, name }) => `${oifm_id} (${name})`);
+        throw new Refusal(`Several models have this synonym: ${listed(owners, 20)}. Give the id of one.`);
+      }
       const result = model ? toRecord(model) : null;
-      return { ...textResult(JSON.stringify(result, null, 2)), structuredContent: { result } };
+      const answer = { ...textResult(JSON.stringify(result, null, 2)), structuredContent: { result } };
+      return model ? answer : withLeftOut(answer, reading);
     },
   );
 }

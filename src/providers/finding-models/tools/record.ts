@@ -1,4 +1,6 @@
-import type { JsonObject, JsonSchema, ToolAnnotations } from "../../../provider.js";
+import type { JsonObject, JsonSchema, ToolAnnotations, ToolResult } from "../../../provider.js";
+import { counted } from "../../../text/format.js";
+import type { Reading } from "../library.js";
 import { contributorName, type FindingModel, slugOf } from "../model.js";
 
 export const READ_ONLY: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
@@ -46,4 +48,11 @@ export function toRecord(model: FindingModel): JsonObject {
       .map(({ oifma_id, name, type }) => ({ attribute_id: oifma_id, name, type }))
       .sort((a, b) => byCodePoint(a.name, b.name)),
   };
+}
+
+/** An answer from part of the source says so, after its JSON. */
+export function withLeftOut(result: ToolResult, { leftOut }: Reading): ToolResult {
+  if (leftOut.length === 0) return result;
+  const text = `[${counted(leftOut.length, "file")} of the source could not be served. ${leftOut[0]}]`;
+  return { ...result, content: [...result.content, { type: "text", text }] };
 }

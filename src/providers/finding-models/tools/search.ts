@@ -1,7 +1,17 @@
 import { defineTool, Refusal, structuredResult, type Tool } from "../../../provider.js";
 import type { Library } from "../library.js";
 import { SEARCH_MODES } from "../search/search.js";
-import { INTEGER, listOrNull, objectOf, READ_ONLY, RECORD, TEXT, TEXTS_OR_NULL, toRecord } from "./record.js";
+import {
+  INTEGER,
+  listOrNull,
+  objectOf,
+  READ_ONLY,
+  RECORD,
+  TEXT,
+  TEXTS_OR_NULL,
+  toRecord,
+  withLeftOut,
+} from "./record.js";
 
 const MAX_RESULTS = 100;
 const MAX_QUERY_CHARACTERS = 10_000;
@@ -43,10 +53,11 @@ export function searchFindingModels(library: Library): Tool {
       }
       const limit = Math.min(Math.max(args.limit, 1), MAX_RESULTS);
       const tags = args.tags ?? [];
-      const { search } = await library.read(context);
-      const { models, ...how } = await search.search({ query, limit, tags, signal: context.signal });
+      const reading = await library.read(context);
+      const { models, ...how } = await reading.search.search({ query, limit, tags, signal: context.signal });
       const results = models.map(toRecord);
-      return structuredResult({ query, limit, tags: listOrNull(tags), ...how, result_count: results.length, results });
+      const answer = { query, limit, tags: listOrNull(tags), ...how, result_count: results.length, results };
+      return withLeftOut(structuredResult(answer), reading);
     },
   );
 }
