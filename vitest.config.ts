@@ -22,8 +22,8 @@ const PROGRAMS_WITH_MODELS = [
 /** Left out of `test:quick`, to keep it under a minute. Most start the built program dozens of times. */
 const SLOW = [
   "tests/bench/{case-files,conduct,control,evaluate,misleading,pasted-prompts,runner,suite}.test.ts",
-  "tests/files/{encodings,escapes,recode}.test.ts",
-  "tests/generated.test.ts",
+  "tests/files/{encodings,escapes,recode,scratch}.test.ts",
+  "tests/{flags,generated}.test.ts",
   "tests/http/limits.test.ts",
   "tests/improve/{cases,explain,trim,tune}.test.ts",
   "tests/init/init.test.ts",

@@ -46,7 +46,7 @@ export async function parseFlags<Flags>(
       "populate--": true,
     })
     .strictOptions()
-    .middleware((flags, instance?: unknown) => keepLastOfRepeated(flags, instance), true);
+    .middleware((_flags, instance?: unknown) => refuseRepeats(args, instance), true);
 
   let printed = "";
   let fault: Error | undefined;
@@ -62,10 +62,28 @@ export async function parseFlags<Flags>(
   return { ...(flags as Flags), positionals: flags._.map(String), afterDashes: afterDashes.map(String) };
 }
 
-/** yargs turns a repeated flag into a list even when it is declared to take one value. */
-function keepLastOfRepeated(flags: Record<string, unknown>, instance: unknown): void {
-  const lists = (instance as { getOptions(): { array: string[] } }).getOptions().array;
-  for (const [key, value] of Object.entries(flags)) {
-    if (Array.isArray(value) && !["_", "--", ...lists].includes(key)) flags[key] = value.at(-1);
+interface Declared {
+  key: Record<string, boolean>;
+  array: string[];
+  boolean: string[];
+}
+
+/** Only a list may be repeated. The words are read as typed, since yargs drops, joins or adds up repeated values. */
+function refuseRepeats(args: string[], instance: unknown): void {
+  const { key: known, array: lists, boolean: switches } = (instance as { getOptions(): Declared }).getOptions();
+  const seen = new Map<string, string>();
+  for (const [at, word] of args.entries()) {
+    if (word === "--") return;
+    const typed = /^--?([^=]+)/.exec(word)?.[1] ?? "";
+    const name = Object.hasOwn(known, typed) ? typed : typed.replace(/^no-/, "");
+    if (!Object.hasOwn(known, name)) continue;
+    const isSwitch = switches.includes(name);
+    if (name !== typed && !isSwitch) throw new UserError(`--${name} takes a value, so there is no --${typed}.`);
+    if (lists.includes(name)) continue;
+    const setting = word + (/^(true|false)$/.exec(args[at + 1] ?? "")?.[0] ?? "");
+    if (seen.has(name) && !(isSwitch && seen.get(name) === setting)) {
+      throw new UserError(`--${name} is given twice, and takes one value. Give it once.`);
+    }
+    seen.set(name, setting);
   }
 }

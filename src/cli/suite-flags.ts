@@ -44,6 +44,7 @@ export interface SuiteFlags
     Record<"orders" | "threads" | "base-url" | "concurrency" | "request-timeout" | "max-requests", string>
   > {
   positionals: string[];
+  afterDashes: string[];
   sets?: string[];
   model?: string[];
   view?: View;
@@ -60,6 +61,7 @@ export function parseCount(given: string | undefined, flag: string, most: number
 
 export function readSuite(flags: SuiteFlags, command: string, more: SuiteOverrides = {}): Suite {
   const [file = existsSync(DEFAULT_SUITE) ? DEFAULT_SUITE : undefined, ...surplus] = flags.positionals;
+  if (flags.afterDashes.length) throw new UserError(`${command} takes nothing after "--". The suite names the server.`);
   if (file === undefined || surplus.length) {
     const none = file === undefined ? ` There is no ${DEFAULT_SUITE} here, and "tooltrial init" writes one.` : "";
     throw new UserError(`Name one suite, as in "tooltrial ${command} starter".${none}`);

@@ -39,10 +39,13 @@ export interface SurfaceFlags {
 }
 
 export function parseHeaders(lines: string[]): Record<string, string> {
+  const names = new Set<string>();
   return Object.fromEntries(
     lines.map((line) => {
       const [, name, value] = /^([\w-]+)\s*[:=]\s*(.*)$/.exec(line) ?? [];
       if (!name || value === undefined) throw new UserError(`--upstream-header takes 'Name: value'.`);
+      if (names.has(name.toLowerCase())) throw new UserError(`--upstream-header gives ${name} twice. Give it once.`);
+      names.add(name.toLowerCase());
       return [name, value];
     }),
   );
