@@ -1,13 +1,17 @@
 import { createHash } from "node:crypto";
 import type * as Jsonc from "jsonc-parser";
 import { UserError } from "../base/errors.js";
+import { quoteNames } from "../base/suggest.js";
 import { compareText, isObject, type JsonObject } from "../base/values.js";
+import { MAX_DEPTH, TOO_DEEP } from "./depth.js";
 import { lazyPackage } from "./lazy.js";
 import type { KeyPath } from "./yaml.js";
 
 const jsonc = lazyPackage<typeof Jsonc>("jsonc-parser");
 const STRICT: Jsonc.ParseOptions = { disallowComments: true };
 const AS_EDITORS_ALLOW: Jsonc.ParseOptions = { allowTrailingComma: true };
+/** Where JSON allows no comments, people write them under these keys. */
+const COMMENT_KEY = /^(\/\/|#|[_$]comment$)/;
 
 const REMEDIES: Record<string, string> = {
   InvalidCommentToken: "Remove the comment.",
@@ -17,33 +21,44 @@ const REMEDIES: Record<string, string> = {
   ValueExpected: "Add the value, or remove the comma before it.",
 };
 
-function visit(text: string, file: string, visitor: Jsonc.JSONVisitor, options: Jsonc.ParseOptions): void {
-  try {
-    jsonc().visit(text, visitor, options);
-  } catch (cause) {
-    if (!(cause instanceof RangeError)) throw cause;
-    throw new UserError("this JSON is nested too deeply to be read. Flatten it.", { place: { file }, cause });
-  }
-}
-
+/** Also refuses a key that is given twice, since a parser would drop the first in silence. */
 function assertValid(text: string, file: string, firstLine: number, options: Jsonc.ParseOptions): void {
   if (!text.trim()) throw new UserError("this is empty. Write JSON here.", { place: { file, line: firstLine } });
-  const onError: Jsonc.JSONVisitor["onError"] = (code, _offset, _length, line) => {
-    const fault = jsonc().printParseErrorCode(code);
-    const reason = fault.replace(/\B[A-Z]/g, " $&").toLowerCase();
-    const place = { file, line: firstLine + line };
-    throw new UserError(`not valid JSON (${reason}). ${REMEDIES[fault] ?? "Mend the syntax there."}`, { place });
+  const refuse = (message: string, line: number): never => {
+    throw new UserError(message, { place: { file, line: firstLine + line } });
   };
-  visit(text, file, { onError }, options);
+  /** The keys so far of each object or list that is open. */
+  const open: Set<string>[] = [];
+  const onBegin = (_offset: number, _length: number, line: number): void => {
+    if (open.push(new Set()) > MAX_DEPTH) refuse(TOO_DEEP, line);
+  };
+  const onEnd = (): void => void open.pop();
+  const visitor: Jsonc.JSONVisitor = {
+    onObjectBegin: onBegin,
+    onArrayBegin: onBegin,
+    onObjectEnd: onEnd,
+    onArrayEnd: onEnd,
+    onObjectProperty(key, _offset, _length, line) {
+      const keys = open.at(-1);
+      if (keys?.has(key) && !COMMENT_KEY.test(key))
+        refuse(`the key ${quoteNames([key])} is given twice. Keep one.`, line);
+      keys?.add(key);
+    },
+    onError(code, _offset, _length, line) {
+      const fault = jsonc().printParseErrorCode(code);
+      const reason = fault.replace(/\B[A-Z]/g, " $&").toLowerCase();
+      refuse(`not valid JSON (${reason}). ${REMEDIES[fault] ?? "Mend the syntax there."}`, line);
+    },
+  };
+  jsonc().visit(text, visitor, options);
 }
 
 /** Parses JSON that begins on `firstLine` of `file`, or throws a `UserError` that names the line. */
 export function parseJson(text: string, file: string, firstLine = 1): unknown {
+  assertValid(text, file, firstLine, STRICT);
   try {
     return JSON.parse(text);
   } catch (cause) {
-    // V8 gives no position for some faults.
-    assertValid(text, file, firstLine, STRICT);
     throw new UserError("not valid JSON. Mend the syntax.", { place: { file, line: firstLine }, cause });
   }
 }
@@ -55,7 +70,7 @@ export function parseCommentedJson(text: string, file: string): unknown {
 }
 
 /** The line on which each entry of the list or object at `path` begins, by its index or key. */
-export function entryLines(text: string, file: string, path: KeyPath): Map<string | number, number> {
+export function entryLines(text: string, path: KeyPath): Map<string | number, number> {
   const lines = new Map<string | number, number>();
   // Says whether to look inside the value.
   const onValue = (_offset: number, _length: number, line: number, _column: number, pathOf: () => KeyPath): boolean => {
@@ -68,7 +83,7 @@ export function entryLines(text: string, file: string, path: KeyPath): Map<strin
   const onLiteralValue = (_value: unknown, ...at: Parameters<typeof onValue>): void => void onValue(...at);
   // The parser notices the end of a skipped value only if someone listens for ends.
   const ends = { onObjectEnd() {}, onArrayEnd() {} };
-  visit(text, file, { onObjectBegin: onValue, onArrayBegin: onValue, onLiteralValue, ...ends }, AS_EDITORS_ALLOW);
+  jsonc().visit(text, { onObjectBegin: onValue, onArrayBegin: onValue, onLiteralValue, ...ends }, AS_EDITORS_ALLOW);
   return lines;
 }
 

@@ -144,7 +144,7 @@ export function readRewrites(file: string, tools: SurfaceTool[]): Proposal[] {
     throw new UserError(`this holds no description. Add some, ${example}.`, { place: { file, line: 1 } });
   return Object.entries(answer).flatMap(([name, given]) => {
     const refuse = (message: string): UserError =>
-      new UserError(message, { place: { file, line: entryLines(text, file, []).get(name) ?? 1 } });
+      new UserError(message, { place: { file, line: entryLines(text, []).get(name) ?? 1 } });
     const tool =
       tools.find(({ definition }) => definition.name === name) ??
       tools.find(({ originalName }) => originalName === name);

@@ -4,7 +4,8 @@ import type * as Toml from "smol-toml";
 import { type Place, UserError } from "../base/errors.js";
 import { quoteNames, suggestName } from "../base/suggest.js";
 import { isObject, type JsonObject } from "../base/values.js";
-import { entryLines, parseCommentedJson, parseObject } from "../files/json.js";
+import { MAX_DEPTH, TOO_DEEP } from "../files/depth.js";
+import { entryLines, parseCommentedJson, parseJson, parseObject } from "../files/json.js";
 import { lazyPackage } from "../files/lazy.js";
 import { readText, withoutFence } from "../files/text.js";
 import type { ServerTarget } from "../mcp/client/target.js";
@@ -44,17 +45,20 @@ function parseToml(text: string, file: string): ParsedConfig {
   const get = (name: string): number | undefined =>
     lines.findIndex((line) => line.startsWith(`[mcp_servers.${name.replace(/\s/g, "")}]`)) + 1 || undefined;
   try {
-    return { config: toml().parse(text), hasComments: false, linesAt: () => ({ get }) };
+    return { config: toml().parse(text, { maxDepth: MAX_DEPTH }), hasComments: false, linesAt: () => ({ get }) };
   } catch (cause) {
     if (!(cause instanceof toml().TomlError)) throw cause;
     const reason = cause.message
       .split("\n", 1)
       .join()
       .replace(/^Invalid TOML document: /, "");
-    throw new UserError(`not valid TOML (${reason}). Mend the syntax there.`, {
-      place: { file, line: cause.line },
-      cause,
-    });
+    throw new UserError(
+      /excessively nested/.test(reason) ? TOO_DEEP : `not valid TOML (${reason}). Mend the syntax there.`,
+      {
+        place: { file, line: cause.line },
+        cause,
+      },
+    );
   }
 }
 
@@ -66,11 +70,11 @@ function parseConfig(text: string, file: string): ParsedConfig {
     const remedy = 'Put the server\'s command after "--", or give its URL.';
     throw new UserError(`a config in YAML, as Goose and Continue keep it, is not read. ${remedy}`, { place: { file } });
   }
-  const value = strict ?? parseCommentedJson(text, file);
+  const value = (strict ? parseJson : parseCommentedJson)(text, file);
   return {
     config: isObject(value) ? value : {},
     hasComments: !strict,
-    linesAt: (path) => entryLines(text, file, path),
+    linesAt: (path) => entryLines(text, path),
   };
 }
 

@@ -115,7 +115,7 @@ const fromJson: Reader = (text, file, warn) => {
   const isLines = opening ? goesOn : /\.(jsonl|ndjson)$/i.test(file) && !/^\[|^\{\s*$/.test(first);
   if (isLines) return fromLines(text, file);
   const { list, path } = listIn(parseJson(text, file), file, warn);
-  const starts = entryLines(text, file, path);
+  const starts = entryLines(text, path);
   return list.map((value, index) => ({ value, place: { file, line: starts.get(index) ?? 1 } }));
 };
 

@@ -16,10 +16,23 @@ function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
+/** Of `a.md` and `a.MD`, only one could count. */
+function refuseTwins(folder: string, files: string[], subjectOf: (file: string) => string): void {
+  const seen = new Map<string, string>();
+  for (const file of files) {
+    const twin = seen.get(subjectOf(file));
+    if (twin) throw new UserError(`${twin} words the same thing. Keep one.`, { place: { file: join(folder, file) } });
+    seen.set(subjectOf(file), file);
+  }
+}
+
 function readFolder(folder: string, name: string, setsFolder: string, chain: string[]): DescriptionSet {
   const problems: SetProblem[] = [];
   const files = readdirSync(folder).sort();
-  const headerFile = files.find((file) => file.toLowerCase() === "_set.md");
+  const isHeader = (file: string): boolean => file.toLowerCase() === "_set.md";
+  refuseTwins(folder, files.filter(isHeader), () => "");
+  refuseTwins(folder, files.filter(isToolFile), (file) => toolFileStem(toolNameOf(file)));
+  const headerFile = files.find(isHeader);
   const header: SetHeader = headerFile ? readSetHeader(join(folder, headerFile), problems) : {};
   const base = header.parent
     ? readNamedSet(setsFolder, header.parent.name, [...chain, name], header.parent.place)

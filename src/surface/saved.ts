@@ -43,7 +43,7 @@ export function parseSavedSurface(written: string, file: string): SavedSurface {
 
   let lines: ReturnType<typeof entryLines> | undefined;
   const placeOf = (index: number): Place => {
-    lines ??= entryLines(text, file, path);
+    lines ??= entryLines(text, path);
     return { file, line: lines.get(index) };
   };
   const warnings: SavedSurface["warnings"] = [];

@@ -23,7 +23,7 @@ it("knows where each entry of a list begins", () => {
       const texts = list.map(pretty);
       const starts = texts.map((_text, at) => 3 + texts.slice(0, at).flatMap((text) => text.split("\n")).length);
       const text = `{ "other": [[1], 2],\n"list": [\n${texts.join(",\n")}] }`;
-      expect([...entryLines(text, "f.json", ["list"]).values()]).toEqual(starts);
+      expect([...entryLines(text, ["list"]).values()]).toEqual(starts);
     }),
   );
 });
@@ -33,7 +33,7 @@ it.each([
   ["[\n1,\n]", /f:3: .*remove the comma/],
   ["[\n// why\n1]", /f:2: .*Remove the comment/],
   ['"C:\\work"', /f:1: .*each backslash twice/],
-  ["[".repeat(100_000), /nested too deeply/],
+  ["[".repeat(100_000), /nested deeper than the limit of 500/],
 ])("gives the remedy for broken JSON (%#)", (text, message) => {
   expect(() => parseJson(text, "f")).toThrow(message);
 });

@@ -1,7 +1,6 @@
-import type { Document } from "yaml";
 import { messageOf } from "../../../base/errors.js";
 import { isObject } from "../../../base/values.js";
-import { loadYaml, MAX_ALIAS_USES } from "../../../files/yaml.js";
+import { loadYaml, MAX_ALIAS_USES, parseYamlDocument } from "../../../files/yaml.js";
 import type { JsonObject } from "../../../provider.js";
 
 const FENCE = /^---[ \t]*$/;
@@ -19,9 +18,8 @@ export function isFence(line: string): boolean {
 }
 
 /** Numbers and dates stay as they were typed, so that `007` and `1.10` survive a rewrite. */
-function parseYaml(yaml: string): Document {
-  const options = { schema: "failsafe", prettyErrors: false, logLevel: "error" } as const;
-  return loadYaml().parseDocument(yaml, { ...options, customTags: ["null", "bool"] });
+function parseYaml(yaml: string): ReturnType<typeof parseYamlDocument> {
+  return parseYamlDocument(yaml, { schema: "failsafe", customTags: ["null", "bool"] });
 }
 
 /** Throws with the reason, counting lines from `firstLine`. */
@@ -29,16 +27,19 @@ export function parseFrontmatter(yaml: string, firstLine = 1): JsonObject {
   if (Buffer.byteLength(yaml) > MAX_FRONTMATTER_BYTES) {
     throw new Error(`the frontmatter is over the limit of ${MAX_FRONTMATTER_BYTES >> 10} KiB. Move some to the body.`);
   }
-  const document = parseYaml(yaml);
-  const [fault] = document.errors;
+  const { document, fault } = parseYaml(yaml);
+  if (fault) {
+    const line = firstLine + yaml.slice(0, fault.offset).split("\n").length - 1;
+    throw new Error(
+      `the frontmatter is not valid YAML on line ${line}: ${fault.message.replace(/^not valid YAML /, "")}`,
+    );
+  }
   let data: unknown;
   try {
-    if (fault) throw fault;
     data = document.toJS({ maxAliasCount: MAX_ALIAS_USES }) ?? {};
   } catch (cause) {
-    const where = fault ? ` on line ${firstLine + yaml.slice(0, fault.pos[0]).split("\n").length - 1}` : "";
-    const remedy = 'Check the indentation, and put quotes around text that holds ": " or begins with a symbol.';
-    throw new Error(`the frontmatter is not valid YAML${where} (${messageOf(cause)}). ${remedy}`, { cause });
+    const remedy = 'Put quotes around text that begins with "*".';
+    throw new Error(`the frontmatter is not valid YAML (${messageOf(cause)}). ${remedy}`, { cause });
   }
   if (!isObject(data)) throw new Error('the frontmatter is not a mapping. Write it as "key: value" lines.');
   return data;
@@ -61,7 +62,7 @@ export function parseDocument(text: string): OkfDocument {
  */
 export function formatFrontmatter(yaml: string): string {
   const { isMap, isScalar, isSeq, visit } = loadYaml();
-  const document = parseYaml(yaml);
+  const { document } = parseYaml(yaml);
   if (document.contents === null) return "";
   if (isMap(document.contents)) document.contents.flow = false;
   if (document.directives) document.directives.docEnd = false;
