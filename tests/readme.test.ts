@@ -109,7 +109,14 @@ describe("the manual", () => {
       anchor,
     }));
 
-  const pages = ["README.md", "CONTRIBUTING.md", "SECURITY.md", ...markdownIn("docs"), ...markdownIn("examples")];
+  const pages = [
+    "README.md",
+    "CHANGELOG.md",
+    "CONTRIBUTING.md",
+    "SECURITY.md",
+    ...markdownIn("docs"),
+    ...markdownIn("examples"),
+  ];
   const links = pages.flatMap(linksOf);
 
   it("has only links that lead to a file, and to a heading in it", () => {

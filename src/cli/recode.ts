@@ -5,7 +5,7 @@ import { type Command, EXIT, parseFlags, textFlag } from "./command.js";
 
 const USAGE = `tooltrial recode --from <encoding> <file>...
 
-Rewrites files as UTF-8, and shows a line of each, so that you can see whether the encoding was right. A file that is UTF-8 already is left alone.`;
+Rewrites files as UTF-8, and shows a line of each, so that you can see whether the encoding was right. If you are unsure of it, try --dry-run first. A file that is UTF-8 already is left alone.`;
 
 const FLAGS = {
   from: textFlag(`What the files were saved as, such as ${ENCODING_EXAMPLES}`),

@@ -1,6 +1,5 @@
 // Rewrites a file from an encoding that the user names as UTF-8.
 
-import { isUtf8 } from "node:buffer";
 import { realpathSync, statSync } from "node:fs";
 // Importing it also gives `decodeStrictly` the multi-byte encodings.
 import { getBOMEncoding, normalizeEncoding } from "@exodus/bytes/encoding.js";
@@ -41,9 +40,11 @@ const UTF8_CHARACTER = /[^\p{ASCII}\u0250-\u02ff\u0700-\u07ff\ufffd]/gu;
 /** Whether bytes that are not all UTF-8 are too much like it for chance. Converting them would garble that part. */
 function isPartlyUtf8(bytes: Buffer, encoding: string): boolean {
   const { text } = showText(bytes);
-  if (count(text, UTF8_CHARACTER) >= count(text, /\ufffd/g)) return true;
-  // Rows that another program added. In a double-byte encoding, a short line is often valid UTF-8 too.
   const isSingleByte = !/^(gb|big5|euc|shift|utf)/.test(encoding);
+  // One in eight double-byte characters is valid UTF-8 too, so there only those count that stand clear of the damage.
+  const clear = isSingleByte ? text : text.replace(/\P{ASCII}?\ufffd+(?:[^\p{ASCII}\ufffd](?!\ufffd))?/gu, "");
+  if (count(clear, UTF8_CHARACTER) >= count(text, /\ufffd/g)) return true;
+  // Rows that another program added.
   return text
     .split("\n")
     .filter((line) => !line.includes("\ufffd"))
@@ -64,11 +65,9 @@ function convert(bytes: Buffer, named: string, file: string): Recoded {
   // ISO-2022-JP is all ASCII, with escapes.
   const isShifted = named === "iso-2022-jp" && bytes.includes("\x1b$");
   if (typeof asUtf8 === "string" && !isShifted) return { encoding: "utf-8", text: asUtf8 };
-  if (typeof asUtf8 !== "string" && !isUtf8(bytes)) {
-    if (mark ? mark === "utf-8" : !bytes.includes(0) && isPartlyUtf8(bytes, named)) {
-      const fault = "this line is not UTF-8, but other text here is, and would be garbled.";
-      throw refuse(`${fault} Mend the line in an editor, and save it as UTF-8.`, asUtf8);
-    }
+  if (typeof asUtf8 !== "string" && !bytes.includes(0) && (mark ? mark === "utf-8" : isPartlyUtf8(bytes, named))) {
+    const fault = "this line is not UTF-8, but other text here is, and would be garbled.";
+    throw refuse(`${fault} Mend the line in an editor, and save it as UTF-8.`, asUtf8);
   }
   const encoding = mark ?? named;
   // A code page's unused bytes are decoded as C1 controls, and a line break in the wrong byte order as U+0A00.

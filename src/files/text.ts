@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import type * as Encoding from "@exodus/bytes/encoding-lite.js";
 import { codeOf, messageOf, UserError } from "../base/errors.js";
@@ -52,7 +53,9 @@ export function decodeStrictly(
 export function decodeText(bytes: Uint8Array, file = "the text", stray?: RegExp): string {
   const text = decodeStrictly(bytes, undefined, stray);
   if (typeof text === "string") return tidy(text);
-  throw new UserError(`this is not valid UTF-8, nor UTF-16 with a byte order mark. ${ENCODING_REMEDY}`, {
+  // An editor would call such a file UTF-8, and show nothing wrong.
+  const cause = isUtf8(bytes) ? " This line holds a NUL character, which text does not." : "";
+  throw new UserError(`this is not valid UTF-8, nor UTF-16 with a byte order mark. ${ENCODING_REMEDY}${cause}`, {
     place: { file, line: text.line },
   });
 }

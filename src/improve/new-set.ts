@@ -58,9 +58,9 @@ export function setInMemory({ name, folder, base: { set }, splitSeed }: NewSet, 
   return { ...set, name, tools, parameters, splitSeed };
 }
 
-/** The front matter is always there, so that no body can be taken for it. */
+/** The front matter is always there, so that no body can be taken for it. A file with a NUL would not be read. */
 function markdownFile(data: object, body = ""): string {
-  return `---\n${loadYaml().stringify(data, { lineWidth: 0, doubleQuotedAsJSON: true })}---\n${body && `${body}\n`}`;
+  return `---\n${loadYaml().stringify(data, { lineWidth: 0, doubleQuotedAsJSON: true })}---\n${body && `${body.replaceAll("\0", "")}\n`}`;
 }
 
 function parameterKeys(edits: ParameterEdits | undefined, originals?: Map<string, unknown>): object | undefined {

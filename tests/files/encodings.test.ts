@@ -51,6 +51,10 @@ describe("decoding", () => {
   });
 });
 
+it("says that a stray NUL is one", () => {
+  expect(() => decodeText(Buffer.from("a\nb\0"), "f")).toThrow(/^f:2: .*holds a NUL character/);
+});
+
 describe("a file in a code page", () => {
   const tools = latin('[\n{"name":"caf\xe9"}]');
   const config = (entry) => latin(`{"mcpServers":\n{"a":{"command":"node",${entry}}}}`);

@@ -17,6 +17,7 @@ it.each([
   ["shift_jis", "明日の会議室①を予約", "Shift-JIS Shift_JIS ShiftJIS sjis cp932 Windows-31J"],
   ["euc-jp", "明日の会議室を予約してください", "EUC-JP eucjp euc_jp"],
   ["gbk", "请帮我预订明天下午的会议室", "GBK gb2312 cp936"],
+  ["gbk", "没有订单", "gbk"],
   ["gb18030", "预订会议室 😀", "GB18030 GB-18030"],
   ["big5", "請幫我預訂明天下午的會議室", "Big5 big-5 cp950"],
   ["cp949", "똠 회의실을 예약해 주세요", "EUC-KR euckr cp949 uhc ms949"],

@@ -42,6 +42,7 @@ describe("a run's folder", () => {
 describe("a full disk", () => {
   const files = {
     ...SHOP,
+    "tuned-answer.json": JSON.stringify({ track: "Finds a parcel. Gives the day of delivery." }),
     "cases-answer.csv": "group,prompt,expected\ng,Has the courier left yet?,track\n",
   };
   /** Runs in a copy of the files on a real disk with no room left, which also holds the cache. */
@@ -61,6 +62,7 @@ describe("a full disk", () => {
       "trim --sets greedy --out out",
       /recall@1.*trimmed\/_set\.md: no space left.*out\/trials\.csv: no space left.*exit 2\n$/s,
     ],
+    ["tune --sets greedy", /On the test split.*tuned\/_set\.md: no space left.*trials\.csv: no space left.*exit 2\n$/s],
     ["cases", /Drafted 1 case.*courier left.*cases\.csv: this could not be written \(no space left.*exit 2\n$/s],
     ["init --surface tools.json --out new", /files are missing.*surface\.json: this could not be written.*exit 2\n$/s],
   ])("%s prints its result, and then names the file", (command, printed) => {
