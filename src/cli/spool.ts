@@ -2,10 +2,12 @@ import { createWriteStream, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { codeOf, UserError } from "../base/errors.js";
+import { notWritten } from "../files/atomic.js";
 import { callsCsv, runsCsv } from "../spool/traffic/csv.js";
 import { summarizeTraffic } from "../spool/traffic/summary.js";
 import { formatSkipped, formatTraffic } from "../spool/traffic/text.js";
 import { Traffic } from "../spool/traffic/traffic.js";
+import { toJson } from "../text/json.js";
 import { type Command, EXIT, type Io, parseFlags, widthOf } from "./command.js";
 import { withProgress } from "./progress.js";
 
@@ -36,7 +38,9 @@ function checkTargets(targets: (string | undefined)[], json: boolean): void {
 async function writeCsv(target: string, text: AsyncIterable<string> | Iterable<string>, io: Io): Promise<void> {
   if (isStandardOutput(target)) return pipeline(text, io.stdout, { end: false });
   mkdirSync(dirname(target), { recursive: true });
-  return pipeline(text, createWriteStream(target));
+  return pipeline(text, createWriteStream(target)).catch((error: unknown) => {
+    throw codeOf(error) && !io.signal.aborted ? notWritten(target, error) : error;
+  });
 }
 
 export const run: Command = async (args, io) => {
@@ -87,7 +91,7 @@ export const run: Command = async (args, io) => {
 
   const summary = summarizeTraffic(traffic, { baseline: flags.baseline });
   io.stderr.write(formatSkipped(summary));
-  if (flags.json) io.stdout.write(`${JSON.stringify(summary, null, 2)}\n`);
+  if (flags.json) io.stdout.write(`${toJson(summary, 2)}\n`);
   else if (!targets.some(isStandardOutput))
     io.stdout.write(formatTraffic(summary, { verbose: flags.verbose, width: widthOf(io) }));
   return EXIT.done;

@@ -1,6 +1,6 @@
 // Adds cases to a user's file, in its own format and encoding, and leaves every row as it is.
 
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isUserError, UserError } from "../base/errors.js";
@@ -8,9 +8,10 @@ import { ANSWER_NAMES, fieldsOfKeys, PROMPT_NAMES } from "../bench/case-keys.js"
 import { toCases } from "../bench/cases.js";
 import { writeAtomic } from "../files/atomic.js";
 import { parseObject } from "../files/json.js";
-import { columnKey, parseTable } from "../files/table.js";
-import { decodeText, editText } from "../files/text.js";
-import { formatCsv } from "../text/csv.js";
+import { columnKey, ESCAPED_COLUMN, parseTable } from "../files/table.js";
+import { decodeText, editText, readBytes } from "../files/text.js";
+import { formatCsv, hasControls, withEscapes } from "../text/csv.js";
+import { toJson } from "../text/json.js";
 import { caseListKeys, readCaseFile } from "./case-files.js";
 
 export interface NewCase {
@@ -33,18 +34,25 @@ function addToTable(given: string, file: string, cases: NewCase[]): string {
     (field, at) => field ?? columnKey(header.cells[at] ?? ""),
   );
   const needed = ["expected", "group", ...(fields.includes("id") ? [] : ["notes"])];
-  const added = needed.filter((field) => !fields.includes(field));
+  const cellsOf = (each: NewCase): Record<string, string> => ({ ...each, expected: each.expected.join("|") });
+  if (cases.some((each) => hasControls(Object.values(cellsOf(each))))) needed.push(ESCAPED_COLUMN);
+  const added = needed.filter((field) => !fields.map(columnKey).includes(columnKey(field)));
+  const columns = [...fields, ...added];
+  const markAt = columns.map(columnKey).indexOf(columnKey(ESCAPED_COLUMN));
   const lines = text.split("\n");
   lines[header.line - 1] += added.map((field) => delimiter + field).join("");
   const rows = cases.map((each) => {
-    const cells = new Map(Object.entries({ ...each, expected: each.expected.join("|") }));
-    return [...fields, ...added].map((field) => cells.get(field));
+    const cells = new Map(Object.entries(cellsOf(each)));
+    return withEscapes(
+      columns.map((field) => cells.get(field)),
+      markAt,
+    );
   });
   return ended(lines.join("\n")) + formatCsv(rows, delimiter);
 }
 
 function addToJson(text: string, file: string, cases: NewCase[]): string {
-  const lines = cases.map((each) => JSON.stringify(each));
+  const lines = cases.map((each) => toJson(each));
   const isCase = (json: string): boolean => {
     const value = parseObject(json);
     return value !== undefined && !Array.isArray(value.cases) && caseListKeys(value).length === 0;
@@ -60,28 +68,20 @@ function addToJson(text: string, file: string, cases: NewCase[]): string {
 function addToYaml(text: string, _file: string, cases: NewCase[]): string {
   const indent = /^( *)-(?: |$)/m.exec(text)?.[1] ?? "";
   const open = text.replace(/^(cases:)? *\[ *\]\s*(?![\s\S])/m, "$1");
-  return ended(open) + cases.map((each) => `${indent}- ${JSON.stringify(each)}\n`).join("");
+  return ended(open) + cases.map((each) => `${indent}- ${toJson(each)}\n`).join("");
 }
 
 /** The file's bytes with these cases added. It throws if they, and all that were there, would not read back. */
 export function withCasesAdded(file: string, cases: NewCase[]): Buffer {
-  const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
+  const bytes = existsSync(file) ? readBytes(file) : Buffer.alloc(0);
   const kind = extname(file).toLowerCase();
   const add = kind.includes("json") ? addToJson : /^\.ya?ml$/.test(kind) ? addToYaml : addToTable;
   const read = (content: Buffer): unknown[] => {
-    const text = decodeText(content);
+    const text = decodeText(content, file);
     const found = text.trim() ? toCases(readCaseFile(file, [], text)) : [];
     return found.map(({ prompt, expected, relevant, namedGroup }) => [prompt, expected ?? relevant, namedGroup]);
   };
   const wanted = [...read(bytes), ...cases.map(({ prompt, expected, group }) => [prompt, expected, group])];
-  const fits = (added: string): boolean => decodeText(editText(bytes, (text) => text + added)).endsWith(added);
-  const misfit = !fits(cases.map(({ prompt }) => prompt).join(" ")) && cases.find(({ prompt }) => !fits(prompt));
-  if (misfit) {
-    const fault = `this file's encoding cannot hold ${JSON.stringify(misfit.prompt)}`;
-    throw new UserError(`${fault}. Save it as UTF-8, and run this again: no request is paid for twice.`, {
-      place: { file },
-    });
-  }
   try {
     const edited = editText(bytes, (text) => add(text, file, cases));
     if (isDeepStrictEqual(read(edited), wanted)) return edited;
