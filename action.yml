@@ -12,14 +12,17 @@ inputs:
     description: A bash command that runs before "command" in the base and in the head, such as "npm ci && npm run build".
     default: ""
   suite:
-    description: The path of a suite whose cases benchmark the head against the base. The benchmark is skipped when nothing changed.
+    description: The path of a suite whose cases benchmark the head against the base. The benchmark is skipped when nothing changed, unless "min" is given.
     default: ""
   model:
     description: The judge for the benchmark, such as "search", or several with commas. By default, the suite's.
     default: ""
   fail-on:
-    description: What fails the job. A list of "breaking", "any" and "worse", or "none". The gate "worse" needs a suite.
+    description: What fails the job. A list of "breaking", "any", "worse" and "broken", or "none". The last two gates need a suite.
     default: breaking
+  min:
+    description: The least percent that the head may score on the suite's deciding metric. It is measured on every run.
+    default: ""
   base:
     description: The branch, tag or commit to compare with. By default, what the pull request, push or merge queue builds on. A scheduled run compares the head with itself.
     default: ""
@@ -104,6 +107,7 @@ runs:
         INPUT_SUITE: ${{ inputs.suite }}
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_MIN: ${{ inputs.min }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_NAME: ${{ inputs.name }}
       run: node "$MAIN" review
@@ -135,6 +139,7 @@ runs:
       env:
         MAIN: ${{ steps.install.outputs.main }}
         RESULTS: ${{ steps.review.outputs.results }}
+        NEWS: ${{ steps.review.outputs.news }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_TOKEN: ${{ inputs.token }}
       run: node "$MAIN" comment
@@ -144,6 +149,7 @@ runs:
       shell: bash
       env:
         FAILURE: ${{ steps.review.outputs.failure }}
+        CODE: ${{ steps.review.outputs.code }}
       run: |
         echo "::error title=tooltrial::${FAILURE//%/%25}"
-        exit 1
+        exit "$CODE"

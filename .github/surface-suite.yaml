@@ -2,6 +2,7 @@
 name: surface
 surface: ../surface.json
 tools: [rt_*]
+untested: [okf_*, "*_finding_model*", ask, rag_query, transcribe]
 models: [blend]
 k: [1, 3]
 cases: ../benchmarks/cases/workspace-starter.csv

@@ -12,9 +12,9 @@ export const NO_EFFECT: Record<string, World> = {
   "30 cases": world(30),
   "100 cases": world(100),
   "300 cases": world(300),
-  "10 cases, 1 order": world(10, { orders: 1 }),
-  "50 cases, 1 order": world(50, { orders: 1 }),
-  "300 cases, 1 order": world(300, { orders: 1 }),
+  "10 cases, a search, 1 order": world(10, { orders: 1, orderFixed: true }),
+  "50 cases, a search, 1 order": world(50, { orders: 1, orderFixed: true }),
+  "300 cases, a search, 1 order": world(300, { orders: 1, orderFixed: true }),
   "100 cases, 2 orders": world(100, { orders: 2 }),
   "100 cases, baseline at 97%": world(100, { recall: 0.97 }),
   "10 tasks, 10 paraphrases each": world(100, {}, 10),
@@ -30,8 +30,8 @@ export const NO_EFFECT: Record<string, World> = {
   "Paraphrases, five sets and order at once": world(300, { sets: 5, orderByWording: 0.3 }, 5),
 };
 
-/** No set truly differs, but there are too few orders to measure how much order matters. */
-export const TOO_FEW_ORDERS: Record<string, World> = {
+/** No set truly differs, and few orders must show how much order matters. */
+export const FEW_ORDERS: Record<string, World> = {
   "100 cases, varies by order, 2 orders": world(100, { orderByWording: 0.3, orders: 2 }),
   "300 cases, varies by order, 2 orders": world(300, { orderByWording: 0.3, orders: 2 }),
   "300 cases, varies by order, 1 order": world(300, { orderByWording: 0.3, orders: 1 }),
@@ -51,7 +51,11 @@ export const TEN_POINTS: Record<string, World> = {
   "100 cases": world(100, { gain: 0.1 }),
   "200 cases": world(200, { gain: 0.1 }),
   "200 cases, baseline at 50%": world(200, { gain: 0.1, recall: 0.5 }),
-  "200 cases, 1 order": world(200, { gain: 0.1, orders: 1 }),
+  "200 cases, a search, 1 order": world(200, { gain: 0.1, orders: 1, orderFixed: true }),
+  "50 cases, two pairs that vary by 1 point": world(50, { gain: 0.1, orderByWording: 0.045, orders: 2 }),
+  "200 cases, two pairs that vary by 1 point": world(200, { gain: 0.1, orderByWording: 0.045, orders: 2 }),
+  "200 cases, three such pairs": world(200, { gain: 0.1, orderByWording: 0.045, orders: 3 }),
+  "200 cases, four such pairs": world(200, { gain: 0.1, orderByWording: 0.045 }),
   "40 tasks, 5 paraphrases each": world(200, { gain: 0.1 }, 5),
   "200 cases, effect varies by order": world(200, { gain: 0.1, orderByWording: 0.3 }),
   "200 cases, varies by order, 16 orders": world(200, { gain: 0.1, orderByWording: 0.3, orders: 16 }),

@@ -2,7 +2,7 @@
 
 import { percent } from "../../src/text/format.js";
 import { markdownTable } from "../../src/text/tables.js";
-import { NO_EFFECT, TEN_POINTS, TOO_FEW_ORDERS, TWO_PAIRS } from "./settings.js";
+import { FEW_ORDERS, NO_EFFECT, TEN_POINTS, TWO_PAIRS } from "./settings.js";
 import { type Rates, simulate, type World } from "./world.js";
 
 type Column = [title: string, rate: keyof Rates];
@@ -22,7 +22,7 @@ const FALSE_ALARMS: Column[] = [
   ["By a plain paired t test", "plainCalled"],
 ];
 printTable("No true effect", NO_EFFECT, FALSE_ALARMS);
-printTable("No true effect, too few orders", TOO_FEW_ORDERS, FALSE_ALARMS);
+printTable("No true effect, few orders", FEW_ORDERS, FALSE_ALARMS);
 printTable("No true effect, two pairs", TWO_PAIRS, FALSE_ALARMS);
 printTable("A true gain of 10 points", TEN_POINTS, [
   ["Called better", "better"],

@@ -4,7 +4,7 @@
 // also draws one for each order (0.3, which is about 7 points of recall).
 
 import { caseMeans, subtract } from "../../src/score/grid.js";
-import { type Estimate, estimateMean, type ScoreTable } from "../../src/stats/estimate.js";
+import { type Estimate, estimateUnder, type ScoreTable } from "../../src/stats/estimate.js";
 import { createRandom, type Random } from "../../src/stats/random.js";
 import { describeSample, sum } from "../../src/stats/sample.js";
 import { ALPHA, criticalT, twoSidedP } from "../../src/stats/student.js";
@@ -21,6 +21,8 @@ export interface World {
   gain: number;
   /** The standard deviation of a wording's own luck with an order. */
   orderByWording: number;
+  /** True for a judge that is known to ignore order, as a search does. */
+  orderFixed?: boolean;
   /** The share of trials that fail, at random. */
   failures: number;
 }
@@ -93,7 +95,7 @@ export function simulate(world: World, runs: number, seed: string): Rates {
   const draw = runsOf(world, createRandom(seed));
   const outcomes = Array.from({ length: runs }, (): Record<keyof Rates, boolean> => {
     const tables = draw();
-    const estimates = tables.map((table) => estimateMean(table) as Estimate);
+    const estimates = tables.map((table) => estimateUnder(table, world.orderFixed) as Estimate);
     const judged = judgeFamily(estimates, MARGIN);
     const [first] = judged;
     return {

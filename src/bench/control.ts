@@ -43,13 +43,17 @@ function hashOf(text: string): string {
   return sha256(`control/${text}`);
 }
 
-/** Swapping descriptions that say nothing would show nothing of the judge. */
-function wordiestSet(blocks: Block[]): string | undefined {
+/** Swapping descriptions that say nothing, or all say the same, would show nothing of the judge. */
+function swapWordiest(bench: Bench, blocks: Block[]): { set: string; swapped: Block[] } | undefined {
   const lengths = new Tally();
   for (const { set, tools } of blocks.filter(({ order }) => order === 0)) {
     lengths.add(set, sum(tools.map(({ definition }) => definition.description?.length ?? 0)));
   }
-  return [...lengths].sort(([, a], [, b]) => b - a)[0]?.[0];
+  for (const [set] of [...lengths].sort(([, a], [, b]) => b - a)) {
+    const swapped = blocks.flatMap((block) => (block.set === set && block.order < 2 ? swapBlock(bench, block) : []));
+    if (swapped.length) return { set, swapped };
+  }
+  return undefined;
 }
 
 async function workOf({ judge, signal }: Bench, jobs: Job[]): Promise<number> {
@@ -63,13 +67,13 @@ async function workOf({ judge, signal }: Bench, jobs: Job[]): Promise<number> {
 
 /** Depends on the whole run's jobs and on nothing cached, so that every shard and every repeat draws the same sample. */
 export async function planControl(bench: Bench, jobs: Job[]): Promise<Control> {
-  if (bench.settings.checkJudge !== "cheap") return { jobs: [] };
-  if (!bench.judge.freeWork) return skipped("its requests may cost money. --check-judge checks it.");
-  const blocks = [...byBlock(jobs).keys()];
-  const set = wordiestSet(blocks);
-  const swapped = blocks.flatMap((block) => (block.set === set && block.order < 2 ? swapBlock(bench, block) : []));
-  if (set === undefined || swapped.length === 0)
-    return skipped("no case has it choose between tools with different descriptions.");
+  const { checkJudge } = bench.settings;
+  if (typeof checkJudge !== "string") return { jobs: [] };
+  const isNeeded = checkJudge === "gate" && bench.judge.kind !== "agent";
+  if (!isNeeded && !bench.judge.freeWork) return skipped("its requests may cost money. --check-judge checks it.");
+  const wordiest = swapWordiest(bench, [...byBlock(jobs).keys()]);
+  if (!wordiest) return skipped("no case has it choose between tools with different descriptions.");
+  const { set, swapped } = wordiest;
 
   // Cases that share a tool list are drawn together, since each list is paid for once.
   const drawn = swapped
@@ -92,7 +96,7 @@ export async function planControl(bench: Bench, jobs: Job[]): Promise<Control> {
   const control = (some: Job[]): Control => ({ described: { set }, jobs: some, slow: budget > 0 });
 
   const whole = jobsFor(drawn, 2);
-  if (await affords(whole)) return control(whole);
+  if (isNeeded || (await affords(whole))) return control(whole);
   let [enough, tooMany] = [0, drawn.length + 1];
   while (tooMany - enough > 1) {
     const count = (enough + tooMany) >> 1;

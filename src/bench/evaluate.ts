@@ -55,7 +55,18 @@ function settle(given: Partial<Settings>): Settings {
     throw new UserError('"orders" and each entry of "k" must be a whole number from 1.');
   }
   const forEpisodes = { steps, resultChars, temperature, allow, items, folders };
-  return { ...given, name, k, orders, seed, metric, margin, rivals, ...forEpisodes };
+  return {
+    ...given,
+    checkJudge: given.checkJudge ?? "cheap",
+    name,
+    k,
+    orders,
+    seed,
+    metric,
+    margin,
+    rivals,
+    ...forEpisodes,
+  };
 }
 
 function toWording(given: EvaluatedSurface): Wording {

@@ -1,7 +1,7 @@
 import { compareText } from "../base/values.js";
 import { sha256 } from "../files/json.js";
 
-function factorialUpTo(n: number, limit: number): number {
+export function factorialUpTo(n: number, limit: number): number {
   let product = 1;
   for (let factor = 2; factor <= n && product < limit; factor++) product *= factor;
   return Math.min(product, limit);

@@ -32,8 +32,13 @@ export interface Settings {
   offersNone?: boolean;
   /** Only these cases are run. */
   split?: Split;
-  /** The control swaps descriptions between tools: as a whole arm if true, and on a sample if "cheap". */
-  checkJudge?: boolean | "cheap";
+  /**
+   * The control swaps descriptions between tools: as a whole arm if true, and on a sample if "cheap". With "gate", the
+   * sample is not cut to save time.
+   */
+  checkJudge?: boolean | "cheap" | "gate";
+  /** Names or globs of tools that a gate lets change with no case. */
+  untested?: string[];
   steps: number;
   resultChars: number;
   temperature: number;
@@ -52,10 +57,16 @@ export interface Wording {
   set: DescriptionSet;
   /** What an episode calls. */
   surface?: Surface;
+  /** The tools that the suite's filter leaves out. */
+  outside?: SurfaceTool[];
 }
 
-export function wordingOf({ name, surface }: { name: string; surface: Surface }): Wording {
-  return { name, tools: surface.tools(), instructions: surface.instructions(), set: surface.set, surface };
+export function wordingOf({
+  name,
+  surface,
+  outside,
+}: Pick<Wording, "name" | "outside"> & { surface: Surface }): Wording {
+  return { name, tools: surface.tools(), instructions: surface.instructions(), set: surface.set, surface, outside };
 }
 
 export type OfferedTool = Pick<SurfaceTool, "originalName" | "definition">;
@@ -89,6 +100,8 @@ export interface Plan {
   blocks: Block[];
   /** The cases that at least one set can answer. */
   cases: Case[];
+  /** How many of the others have a tool that every set hides, and that the suite's filter does not. */
+  hiddenCases: number;
   shortlist?: Omit<Shortlist, "groupFor">;
 }
 
@@ -159,6 +172,11 @@ export function expectsNone(cases: readonly Case[]): boolean {
   return cases.some(({ expected }) => expected?.includes(NONE_TOOL.name));
 }
 
+/** Whether a set was fitted to the training cases. */
+export function hasTunedSet({ sets }: Plan): boolean {
+  return sets.some(({ set }) => set.splitSeed !== undefined);
+}
+
 /** The cases, each with its split if one is asked for or a set was fitted to some of them. */
 export function splitFor(
   wordings: Wording[],
@@ -180,11 +198,13 @@ export function planTrials(wordings: Wording[], all: Case[], chosen: Settings): 
   const cases = settings.split ? all.filter(({ split }) => split === settings.split) : all;
   const blocks = poolCases(cases, shortlist).flatMap((pool) => poolBlocks(pool, sets, settings, none));
   const asked = new Set(blocks.flatMap((block) => block.cases));
+  const outside = new Set(given.flatMap((each) => each.outside ?? []).map(({ originalName }) => originalName));
   return {
     settings,
     sets,
     blocks,
     cases: cases.filter((each) => asked.has(each)),
+    hiddenCases: cases.filter((each) => !asked.has(each) && !each.expected?.some((name) => outside.has(name))).length,
     shortlist: shortlist && { size: shortlist.size, groups: shortlist.groups },
   };
 }

@@ -3,15 +3,21 @@ import { descriptionsIn } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { canonicalJson, sha256 } from "../files/json.js";
 import { APP_VERSION } from "../files/locations.js";
+import { NONE_TOOL } from "../judges/judge.js";
 import { surfaceTokens } from "../models/tokens.js";
 import { writesCalls } from "./cases.js";
 import { type Bench, needsExactRanks, rankDepth } from "./job.js";
+import { factorialUpTo } from "./orders.js";
 import { type OfferedTool, offeredTools, type Plan, viewFor } from "./plan.js";
 import { RUN_SCHEMA, type RunModel, type RunRecord, type RunSet } from "./results.js";
 
 /** Each distinct list of tools that the cases are offered: their own, or nothing for the surface. */
 function poolsOf({ cases }: Plan): { ownTools?: ToolDefinition[] }[] {
   return [...new Map(cases.map(({ tools }) => [JSON.stringify(tools), { ownTools: tools }])).values()];
+}
+
+function hashedByName({ originalName, definition: { name, description, inputSchema } }: OfferedTool): [string, string] {
+  return [originalName, sha256(canonicalJson([name, description, inputSchema])).slice(0, 16)];
 }
 
 async function describeSets(plan: Plan): Promise<RunSet[]> {
@@ -40,6 +46,7 @@ async function describeSets(plan: Plan): Promise<RunSet[]> {
         instructions,
       ),
       unoffered: unoffered.length ? unoffered : undefined,
+      outside: arm.outside?.length ? Object.fromEntries(arm.outside.map(hashedByName)) : undefined,
       caseTools: brought.length
         ? { names: hashOf("name"), descriptions: hashOf("description"), schemas: hashOf("inputSchema") }
         : undefined,
@@ -64,6 +71,14 @@ function chanceOf({ blocks, sets }: Plan): number | undefined {
       ),
     );
   return shares.length ? shares.reduce((sum, share) => sum + share) / shares.length : undefined;
+}
+
+/** Whether the tools are so few that every order of them is tried. */
+function meetsEveryOrder({ blocks, settings: { orders } }: Plan, pairsOrders = false): boolean {
+  const tried = pairsOrders ? orders + (orders % 2) : orders;
+  return blocks.every(
+    ({ tools }) => factorialUpTo(tools.filter(({ definition }) => definition !== NONE_TOOL).length, tried + 1) <= tried,
+  );
 }
 
 export async function describeModel({ judge, view, facts, settings }: Bench, plan: Plan): Promise<RunModel> {
@@ -94,10 +109,14 @@ export async function describeModel({ judge, view, facts, settings }: Bench, pla
     pairsOrders,
     rankDepth: host ? 1 : judge.paysPerRank && !needsExactRanks(settings) ? rankDepth(settings) : undefined,
     ignoresInstructions: facts.ignoresInstructions,
+    orderFixed: Boolean(host || facts.ignoresOrder) || meetsEveryOrder(plan, pairsOrders),
   };
 }
 
-export type RunSettings = Omit<RunRecord, "startedAt" | "shard" | "controlTrials" | "warnings" | "cost">;
+export type RunSettings = Omit<
+  RunRecord,
+  "startedAt" | "shard" | "controlTrials" | "confirmations" | "warnings" | "cost"
+>;
 
 /** The part of `run.json` that every shard of one run shares. */
 export async function describeRun(plan: Plan, models: RunModel[]): Promise<RunSettings> {
@@ -123,6 +142,8 @@ export async function describeRun(plan: Plan, models: RunModel[]): Promise<RunSe
     })),
     rivals: rivals.map((tool) => tool.name),
     shortlist: plan.shortlist,
+    untested: plan.settings.untested,
+    hiddenCases: plan.hiddenCases || undefined,
   };
   const unstored = [
     rivals,

@@ -14,6 +14,9 @@ export const RUN_SCHEMA = "tooltrial/run/v1";
 /** The control: a set with its descriptions swapped between tools. With `--check-judge` it is an arm. */
 export const CONTROL_SET = "(swapped)";
 
+/** Stands for the id of a test case that a report must not show. */
+export const WITHHELD = "(withheld)";
+
 export type Split = "train" | "test";
 
 /**
@@ -116,6 +119,8 @@ export interface RunSet {
   surfaceTokens?: number;
   /** Its tools that no case of tool choice was offered, as a shortlist can cause. */
   unoffered?: string[];
+  /** By original name: a hash of each tool that the suite's `tools` leaves out, as this set words it. */
+  outside?: Record<string, string>;
   /** Hashes of the tools that cases bring, as this set words them. */
   caseTools?: { names: string; descriptions: string; schemas: string };
 }
@@ -141,6 +146,8 @@ export interface RunModel {
   rankDepth?: number;
   /** True when the server's instructions cannot move its answers. */
   ignoresInstructions?: boolean;
+  /** True when no other tool order could change its answers: it ignores order, sorts the tools itself, or met every order. */
+  orderFixed?: boolean;
   /** The set whose descriptions the default control swapped, or why it did not run. */
   control?: { set: string } | { skipped: string };
 }
@@ -208,6 +215,12 @@ export interface RunRecord {
   /** Names of tools that compete but are not ours, among them those of a host's own that it chose. */
   rivals: string[];
   shortlist?: { size: number; groups: string[][] };
+  /** Names or globs of tools that a gate lets change with no case. */
+  untested?: string[];
+  /** How many more cases the suite has, whose tools every set hides. */
+  hiddenCases?: number;
+  /** Fresh askings of the cases that seemed broken to a judge that samples. Their `order` counts the askings. */
+  confirmations?: Trial[];
   /** The default control's. They are a sample, so they are kept apart from the arms. */
   controlTrials?: Trial[];
   /** In a run's folder: the files of `spool/` that this run wrote, which the next run there removes. */
@@ -245,8 +258,14 @@ export function depthOf(metric: string): number | undefined {
 }
 
 /** The run with only one split's cases. */
-export function onSplit({ record, trials, episodes }: Run, split: Split): Run {
-  const cases = record.cases.filter((each) => each.split === split);
+export function onSplit(run: Run, split: Split): Run {
+  return onCases(
+    run,
+    run.record.cases.filter((each) => each.split === split),
+  );
+}
+
+export function onCases({ record, trials, episodes }: Run, cases: RunCase[]): Run {
   const ids = new Set(cases.map(({ id }) => id));
   const sets = record.sets.map((set) => ({ ...set, leftOut: set.leftOut.filter((id) => ids.has(id)) }));
   return {

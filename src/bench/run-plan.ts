@@ -1,13 +1,14 @@
 import type { FullJudge } from "../judges/judge.js";
 import { addUsage, noUsage } from "../models/spending.js";
 import { sum } from "../stats/sample.js";
+import { type Asking, askAfresh, CONFIRMATIONS, samples } from "./confirm.js";
 import { type Control, planControl } from "./control.js";
 import { forecastJobs, type JudgeForecast } from "./forecast.js";
 import { type Bench, blocksFor, type Job, jobsOfShard, listJobs } from "./job.js";
 import type { Plan, Settings } from "./plan.js";
 import { preflight } from "./preflight.js";
 import { describeModel, describeRun } from "./record.js";
-import type { Run, RunModel, Shard, Trial, Warning } from "./results.js";
+import type { Run, RunCost, RunModel, RunRecord, Shard, Trial, Warning } from "./results.js";
 import { type BenchProgress, runJobs } from "./run-jobs.js";
 import type { FinishedTrial } from "./trial.js";
 import { sameSurfaceWarnings } from "./warnings.js";
@@ -22,6 +23,8 @@ export interface PlanOptions {
   onForecast?(forecast: JudgeForecast): void;
   /** Told what is known to mislead before any trial: by a forecast, and by a run that is about to pay for requests. */
   onWarnings?(warnings: Warning[]): void;
+  /** The cases that are still to be asked afresh, in view of the run so far. */
+  toConfirm?(run: Run): Asking[];
   /** Its owner may now free a judge's memory for the next. */
   onJudgeDone?(judge: FullJudge): Promise<void>;
 }
@@ -92,6 +95,8 @@ export async function runPlan(plan: Plan, entrants: Entrant[], options: PlanOpti
     if (bench.judge.forecast) options.onForecast?.(await forecastJobs(bench, jobs));
   }
 
+  const mayConfirm = ({ judge }: Bench): boolean =>
+    options.toConfirm !== undefined && samples(judge, plan.settings.temperature);
   let finished: FinishedTrial[] = [];
   let [controlTrials, controlTokens]: [Trial[], number] = [[], 0];
   for (const { bench, jobs, costs, control } of turns) {
@@ -107,7 +112,7 @@ export async function runPlan(plan: Plan, entrants: Entrant[], options: PlanOpti
     controlTokens += spent() - before;
 
     finished = finished.concat(await runJobs(bench, jobs, costs, options.onProgress));
-    await options.onJudgeDone?.(bench.judge);
+    if (!mayConfirm(bench)) await options.onJudgeDone?.(bench.judge);
   }
 
   const settled = await describeRun(
@@ -126,27 +131,40 @@ export async function runPlan(plan: Plan, entrants: Entrant[], options: PlanOpti
   const told = acted.flatMap(({ trial: { model }, conduct }) =>
     (conduct?.warnings ?? []).map((message) => ({ code: "changed-by-host", message, model })),
   );
-  const usage = judges.flatMap((judge, at) =>
-    judge.usage ? { model: judge.name, ...addUsage(judge.usage(), usedBefore[at] ?? noUsage(), -1) } : [],
-  );
-  return {
-    record: {
-      ...settled,
-      models,
-      rivals: [...new Set([...settled.rivals, ...ownTools])],
-      startedAt: startedAt.toISOString(),
-      shard,
-      controlTrials: controlTrials.length ? controlTrials : undefined,
-      warnings: knownWarnings(options, turns, told),
-      cost: {
-        seconds: (Date.now() - startedAt.getTime()) / 1000,
-        tokensEvaluated: spent() - spentBefore - controlTokens,
-        cachedTrials: finished.filter(({ cached }) => cached).length,
-        controlTokens: controlTokens || undefined,
-        usage: usage.length ? usage : undefined,
-      },
-    },
+  const costSoFar = (): RunCost => {
+    const usage = judges.flatMap((judge, at) =>
+      judge.usage ? { model: judge.name, ...addUsage(judge.usage(), usedBefore[at] ?? noUsage(), -1) } : [],
+    );
+    return {
+      seconds: (Date.now() - startedAt.getTime()) / 1000,
+      tokensEvaluated: spent() - spentBefore - controlTokens,
+      cachedTrials: finished.filter(({ cached }) => cached).length,
+      controlTokens: controlTokens || undefined,
+      usage: usage.length ? usage : undefined,
+    };
+  };
+  const record: RunRecord = {
+    ...settled,
+    models,
+    rivals: [...new Set([...settled.rivals, ...ownTools])],
+    startedAt: startedAt.toISOString(),
+    shard,
+    controlTrials: controlTrials.length ? controlTrials : undefined,
+    warnings: knownWarnings(options, turns, told),
+    cost: costSoFar(),
+  };
+  const run = {
+    record,
     trials: finished.map(({ trial }) => trial),
     episodes: finished.flatMap(({ episode }) => episode ?? []),
   };
+  for (const { bench, jobs } of turns.filter((turn) => mayConfirm(turn.bench))) {
+    for (let round = 0; round < CONFIRMATIONS; round++) {
+      const fresh = await askAfresh(bench, jobs, options.toConfirm?.(run) ?? [], round);
+      if (fresh.length === 0) break;
+      record.confirmations = (record.confirmations ?? []).concat(fresh);
+      record.cost = costSoFar();
+    }
+  }
+  return run;
 }

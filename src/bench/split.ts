@@ -3,7 +3,7 @@
 import { groupBy } from "../base/tally.js";
 import { sha256 } from "../files/json.js";
 import type { Case } from "./cases.js";
-import type { Split } from "./results.js";
+import type { RunCase, Split } from "./results.js";
 
 /** The verdict needs cases as much as the fitting does. */
 const TEST_SHARE = 1 / 2;
@@ -41,7 +41,7 @@ export function withSplits(cases: readonly Case[], seeds: readonly number[]): Ca
 }
 
 /** The training cases, without any that would give a test case away by its group or its prompt. */
-export function trainingCases(cases: readonly Case[]): Case[] {
+export function trainingCases<Each extends RunCase>(cases: readonly Each[]): Each[] {
   const test = cases.filter(({ split }) => split === "test");
   const [groups, prompts] = [
     new Set(test.map(({ group }) => group)),

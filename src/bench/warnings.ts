@@ -6,14 +6,15 @@ import { NONE_TOOL, VIEWS, type View } from "../judges/judge.js";
 import { listed } from "../text/format.js";
 import { type Case, UNUSABLE } from "./cases.js";
 import { PASTED_FIX, type PastedPrompts, pastedPrompts } from "./pasted-prompts.js";
-import { offerOf, type Plan, type Wording } from "./plan.js";
-import { CONTROL_SET, type Warning } from "./results.js";
+import { hasTunedSet, offerOf, type Plan, type Wording } from "./plan.js";
+import { CONTROL_SET, type Warning, WITHHELD } from "./results.js";
 
 const MOST_UNOFFERED = 20;
 
-function someIds(cases: Case[]): string {
-  const ids = cases.slice(0, 5).map(({ id }) => id);
-  return ids.join(", ") + (cases.length > ids.length ? ", …" : "");
+function someIds(cases: Case[], plan: Plan): string {
+  const withholds = hasTunedSet(plan);
+  const ids = [...new Set(cases.map(({ id, split }) => (withholds && split === "test" ? WITHHELD : id)))];
+  return ids.slice(0, 5).join(", ") + (ids.length > 5 ? ", …" : "");
 }
 
 function countOf(cases: Case[]): string {
@@ -30,9 +31,9 @@ export function quotesName(prompt: string, name: string): boolean {
   ).test(prompt);
 }
 
-function quotedNames({ blocks }: Plan): Warning[] {
+function quotedNames(plan: Plan): Warning[] {
   const quoting = new Set<Case>();
-  for (const { tools, cases } of blocks.filter(({ order }) => order === 0)) {
+  for (const { tools, cases } of plan.blocks.filter(({ order }) => order === 0)) {
     const shown = new Map(tools.map((tool) => [tool.originalName, tool.definition.name]));
     for (const each of cases) {
       const names = (each.expected ?? []).filter((name) => name !== NONE_TOOL.name);
@@ -42,7 +43,7 @@ function quotedNames({ blocks }: Plan): Warning[] {
   if (quoting.size === 0) return [];
   const cases = [...quoting];
   const message =
-    `In ${countOf(cases)} the prompt quotes its tool's name (${someIds(cases)}), so the description hardly matters. ` +
+    `In ${countOf(cases)} the prompt quotes its tool's name (${someIds(cases, plan)}), so the description hardly matters. ` +
     "Put such prompts in users' words.";
   return [{ code: "prompt-quotes-name", message }];
 }
@@ -50,7 +51,7 @@ function quotedNames({ blocks }: Plan): Warning[] {
 function promptsInDescriptions(plan: Plan): Warning[] {
   const found = pastedPrompts(plan);
   const where = ({ place, tool, cases }: PastedPrompts): string =>
-    `${place?.file ?? (tool ? `the text of ${tool.originalName}` : "the server's instructions")} (${someIds(cases)})`;
+    `${place?.file ?? (tool ? `the text of ${tool.originalName}` : "the server's instructions")} (${someIds(cases, plan)})`;
   return [...new Set(found.map(({ set }) => set))].map((set) => {
     const own = found.filter((each) => each.set === set);
     const cases = [...new Set(own.flatMap((each) => each.cases))];
@@ -62,12 +63,12 @@ function promptsInDescriptions(plan: Plan): Warning[] {
 }
 
 /** With nothing else to choose, a case is right whatever the wording. */
-function loneTools({ blocks }: Plan): Warning[] {
-  const lone = blocks.filter(({ tools }) => tools.length === 1).flatMap(({ cases }) => cases);
+function loneTools(plan: Plan): Warning[] {
+  const lone = plan.blocks.filter(({ tools }) => tools.length === 1).flatMap(({ cases }) => cases);
   const cases = [...new Set(lone)].filter((each) => each.expected && !each.arguments);
   if (cases.length === 0) return [];
   const message =
-    `In ${countOf(cases)} a set offers only the right tool (${someIds(cases)}), so it cannot be missed. ` +
+    `In ${countOf(cases)} a set offers only the right tool (${someIds(cases, plan)}), so it cannot be missed. ` +
     'Offer more tools, or raise "shortlist".';
   return [{ code: "lone-tool", message }];
 }
@@ -124,7 +125,7 @@ export function withOfferedTools(
 export function planWarnings(cases: Case[], plan: Plan): Warning[] {
   const [asked, { split }] = [new Set(plan.cases), plan.settings];
   const unasked = cases.filter((each) => !asked.has(each) && (!split || each.split === split));
-  const filtered = `Left out, because no set offers the expected tool: ${countOf(unasked)} (${someIds(unasked)}).`;
+  const filtered = `Left out, because no set offers the expected tool: ${countOf(unasked)} (${someIds(unasked, plan)}).`;
   return [
     ...(unasked.length ? [{ code: "cases-filtered", message: filtered }] : []),
     ...quotedNames(plan),

@@ -4,9 +4,11 @@ import type { Shard, Warning } from "../bench/results.js";
 import { checkWritable, scratchIn } from "../files/folder.js";
 import { renderForecasts } from "../report/spending.js";
 import { defaultRunFolder, OWN_FILES, writeRun } from "../report/write-run.js";
+import { hasGate } from "../score/gate-terms.js";
 import { summarize } from "../score/summarize.js";
 import { forecastSuite, runSuite } from "../suite/run-suite.js";
 import { type Command, EXIT, parseFlags, textFlag, widthOf } from "./command.js";
+import { deliverGate, gatesOf } from "./gates.js";
 import { progressLine } from "./progress.js";
 import { declareResultFlags, deliverResults } from "./results.js";
 import { readSuite, rerunOf, runOptions, SUITE_FLAGS } from "./suite-flags.js";
@@ -42,7 +44,8 @@ export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser: Argv) => declareResultFlags(parser.options(FLAGS)));
   if (!flags) return EXIT.done;
   const shard = parseShard(flags.shard);
-  const isGated = (flags["fail-on"] ?? flags["max-loss"]) !== undefined;
+  const gates = gatesOf(flags);
+  const isGated = hasGate(gates);
   if (shard && shard.count > 1 && isGated) {
     throw new UserError(
       'One shard cannot decide a gate. Give the gate to "tooltrial report", which merges the shards.',
@@ -53,7 +56,7 @@ export const run: Command = async (args, io) => {
   if (!flags["dry-run"]) await checkWritable(out, OWN_FILES);
 
   const progress = progressLine(io.stderr, "Preparing the trials");
-  const options = { ...runOptions(flags, io, progress), checkJudge: flags["check-judge"], shard };
+  const options = { ...runOptions(flags, io, progress), checkJudge: flags["check-judge"], shard, gates };
   if (flags["dry-run"]) {
     const warnings = isGated ? [UNGATED] : [];
     const onWarnings = (known: Warning[]): void => void warnings.unshift(...known);
@@ -61,7 +64,7 @@ export const run: Command = async (args, io) => {
     io.stdout.write(
       renderForecasts(forecasts, { json: flags.json, maxRequests: options.maxRequests, width: widthOf(io), warnings }),
     );
-    return EXIT.done;
+    return isGated ? deliverGate({ status: "undecided", reasons: [UNGATED.message] }, io) : EXIT.done;
   }
   // Calls are recorded aside, and join the folder only with the rest of their run.
   const spool = scratchIn(out);

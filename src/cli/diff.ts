@@ -2,10 +2,12 @@ import { UserError } from "../base/errors.js";
 import { plainText } from "../files/terminal.js";
 import { diffSurfaces } from "../review/diff/diff.js";
 import { readMeasuredEffect } from "../review/diff/effect.js";
+import { DIFF_GATES, gateDiff } from "../review/diff/gate.js";
 import { formatDiffMarkdown } from "../review/diff/markdown.js";
 import { formatDiffText } from "../review/diff/text.js";
 import { formatSavedWarnings, readSavedSurface } from "../surface/saved.js";
 import { type Command, EXIT, parseFlags } from "./command.js";
+import { deliverGate, failOnFlag } from "./gates.js";
 
 const USAGE = `Usage: tooltrial diff <old.json> <new.json> [flags]
 
@@ -15,11 +17,7 @@ export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser) =>
     parser.options({
       format: { choices: ["text", "md", "json"] as const, default: "text", description: "md fits a GitHub comment" },
-      "fail-on": {
-        choices: ["breaking", "any"] as const,
-        requiresArg: true,
-        description: "Exit with 1 on such a change",
-      },
+      "fail-on": failOnFlag(DIFF_GATES, "Exit with 1 on such a change: breaking, or any"),
       summary: { type: "string", requiresArg: true, description: "A benchmark's summary.json, to show the effect" },
     }),
   );
@@ -37,6 +35,5 @@ export const run: Command = async (args, io) => {
   else if (flags.format === "md") io.stdout.write(formatDiffMarkdown(diff, { effect }));
   else io.stdout.write(formatDiffText(diff, { effect, color: io.stdout.isTTY && io.stdout.hasColors() }));
 
-  const failures = { breaking: diff.counts.breaking, any: diff.changes.length };
-  return flags["fail-on"] && failures[flags["fail-on"]] > 0 ? EXIT.gateFailed : EXIT.done;
+  return deliverGate(gateDiff(diff, flags["fail-on"] ?? []), io);
 };

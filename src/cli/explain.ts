@@ -20,6 +20,7 @@ Takes each sentence of a description out in turn, and says what it earns, what i
 const FLAGS = {
   tool: { ...textFlag("Names or globs, as in a,b (default: the tools in the top findings)"), array: true },
   ...SUITE_FLAGS,
+  split: { ...textFlag("The cases to use (default: all, or train if a set was tuned)"), choices: ["train", "test"] },
   out: textFlag("The folder for explain.html and explain.json (default: a new one in reports/)"),
   json: { type: "boolean", description: "Print the result as JSON" },
   verbose: { type: "boolean", description: "List every case that a sentence moves" },
@@ -30,7 +31,7 @@ export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser) => parser.options(FLAGS));
   if (!flags) return EXIT.done;
   const say = (line: string): boolean => io.stderr.write(`${oneLine(line)}\n`);
-  const suite = readSuite(flags, "explain");
+  const suite = { ...readSuite(flags, "explain"), split: flags.split };
   if (suite.models.length > 1) {
     if (flags.model) throw new UserError("explain asks one judge. Give --model once.");
     say(`explain asks the suite's first judge, ${suite.models[0]?.reference}. --model names another.`);

@@ -7,8 +7,9 @@ import { findTrialFiles, readRun } from "../report/read-run.js";
 import { RUN_FILES, writeReports, writeRun } from "../report/write-run.js";
 import { summarize } from "../score/summarize.js";
 import { type Command, EXIT, parseFlags } from "./command.js";
+import { pointsFlag } from "./gates.js";
 import { progressLine } from "./progress.js";
-import { declareResultFlags, deliverResults, pointsFlag } from "./results.js";
+import { declareResultFlags, deliverResults } from "./results.js";
 
 const USAGE = `$0 report <run folder or trials.csv>...
 

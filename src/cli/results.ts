@@ -1,7 +1,6 @@
 // What `bench` and `report` share: the flags for results, and printing and gating them.
 
 import type { Argv } from "yargs";
-import { UserError } from "../base/errors.js";
 import type { Run } from "../bench/results.js";
 import { renderText } from "../report/text.js";
 import { formatJson, writeRun } from "../report/write-run.js";
@@ -9,26 +8,14 @@ import { applyGates } from "../score/gate.js";
 import type { SummaryOptions } from "../score/summarize.js";
 import type { Summary } from "../score/summary.js";
 import { oneLine } from "../text/escape.js";
-import { EXIT, type Io, widthOf } from "./command.js";
+import { type Io, widthOf } from "./command.js";
+import { deliverGate, GATE_FLAGS, type GateFlags, gatesOf } from "./gates.js";
 
-export interface ResultFlags {
+export interface ResultFlags extends GateFlags {
   out?: string;
   json?: boolean;
   verbose?: boolean;
   split?: SummaryOptions["split"];
-  "fail-on"?: string;
-  /** As a share. */
-  "max-loss"?: number;
-}
-
-/** Reads a flag's value, in points, as a share. */
-export function pointsFlag(flag: string): (given: string | string[]) => number {
-  return (given) => {
-    const text = [given].flat().at(-1) ?? "";
-    const value = /^\d*\.?\d+%?$/.test(text) ? Number.parseFloat(text) : Number.NaN;
-    if (value <= 100) return value / 100;
-    throw new UserError(`--${flag} takes points from 0 to 100, such as 3, not "${text}".`);
-  };
 }
 
 export function declareResultFlags<Flags>(parser: Argv<Flags>): Argv<Flags & ResultFlags> {
@@ -41,22 +28,11 @@ export function declareResultFlags<Flags>(parser: Argv<Flags>): Argv<Flags & Res
         type: "string",
         choices: ["test", "train", "all"],
         requiresArg: true,
-        description: "The cases to score (default: all, or test if a set was tuned)",
+        description: "The cases to score (default: all, or test if a set was tuned; only test shows its test cases)",
       },
-      "fail-on": {
-        type: "string",
-        choices: ["worse"],
-        requiresArg: true,
-        description: "Exit with 1 if a set is worse",
-      },
-      "max-loss": {
-        type: "string",
-        requiresArg: true,
-        coerce: pointsFlag("max-loss"),
-        description: "Exit with 1 unless every set is shown to lose at most this many points",
-      },
+      ...GATE_FLAGS,
     })
-    .group(["out", "json", "verbose", "split", "fail-on", "max-loss"], "Results:") as Argv<Flags & ResultFlags>;
+    .group(["out", "json", "verbose", "split", ...Object.keys(GATE_FLAGS)], "Results:") as Argv<Flags & ResultFlags>;
 }
 
 /** Prints the summary, writes `flags.out` if it is set, applies the gates, and gives the exit code. */
@@ -76,10 +52,5 @@ export async function deliverResults(
     await write(flags.out, run, summary);
     say(`Results are in ${flags.out}`);
   }
-  const { status, reasons } = applyGates(summary, {
-    failOnWorse: flags["fail-on"] === "worse",
-    maxLoss: flags["max-loss"],
-  });
-  for (const reason of reasons) say(`tooltrial: ${status === "failed" ? "the gate failed" : "no verdict"}: ${reason}`);
-  return { passed: EXIT.done, failed: EXIT.gateFailed, undecided: EXIT.couldNotRun }[status];
+  return deliverGate(applyGates(summary, gatesOf(flags)), io);
 }

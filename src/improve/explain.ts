@@ -6,9 +6,10 @@ import type { Case } from "../bench/cases.js";
 import { type Evaluation, evaluate, forecast } from "../bench/evaluate.js";
 import { addForecasts, type JudgeForecast } from "../bench/forecast.js";
 import { blocksFor } from "../bench/job.js";
-import type { Plan, Settings } from "../bench/plan.js";
+import { expectsNone, hasTunedSet, type Plan, type Settings } from "../bench/plan.js";
 import type { RunCase, Warning } from "../bench/results.js";
 import type { BenchProgress } from "../bench/run-jobs.js";
+import { trainingCases } from "../bench/split.js";
 import { readableTool } from "../catalog/readable.js";
 import { type FullJudge, type Judge, NONE_TOOL } from "../judges/judge.js";
 import { evenWindows } from "../models/embeddings/windows.js";
@@ -157,6 +158,16 @@ function casesFor({ name, surface }: ArmSurface, { cases, blocks, settings }: Pl
   });
 }
 
+/** An explanation quotes its cases, so a tuned set's test cases are used only when they are asked for. */
+function quotablePlan(plan: Plan): Plan {
+  if (plan.settings.split === "test" || !hasTunedSet(plan)) return plan;
+  const cases = trainingCases(plan.cases);
+  if (cases.length === 0) throw new UserError("There is no training case. Add some, or give --split test.");
+  const kept = new Set(cases);
+  const blocks = plan.blocks.map((block) => ({ ...block, cases: block.cases.filter((each) => kept.has(each)) }));
+  return { ...plan, cases, blocks };
+}
+
 interface Judging {
   judge: FullJudge;
   settings: Settings;
@@ -170,7 +181,8 @@ async function openFirstJudge(suite: Suite, { plan, judgeFor }: OpenSuite): Prom
   if ((view ?? defaultView) === "names" && !judge.host) {
     throw new UserError("The names view shows no description, so no sentence can matter. Give --view compact.");
   }
-  return { judge, settings: { ...plan.settings, view, toolChoice, orders: ignoresOrder ? 1 : suite.orders } };
+  const [orders, offersNone] = [ignoresOrder ? 1 : suite.orders, expectsNone(suite.cases)];
+  return { judge, settings: { ...plan.settings, view, toolChoice, orders, offersNone } };
 }
 
 /** The cuts of one set that are scored in one call, beside that set uncut. */
@@ -223,7 +235,7 @@ async function scoreBatch(
 export function forecastExplanation(suite: Suite, options: ExplainOptions = {}): Promise<JudgeForecast> {
   const { signal } = options;
   return withOpenSuite(suite, { ...options, dryRun: true }, async (opened) => {
-    const { open, plan } = opened;
+    const [{ open }, plan] = [opened, quotablePlan(opened.plan)];
     const named = options.tools ? namedTools(open.arms, options.tools) : [];
     const judging = await openFirstJudge(suite, opened);
     let total = await forecast({ surfaces: open.arms, cases: plan.cases, ...judging, signal });
@@ -240,7 +252,7 @@ export function forecastExplanation(suite: Suite, options: ExplainOptions = {}):
 export function explainSuite(suite: Suite, options: ExplainOptions = {}): Promise<Explanation> {
   const { signal, onProgress, onForecast } = options;
   return withOpenSuite(suite, options, async (opened) => {
-    const { open, plan } = opened;
+    const [{ open }, plan] = [opened, quotablePlan(opened.plan)];
     const named = options.tools && namedTools(open.arms, options.tools);
     const judging = await openFirstJudge(suite, opened);
     const whole = await evaluate({
@@ -254,7 +266,9 @@ export function explainSuite(suite: Suite, options: ExplainOptions = {}): Promis
     const first = withPlaces(whole, suite, open);
     if (first.trials.every(({ error }) => error))
       throw new UserError(`Every trial failed. One said: ${first.trials[0]?.error}`);
-    const summary = summarize(first, { split: "all" });
+    // Every case here may be shown, so none is withheld from the findings.
+    const sets = first.record.sets.map((set) => ({ ...set, tuned: undefined }));
+    const summary = summarize({ ...first, record: { ...first.record, sets } });
     const targets = named ?? toolsInFindings(open.arms, summary);
     const batches = planBatches(open.arms, targets, plan, judging);
     const total = sum(batches.map(({ trials }) => trials));

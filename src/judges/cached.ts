@@ -112,13 +112,16 @@ export function cachedJudge(given: Judge, { log = silentLogger }: { log?: Logger
         ? remember(questionKey("length", question), () => judge.promptTokens(question))
         : judge.promptTokens(question),
     rankAll: undefined,
-    knows: (question, options) => cache.has(answerKey(question, options)),
+    knows: (question, options) => !question.fresh && cache.has(answerKey(question, options)),
     rank(question, options) {
       // A broken answer must not be kept, or mending the judge would not mend the run.
       const ask = async (): Promise<Ranking> =>
         wholeRanking(await judge.rank(question, options), question.offer.tools.length);
-      return remember(answerKey(question, options), ask, marked);
+      return question.fresh ? ask() : remember(answerKey(question, options), ask, marked);
     },
-    move: (question, options) => remember(answerKey(question, options), () => judge.move(question, options), marked),
+    move: (question, options) =>
+      question.fresh
+        ? judge.move(question, options)
+        : remember(answerKey(question, options), () => judge.move(question, options), marked),
   };
 }

@@ -49,6 +49,8 @@ export interface Question {
   exchanges?: Exchange[];
   /** For a judge that sorts the tools itself: which of several askings this is, from 0. */
   repeat?: number;
+  /** True when the model itself must answer, and no cache. */
+  fresh?: boolean;
 }
 
 /** How many calls may come first as a look around, and what each is answered. */

@@ -10,6 +10,7 @@ import { CLAUDE_CODE } from "../judges/claude-code/own-tools.js";
 import { kindOf } from "../judges/judge.js";
 import { ORIGINAL } from "../surface/set.js";
 import { counted } from "../text/format.js";
+import { checkRows } from "./mistyped.js";
 import { trialKey } from "./shards.js";
 import type { TrialsFile } from "./trials-csv.js";
 
@@ -53,7 +54,7 @@ function inferCases(files: readonly TrialsFile[], trials: readonly Trial[]): Run
     cases.set(trial.case, each);
     if (each.group !== trial.group) {
       throw new UserError(
-        `the case "${each.id}" is in the group "${each.group}" on an earlier row. Give it one group.`,
+        `the case "${each.id}" is in the group "${each.group}" on an earlier row, ${formatPlace(placeOf(files, trials.find((one) => one.case === each.id) as Trial))}. Give it one group.`,
         {
           place: placeOf(files, trial),
         },
@@ -90,9 +91,11 @@ export function bareRun(files: readonly TrialsFile[]): Run {
   const trials = distinctTrials(files);
   const file = files[0]?.file ?? "";
   if (trials.length === 0) throw new UserError("there are no trials below the header.", { place: { file } });
+  const unpaired = checkRows(trials, (trial) => placeOf(files, trial));
   const repeats = files.reduce((count, each) => count + each.trials.length, -trials.length);
   const sets = namesIn(files, "set").sort((a, b) => Number(a === CONTROL_SET) - Number(b === CONTROL_SET));
   const chance = inferChance(trials);
+  const repeated = `${counted(repeats, "repeated row")} left out: each trial counts once.`;
   const record: RunRecord = {
     schema: RUN_SCHEMA,
     version: APP_VERSION,
@@ -113,14 +116,14 @@ export function bareRun(files: readonly TrialsFile[]): Run {
       descriptionTokens: {},
       chance,
       kind: kindOf(name),
+      orderFixed: kindOf(name) === "search",
       // Its lower ranks are only a tie for last, and its own tools compete.
-      ...(kindOf(name) && name.startsWith(CLAUDE_CODE) && { host: CLAUDE_CODE, rankDepth: 1, chance: undefined }),
+      ...(kindOf(name) &&
+        name.startsWith(CLAUDE_CODE) && { host: CLAUDE_CODE, orderFixed: true, rankDepth: 1, chance: undefined }),
     })),
     cases: inferCases(files, trials),
     rivals: [],
-    warnings: repeats
-      ? [{ code: "repeated-trials", message: `${counted(repeats, "repeated row")} left out: each trial counts once.` }]
-      : [],
+    warnings: repeats ? [{ code: "repeated-trials", message: repeated }, ...unpaired] : unpaired,
     cost: { seconds: 0, tokensEvaluated: 0, cachedTrials: 0 },
   };
   return { record, trials, episodes: [] };

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Place, UserError } from "../base/errors.js";
 import { isObject } from "../base/values.js";
-import { type Episode, RUN_SCHEMA, type Run, type RunRecord } from "../bench/results.js";
+import { type Episode, RUN_SCHEMA, type Run, type RunRecord, type Trial } from "../bench/results.js";
 import type { JsonSchema } from "../catalog/tool.js";
 import { findSchemaFault } from "../catalog/validate.js";
 import { parseJson } from "../files/json.js";
@@ -61,8 +61,10 @@ async function readRecord(file: string): Promise<RunRecord> {
   return completed(await checked(json, RECORD_SHAPE, { file }));
 }
 
-/** Works out what a record of 0.1.0 does not state. */
+/** Works out what a record of an earlier release does not state. */
 async function completed(record: RunRecord): Promise<RunRecord> {
+  for (const model of record.models)
+    model.orderFixed ??= Boolean(model.host) || (model.kind ?? kindOf(model.name)) === "search";
   if (record.sets.some((set) => set.surfaceTokens !== undefined)) return record;
   for (const set of record.sets) {
     const tools = Object.values(set.tools);
@@ -87,13 +89,18 @@ async function readEpisodes(file: string): Promise<Episode[]> {
 }
 
 function checkTrialsBelong({ file, trials, lines }: TrialsFile, record: RunRecord): void {
-  const known = [
-    ["model", new Set(record.models.map(({ name }) => name))],
-    ["set", new Set(record.sets.map(({ name }) => name))],
-    ["case", new Set(record.cases.map(({ id }) => id))],
-  ] as const;
-  for (const [column, names] of known) {
-    const index = trials.findIndex((trial) => !names.has(trial[column]));
+  const [models, sets] = [record.models, record.sets].map((each) => new Set(each.map(({ name }) => name)));
+  const groups = new Map(record.cases.map(({ id, group }) => [id, group.trim()]));
+  const known: [keyof Trial, (trial: Trial) => boolean | undefined][] = [
+    ["model", ({ model }) => models?.has(model)],
+    ["set", ({ set }) => sets?.has(set)],
+    ["case", (trial) => groups.has(trial.case)],
+    ["order", ({ order }) => !(order >= record.orders)],
+    // A file without the column has each case as its own group.
+    ["group", (trial) => [trial.case, groups.get(trial.case)].includes(trial.group)],
+  ];
+  for (const [column, fits] of known) {
+    const index = trials.findIndex((trial) => !fits(trial));
     if (index < 0) continue;
     throw new UserError(
       `the ${column} "${trials[index]?.[column]}" is not in the ${RUN_FILES.record} beside this file. ` +

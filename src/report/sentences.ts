@@ -2,6 +2,7 @@
 
 import { CONTROL_SET } from "../bench/results.js";
 import type { JudgeKind, View } from "../judges/judge.js";
+import { oneOrderSentence } from "../score/doubts.js";
 import { type Arm, type Comparison, decidingComparisons, type JudgeCheck, type Summary } from "../score/summary.js";
 import { anotherJudge, sampledControl } from "../score/warnings.js";
 import { ALPHA } from "../stats/student.js";
@@ -47,10 +48,11 @@ function ordersPerSample({ models }: Summary, model: string): number {
   return models.some(({ name, pairsOrders }) => name === model && pairsOrders) ? 2 : 1;
 }
 
-function settling({ settle, groups, cases, orders, model }: Comparison, summary: Summary): string {
+function settling({ settle, groups, cases, orders, model, worstCase }: Comparison, summary: Summary): string {
   const perSample = ordersPerSample(summary, model);
   const unit = summary.models.some(({ name, host }) => name === model && host) ? "repeats" : "orders";
   if (groups < 2) return "One group of cases cannot settle it. Add cases for other tasks.";
+  if (!settle && worstCase?.missing) return "The missing trials could hide a difference. Add them.";
   if (!settle) return "No run of a practical size would settle it. Widen the margin, or make the wordings differ more.";
   const moreCases = `${whole(settle.cases)} cases (now ${whole(cases)})`;
   const moreOrders = `${settle.orders * perSample} ${unit} (now ${orders * perSample})`;
@@ -62,6 +64,7 @@ function settling({ settle, groups, cases, orders, model }: Comparison, summary:
 function tradeOff({
   surfaceTokenChange: change = 0,
   maxLoss,
+  oneOrder,
   verdict,
   wording,
   worstCase,
@@ -69,7 +72,7 @@ function tradeOff({
   const saving = percent(Math.abs(change), 0);
   if (saving === "0%") return undefined;
   if (change > 0) return `Its whole surface takes ${saving} more tokens.`;
-  const isBounded = verdict !== "better" && !wording?.unseen.length && !worstCase;
+  const isBounded = verdict !== "better" && !wording?.unseen.length && !worstCase && !oneOrder;
   return isBounded
     ? `It is at most ${boundInPoints(maxLoss)} points worse, with ${saving} fewer tokens in the whole surface.`
     : `Its whole surface takes ${saving} fewer tokens.`;
@@ -94,7 +97,9 @@ function verdictText(comparison: Comparison, summary: Summary): VerdictText {
   const details = [
     pUnadjusted < ALPHA && p >= ALPHA && "The interval leaves out 0, but with several sets tried that may be luck.",
     unseen(comparison, summary),
+    comparison.oneOrder && oneOrderSentence(model),
     verdict === "unclear" &&
+      !comparison.oneOrder &&
       comparison.wording?.seen !== false &&
       !check?.failed &&
       (unread && sampledControl(summary, model)
@@ -189,13 +194,13 @@ export function severalIn({ arms, models }: Summary): Several {
 }
 
 /** What stands in the place of findings. They come only from a whole run's tool choices. */
-export function noFindings({ complete, arms, split }: Summary): string | undefined {
+export function noFindings({ complete, arms, split, withheld }: Summary): string | undefined {
   if (!complete || !arms.some(({ tools }) => tools.length > 0)) return undefined;
   const isFlawless = ({ set, metrics }: Arm): boolean =>
     set === CONTROL_SET ||
     Object.entries(metrics).every(([name, { value }]) => name === "probability" || value > 1 - 1e-9);
   if (arms.every(isFlawless)) return "There is nothing to fix: every scored case is right.";
-  return split?.name === "test"
+  return split?.name === "test" || withheld
     ? "There are no findings: they come only from training cases, so that no wording is fitted to the test."
     : "No finding explains the cases that go wrong. report.html lists them.";
 }
@@ -228,14 +233,9 @@ function judgeNote({ name, kind, host, answeredBy, view, method }: Summary["mode
   return `${name}: ${shown}. ${kind ? `It is ${KINDS[kind]}. ` : ""}${method}${repeats}${model}`;
 }
 
-/** Beyond this the cases' own noise no longer covers the effect of a pair of orders. */
-const MANY_GROUPS = 100;
-
 /** How the figures were obtained, and what they leave out. */
 export function methodNotes(summary: Summary): string[] {
   const { shortlist, rivals, cost } = summary;
-  const paired = allPairOrders(summary);
-  const hasOrders = summary.models.some(({ host }) => !host);
   const forControl = cost.controlTokens ? ` and ${whole(cost.controlTokens)} for the control` : "";
   const notes = [
     ...summary.models.map(judgeNote),
@@ -251,19 +251,8 @@ export function methodNotes(summary: Summary): string[] {
     rivals.length > 0 && `Rival tools competed: ${listed(rivals)}.`,
     ...summary.leftOut.map(
       ({ set, cases }) =>
-        `Left out of comparisons with "${set}", which does not offer their tools: ${counted(cases.length, "case")} (${listed(cases)}).`,
+        `Left out of comparisons with "${set}", which does not offer their tools: ${counted(cases.length, "case")} (${listed([...new Set(cases)])}).`,
     ),
-    summary.orders === 1 &&
-      hasOrders &&
-      `With one ${paired ? "pair of orders" : "tool order"}, the intervals say nothing of other orders.`,
-    summary.orders === 2 &&
-      hasOrders &&
-      !paired &&
-      "Two tool orders barely measure how much order matters. Confirm a close call with four.",
-    summary.orders === 2 &&
-      paired &&
-      summary.groups > MANY_GROUPS &&
-      "With this many cases, two pairs of orders may understate how much order matters. Confirm a close call with eight orders.",
     cost.seconds > 0 &&
       `Took ${cost.seconds.toFixed(1)} s: ${counted(cost.tokensEvaluated, "token")} evaluated${forControl}, ${counted(cost.cachedTrials, "trial")} from the cache.`,
     ...(cost.usage ?? []).map(usageSentence),

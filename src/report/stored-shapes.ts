@@ -17,7 +17,7 @@ function shape(required: Record<string, JsonSchema>, optional: Record<string, Js
 }
 
 const shard = shape({ index: count, count });
-const controlTrial = shape({ model: text, case: text, order: number }, { rank: count, error: text });
+const controlTrial = shape({ model: text, case: text, order: number }, { set: text, rank: count, error: text });
 const usage = shape({ model: text, ...Object.fromEntries(Object.keys(noUsage()).map((key) => [key, number])) });
 const tool = shape({ name: text, inputSchema: anyObject });
 
@@ -33,7 +33,13 @@ export const RECORD_SHAPE: JsonSchema = shape(
     sets: listOf(
       shape(
         { name: text, tools: mapOf(tool), leftOut: listOf(text) },
-        { instructions: text, files: mapOf(text), surfaceTokens: number, unoffered: listOf(text) },
+        {
+          instructions: text,
+          files: mapOf(text),
+          surfaceTokens: number,
+          unoffered: listOf(text),
+          outside: mapOf(text),
+        },
       ),
       1,
     ),
@@ -68,6 +74,8 @@ export const RECORD_SHAPE: JsonSchema = shape(
   {
     rerun: shape({ suite: text, flags: mapOf(text) }),
     controlTrials: listOf(controlTrial),
+    confirmations: listOf(controlTrial),
+    untested: listOf(text),
     shard,
     shards: listOf(shard),
     shortlist: shape({ size: number, groups: listOf(listOf(text)) }),

@@ -52,7 +52,10 @@ function nextStep(summary: Summary): [why: string, command: string] | undefined 
   );
   if (finding && models.find(({ name }) => name === finding.model)?.view !== "names") {
     const model = models.length > 1 ? finding.model : flags.model;
-    return ["see which sentences earn requests, and which steal them", command("explain", { model })];
+    return [
+      "see which sentences earn requests, and which steal them",
+      command("explain", { model, split: summary.split && "train" }),
+    ];
   }
   return ["check the cases, and see which tools have none", `tooltrial lint ${shellWord(suite)}`];
 }

@@ -1,14 +1,14 @@
 import { shareOf } from "../base/tally.js";
-import type { Run, RunModel, RunSet } from "../bench/results.js";
-import { estimateMean, type ScoreTable } from "../stats/estimate.js";
+import { type Run, type RunModel, type RunSet, WITHHELD } from "../bench/results.js";
+import { estimateUnder, type ScoreTable } from "../stats/estimate.js";
 import { shareInterval } from "../stats/intervals.js";
 import { mean } from "../stats/sample.js";
 import { ORIGINAL } from "../surface/set.js";
 import { describeBehaviour } from "./behaviour.js";
 import { choicesOf, conductOf, confusionsOf, scoreTools } from "./choices.js";
-import type { Grid } from "./grid.js";
-import { isSupported, type Metric } from "./metrics.js";
-import type { Arm } from "./summary.js";
+import { caseMeans, type Grid, isScored } from "./grid.js";
+import { isSupported, type Metric, winOf } from "./metrics.js";
+import type { Arm, Basis } from "./summary.js";
 
 const MAX_CONFUSIONS = 20;
 
@@ -20,6 +20,12 @@ export interface Scoring {
   deciding: Metric;
   baseline: string;
   margin: number;
+  /** The ids of the cases that must not be shown. */
+  withheld: ReadonlySet<string>;
+}
+
+export function shownIds({ withheld }: Scoring, ids: readonly string[]): string[] {
+  return ids.map((id) => (withheld.has(id) ? WITHHELD : id));
 }
 
 export function descriptionTokens(model: RunModel, set: string): number | undefined {
@@ -44,6 +50,26 @@ function folderOf({ name, files = {} }: RunSet): string | undefined {
   return file && name !== ORIGINAL ? file.replace(/[/\\][^/\\]*$/, "") : undefined;
 }
 
+function basisOf({ grid, deciding }: Scoring, model: RunModel, set: RunSet): Basis | undefined {
+  const cells = grid.cells(model.name, set.name);
+  const table = grid.scores(cells, deciding);
+  const estimate = estimateUnder(table, model.orderFixed);
+  if (!estimate) return undefined;
+  const leftOut = new Set(set.leftOut);
+  const answered = new Set(cells.flatMap((trial) => (isScored(trial) ? trial.case : [])));
+  const hasFailed = (cell: number): boolean => cells[cell]?.error !== undefined && deciding.covers(grid.caseAt(cell));
+  const values = table.values.map((value, cell) => (hasFailed(cell) ? 0 : value));
+  const wins = caseMeans(grid.scores(cells, winOf(deciding)));
+  return {
+    groups: estimate.groupMeans.length,
+    unanswered: grid.cases.filter((each) => deciding.covers(each) && !leftOut.has(each.id) && !answered.has(each.id))
+      .length,
+    oneOrder: estimate.oneOrder ?? false,
+    floor: estimateUnder({ ...table, values })?.mean ?? 0,
+    sureGroups: new Set(grid.groupOf.filter((_, row) => wins[row] === 1)).size,
+  };
+}
+
 export function describeArm(scoring: Scoring, model: RunModel, set: RunSet): Arm {
   const { run, grid, deciding } = scoring;
   const cells = grid.cells(model.name, set.name);
@@ -51,6 +77,11 @@ export function describeArm(scoring: Scoring, model: RunModel, set: RunSet): Arm
   const choices = choicesOf(grid, cells);
   const rivals = new Set(run.record.rivals);
   const episodes = run.episodes.filter((episode) => episode.model === model.name && episode.set === set.name);
+  const behaviour = describeBehaviour(episodes, set);
+  // What a model types echoes the request.
+  if (episodes.some((episode) => scoring.withheld.has(episode.case))) {
+    for (const use of behaviour?.parameters ?? []) use.values = [];
+  }
   return {
     model: model.name,
     set: set.name,
@@ -62,17 +93,18 @@ export function describeArm(scoring: Scoring, model: RunModel, set: RunSet): Arm
     folder: folderOf(set),
     metrics: Object.fromEntries(
       metricsFor(scoring, model).flatMap((metric) => {
-        const estimate = estimateMean(grid.scores(cells, metric));
+        const estimate = estimateUnder(grid.scores(cells, metric), model.orderFixed);
         return estimate ? [[metric.name, shareInterval(estimate)]] : [];
       }),
     ),
+    basis: basisOf(scoring, model, set),
     byOrder: meansByOrder(grid, grid.scores(cells, deciding)),
     tools: scoreTools(choices),
     confusions: confusionsOf(choices.filter((choice) => !choice.right)).slice(0, MAX_CONFUSIONS),
     rivalShare: rivals.size
       ? shareOf(choices.filter(({ chosen }) => rivals.has(chosen)).length, choices.length)
       : undefined,
-    behaviour: describeBehaviour(episodes, set),
+    behaviour,
     conduct: conductOf(grid, cells, rivals),
   };
 }

@@ -1,11 +1,12 @@
 import { CONTROL_SET, isBare, missingShards, type RunCase, type RunModel, type RunSet } from "../bench/results.js";
-import { type Estimate, estimateMean, type ScoreTable } from "../stats/estimate.js";
+import { type Estimate, estimateUnder, type ScoreTable } from "../stats/estimate.js";
 import { type Interval, pairedDifference, shareInterval } from "../stats/intervals.js";
 import { whatWouldSettle } from "../stats/settle.js";
 import { type JudgedDifference, judgeFamily, verdictOf } from "../stats/verdict.js";
 import { descriptionTokens, type Scoring } from "./arms.js";
 import { caseMeans, isScored, subtract } from "./grid.js";
 import type { Metric } from "./metrics.js";
+import { smallestLoss } from "./sensitivity.js";
 import type { Comparison, WordingChange } from "./summary.js";
 import { compareWording } from "./wording.js";
 
@@ -61,13 +62,13 @@ export function relabelledCases(scoring: Scoring, set: string): string[] {
 }
 
 /** Gives the baseline full marks wherever it has no score and should have, and the set none. */
-function worstCase(scoring: Scoring, model: string, set: string): Comparison["worstCase"] {
+function worstCase(scoring: Scoring, { name: model, orderFixed }: RunModel, set: string): Comparison["worstCase"] {
   const { grid, deciding, baseline, margin } = scoring;
   const [isDue, relabelled] = [dueIn(scoring, model, set), new Set(relabelledCases(scoring, set))];
   const [baseCells, cells] = [grid.cells(model, baseline), grid.cells(model, set)];
   const baseScores = grid.scores(baseCells, deciding).values;
   const table = grid.scores(cells, deciding);
-  let [due, unscored, unknown] = [0, 0, 0];
+  let [due, unscored, unknown, missing] = [0, 0, 0, 0];
   const values = table.values.map((score, cell) => {
     const isRelabelled = cells[cell] !== undefined && relabelled.has(grid.caseAt(cell).id);
     if (!(isDue(cell) || isRelabelled) || !deciding.covers(grid.caseAt(cell))) return Number.NaN;
@@ -76,26 +77,23 @@ function worstCase(scoring: Scoring, model: string, set: string): Comparison["wo
     const isMoot = [baseCells[cell], cells[cell]].every((trial) => isScored(trial) && trial.safe === undefined);
     if (deciding.name === "safe" && isMoot) return Number.NaN;
     due++;
+    if (!isRelabelled && !(cells[cell] && baseCells[cell])) missing++;
     if (Number.isNaN(score - baseScore)) unscored++;
     // The set's score on a relabelled case is known, so however many there are, the worst case decides them.
     if (Number.isNaN(isRelabelled ? score : score - baseScore)) unknown++;
     return (Number.isNaN(score) ? 0 : score) - (Number.isNaN(baseScore) ? 1 : baseScore);
   });
   if (unscored === 0) return undefined;
-  const difference = pairedDifference(estimateMean({ ...table, values }) as Estimate);
+  const difference = pairedDifference(estimateUnder({ ...table, values }, orderFixed) as Estimate);
   const verdict = verdictOf(difference, margin);
-  return { unscored, share: unknown / due, maxLoss: Math.max(0, -difference.low), verdict };
+  return { unscored, missing, share: unknown / due, maxLoss: Math.max(0, -difference.low), verdict };
 }
 
-function sharedScores({ grid, baseline }: Scoring, model: string, set: string, metric: Metric): Comparison["shared"] {
-  const [before, after] = [baseline, set].map((name) => grid.scores(grid.cells(model, name), metric)) as [
-    ScoreTable,
-    ScoreTable,
-  ];
+function sharedScores(before: ScoreTable, after: ScoreTable, { orderFixed }: RunModel): Comparison["shared"] {
   if (before.values.every((value, cell) => Number.isNaN(value) === Number.isNaN(after.values[cell]))) return undefined;
   const where = (table: ScoreTable, other: ScoreTable): Interval => {
     const values = table.values.map((value, cell) => (Number.isNaN(other.values[cell]) ? Number.NaN : value));
-    return shareInterval(estimateMean({ ...table, values }) as Estimate);
+    return shareInterval(estimateUnder({ ...table, values }, orderFixed) as Estimate);
   };
   return { baseline: where(before, after), set: where(after, before) };
 }
@@ -110,41 +108,50 @@ interface TriedSet {
 }
 
 function compareOn(scoring: Scoring, model: RunModel, metric: Metric, tried: TriedSet[]): Comparison[] {
-  const { baseline, margin } = scoring;
+  const { grid, baseline, margin } = scoring;
   const { sets } = scoring.run.record;
+  const before = grid.scores(grid.cells(model.name, baseline), metric);
   const family = tried.flatMap(({ worded, wording }) => {
     const set = worded.name;
-    const table = differences(scoring, model.name, baseline, set, metric);
-    const estimate = estimateMean(table);
-    return estimate ? [{ set, worded, wording, estimate, changes: caseMeans(table) }] : [];
+    const after = grid.scores(grid.cells(model.name, set), metric);
+    const table = subtract(after, before);
+    const estimate = estimateUnder(table, model.orderFixed);
+    return estimate ? [{ set, worded, wording, after, estimate, changes: caseMeans(table) }] : [];
   });
   const estimates = family.map(({ estimate }) => estimate);
   const judged = judgeFamily(estimates, margin);
-  return family.map(({ set, worded, wording, estimate, changes }, index) => {
+  return family.map(({ set, worded, wording, after, estimate, changes }, index) => {
     const decides = metric === scoring.deciding;
     const difference = judged[index] as JudgedDifference;
+    const worst = decides ? worstCase(scoring, model, set) : undefined;
+    // Rows that are missing may be the very ones on which the sets differ.
+    const isInDoubt =
+      difference.verdict === "same" && worded.leftOut.length === 0 && worst?.missing && worst.verdict !== "same";
     return {
       model: model.name,
       baseline,
       set,
       metric: metric.name,
       ...difference,
+      verdict: isInDoubt ? "unclear" : difference.verdict,
       cases: estimate.cases,
       groups: estimate.groupMeans.length,
       orders: estimate.orders,
       gained: changes.filter((change) => change > NO_CHANGE).length,
       lost: changes.filter((change) => change < -NO_CHANGE).length,
       maxLoss: Math.max(0, -difference.low),
+      smallestLoss: decides ? smallestLoss(before, after, family.length, model.orderFixed) : undefined,
+      oneOrder: estimate.oneOrder || undefined,
       tokenChange: growth(descriptionTokens(model, baseline), descriptionTokens(model, set)),
       surfaceTokenChange: growth(sets.find(({ name }) => name === baseline)?.surfaceTokens, worded.surfaceTokens),
-      shared: sharedScores(scoring, model.name, set, metric),
+      shared: sharedScores(before, after, model),
       wording: decides ? wording : undefined,
       // No number of cases tells apart two sets that the judge is shown alike.
       settle:
         difference.verdict === "unclear" && wording?.seen !== false
           ? whatWouldSettle(estimate, margin, family.length, model.pairsOrders ? 2 : 1)
           : undefined,
-      worstCase: decides ? worstCase(scoring, model.name, set) : undefined,
+      worstCase: worst,
     };
   });
 }

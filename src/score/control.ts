@@ -2,7 +2,7 @@
 
 import { FEWEST_GROUPS } from "../bench/control.js";
 import { CONTROL_SET, missingShards, type RunModel } from "../bench/results.js";
-import { estimateMean, type ScoreTable } from "../stats/estimate.js";
+import { estimateUnder, type ScoreTable } from "../stats/estimate.js";
 import { pairedDifference } from "../stats/intervals.js";
 import { verdictOf } from "../stats/verdict.js";
 import type { Scoring } from "./arms.js";
@@ -39,15 +39,18 @@ function sample({ run: { record }, grid }: Scoring, { name, control }: RunModel)
   return { set: control.set, metric, table: subtract(grid.scores(after, metric), grid.scores(before, metric)) };
 }
 
-/** A set that the judge finds worse than the baseline may have had nothing left to lose. */
+/** A set that the judge finds worse than another may have had nothing left to lose. */
 function isWorseSet(scoring: Scoring, model: RunModel, { set, metric }: Swap): boolean {
-  const estimate = estimateMean(differences(scoring, model.name, scoring.baseline, set, metric));
-  return estimate !== undefined && verdictOf(pairedDifference(estimate), scoring.margin) === "worse";
+  return scoring.run.record.sets.some(({ name }) => {
+    const estimate = estimateUnder(differences(scoring, model.name, name, set, metric), true);
+    return name !== CONTROL_SET && estimate && verdictOf(pairedDifference(estimate), scoring.margin) === "worse";
+  });
 }
 
 export function checkJudge(scoring: Scoring, model: RunModel): JudgeCheck | undefined {
   const swap = wholeArm(scoring, model) ?? sample(scoring, model);
-  const estimate = swap && estimateMean(swap.table);
+  // The question is whether the judge reads at all, and any order can show that.
+  const estimate = swap && estimateUnder(swap.table, true);
   if (!swap || !estimate) return undefined;
   const difference = pairedDifference(estimate);
   const readsDescriptions = READS[verdictOf(difference, scoring.margin)];

@@ -1,71 +1,79 @@
-import { CONTROL_SET } from "../bench/results.js";
-import { boundInPoints, counted, points, range } from "../text/format.js";
-import { type Comparison, decidingComparisons, type Summary } from "./summary.js";
-import { BOTH_NAMES } from "./warnings.js";
-import { unseenSentences } from "./wording.js";
+// One rule for every gate: it passes only if the run could have seen a regression, and did not.
 
-export interface Gates {
-  failOnWorse?: boolean;
-  /** A share: 0.03 is 3 points. */
-  maxLoss?: number;
-}
+import { boundInPoints, counted, listed, percent, points, range } from "../text/format.js";
+import { findDoubts } from "./doubts.js";
+import { breaksBound, type Gates, hasGate, judgedArms } from "./gate-terms.js";
+import { decidingComparisons, type Summary } from "./summary.js";
 
 export interface GateResult {
   /** `undecided` is when the trials cannot show that the gates hold. It is not a pass. */
   status: "passed" | "failed" | "undecided";
   reasons: string[];
+  /** For gates that passed: how small a loss each could have seen. */
+  sensitivity?: string[];
 }
 
-/** With more than this share of trials unscored, what is left may not be like the whole. */
-const MOST_UNSCORED = 0.1;
-
-function breaks({ verdict, maxLoss }: Pick<Comparison, "verdict" | "maxLoss">, gates: Gates): boolean {
-  return (gates.failOnWorse && verdict === "worse") || maxLoss > (gates.maxLoss ?? Infinity) + 1e-12;
-}
-
-function whyFailed(comparison: Comparison, gates: Gates): string {
-  const { set, baseline, model, metric } = comparison;
-  const against = `than "${baseline}" on ${metric} with ${model}`;
-  return gates.failOnWorse && comparison.verdict === "worse"
-    ? `"${set}" is ${points(comparison.delta)} points worse ${against} (${range(comparison)}).`
-    : `"${set}" may be ${boundInPoints(comparison.maxLoss)} points worse ${against}, and ${points(gates.maxLoss ?? 0)} are allowed.`;
-}
-
-function doubts(summary: Summary, gates: Gates): string[] {
-  const challengers = summary.arms.filter(({ set }) => set !== summary.baseline && set !== CONTROL_SET);
-  if (challengers.length === 0) return ["There is only one set, so nothing is compared. Name a second."];
-  return challengers.flatMap(({ model, set }) => {
-    const comparison = decidingComparisons(summary).find((each) => each.model === model && each.set === set);
-    if (!comparison) return [`"${set}" shares no scored trial with "${summary.baseline}" for ${model}.`];
-    if (comparison.groups < 2) return [`"${set}" is compared on only one group of cases for ${model}. Add cases.`];
-    const { worstCase, wording } = comparison;
-    if (gates.maxLoss !== undefined && wording?.unseen.length) {
-      return [`The loss of "${set}" has no bound, since ${unseenSentences(model, wording)}`];
-    }
-    if (!worstCase || !(worstCase.share > MOST_UNSCORED || breaks(worstCase, gates))) return [];
-    const codes = summary.warnings.flatMap((each) => (each.set === set ? each.code : []));
-    const remedy = codes.includes("dropped-cases")
-      ? `It lacks tools that "${summary.baseline}" offers. ${BOTH_NAMES} If it is gone for good, remove them.`
-      : codes.includes("relabelled-cases")
-        ? BOTH_NAMES
-        : "Run again.";
-    return [
-      `For "${set}" with ${model}, ${counted(worstCase.unscored, "failed or missing trial")} could hide a loss. ${remedy}`,
-    ];
+function failures(summary: Summary, gates: Gates): string[] {
+  const bounds = decidingComparisons(summary).flatMap((comparison) => {
+    const { set, baseline, model, metric } = comparison;
+    if (comparison.oneOrder || !breaksBound(comparison, gates)) return [];
+    const against = `than "${baseline}" on ${metric} with ${model}`;
+    return gates.failOnWorse && comparison.verdict === "worse"
+      ? `"${set}" is ${points(comparison.delta)} points worse ${against} (${range(comparison)}).`
+      : `"${set}" may be ${boundInPoints(comparison.maxLoss)} points worse ${against}, and ${points(gates.maxLoss ?? 0)} are allowed.`;
   });
+  const broken = (gates.failOnBroken ? summary.arms : []).flatMap(({ model, set }) => {
+    const cases = (summary.broken ?? []).filter((each) => each.model === model && each.set === set);
+    const told = cases.map(({ case: id, was, now }) => (was === now ? id : `${id} (${was} to ${now || "no tool"})`));
+    return cases.length
+      ? `"${set}" breaks ${counted(cases.length, "case")} that "${summary.baseline}" always wins with ${model}: ${listed([...new Set(told)])}. If that is intended, edit the case.`
+      : [];
+  });
+  const low = judgedArms(summary, gates).flatMap(({ model, set, metrics }) => {
+    const [value, { min = 0 }] = [metrics[summary.metric]?.value ?? 1, gates];
+    return value < min - 1e-12
+      ? `"${set}" has ${summary.metric} of ${percent(value)} with ${model}, and the least allowed is ${percent(min)}.`
+      : [];
+  });
+  return [...bounds, ...broken, ...low];
+}
+
+function sensitivity(summary: Summary, gates: Gates): string[] {
+  const { arms, baseline, metric } = summary;
+  const compared = decidingComparisons(summary).flatMap(({ model, set, smallestLoss, maxLoss }) => {
+    const sure = arms.find((arm) => arm.model === model && arm.set === baseline)?.basis?.sureGroups ?? 0;
+    const told = [
+      gates.failOnWorse &&
+        (smallestLoss === undefined
+          ? "it is better than a baseline that had little to lose"
+          : `the run could have seen a loss of ${boundInPoints(smallestLoss)} points of ${metric}`),
+      gates.maxLoss !== undefined &&
+        `the run could have seen any loss of over ${points(gates.maxLoss)} points, and shows at most ${boundInPoints(maxLoss)}`,
+      gates.failOnBroken &&
+        `the run could have seen the loss of one case, in any of the ${counted(sure, "group")} where "${baseline}" always wins one`,
+    ];
+    return told.flatMap((each) => (each ? `For "${set}" with ${model}, ${each}.` : []));
+  });
+  const spare = judgedArms(summary, gates).map(({ model, set, metrics }) => {
+    const value = metrics[metric]?.value ?? 0;
+    return `For "${set}" with ${model}, ${metric} is ${percent(value)}, so the run could have seen a loss of over ${points(value - (gates.min ?? 0))} points.`;
+  });
+  const blind = summary.models.some(({ view }) => !view)
+    ? ["Trials alone do not show what changed, so whether the cases cover it is not checked."]
+    : [];
+  return [...compared, ...spare, ...blind];
 }
 
 /** Applies the gates to the deciding metric. With no gate, only a run in which every trial failed does not pass. */
 export function applyGates(summary: Summary, gates: Gates): GateResult {
-  const undecided = (reasons: string[]): GateResult => ({ status: "undecided", reasons });
   const { arms } = summary;
   if (arms.some((arm) => arm.errors) && arms.every((arm) => arm.errors === arm.trials))
-    return undecided(["Every trial failed."]);
-  if (!gates.failOnWorse && gates.maxLoss === undefined) return { status: "passed", reasons: [] };
-  if (!summary.complete) return undecided(["Shards are missing. Gate the report that merges them all."]);
-
-  const failures = decidingComparisons(summary).filter((comparison) => breaks(comparison, gates));
-  if (failures.length) return { status: "failed", reasons: failures.map((each) => whyFailed(each, gates)) };
-  const reasons = doubts(summary, gates);
-  return reasons.length ? undecided(reasons) : { status: "passed", reasons };
+    return { status: "undecided", reasons: ["Every trial failed."] };
+  if (!hasGate(gates)) return { status: "passed", reasons: [] };
+  const failed = failures(summary, gates);
+  if (failed.length) return { status: "failed", reasons: failed };
+  const reasons = findDoubts(summary, gates);
+  return reasons.length
+    ? { status: "undecided", reasons }
+    : { status: "passed", reasons, sensitivity: sensitivity(summary, gates) };
 }

@@ -85,6 +85,19 @@ export function chooseMetrics(
   throw new UserError(`These cases have no metric "${deciding}". ${suggestName(deciding, names)}`);
 }
 
+/** 1 for a trial that is won, and else 0. A graded metric is won by a right first choice, or by finding any relevant item. */
+export function winOf(metric: Metric): Metric {
+  const isGraded = metric.covers === isToolChoice && depthOf(metric.name) === undefined;
+  const { score } = isGraded ? toolRecall(1) : metric;
+  return {
+    ...metric,
+    score(trial) {
+      const value = score(trial);
+      return value && 1;
+    },
+  };
+}
+
 /** Whether a judge that was asked for only its first few choices ranked deep enough for this metric. */
 export function isSupported(metric: Metric, { name, rankDepth, host }: RunModel, trials: readonly Trial[]): boolean {
   if (rankDepth === undefined || (metric.deepestRank ?? 0) <= rankDepth) return true;

@@ -1,9 +1,11 @@
 import { UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
-import { CONTROL_SET, isBare, missingShards, onSplit, type Run, type Split } from "../bench/results.js";
+import { CONTROL_SET, isBare, missingShards, onCases, onSplit, type Run, type Split } from "../bench/results.js";
+import { trainingCases } from "../bench/split.js";
 import { counted, listed } from "../text/format.js";
 import { findAgreements } from "./agreement.js";
-import { describeArm, metricsFor, type Scoring } from "./arms.js";
+import { describeArm, metricsFor, type Scoring, shownIds } from "./arms.js";
+import { findBroken } from "./broken.js";
 import { compareSets } from "./comparisons.js";
 import { checkJudge } from "./control.js";
 import { findFixes } from "./findings.js";
@@ -19,8 +21,12 @@ export interface SummaryOptions {
   k?: number[];
   metric?: string;
   margin?: number;
-  /** The cases to score. By default all, or the test split if a set was fitted to the training cases. */
+  /** The cases to score. By default all, or the test split if a set was fitted to the training cases. Only `test` shows its test cases. */
   split?: Split | "all";
+}
+
+function tunedSets({ record }: Run): string[] {
+  return record.sets.flatMap((set) => (set.tuned && set.name !== CONTROL_SET ? set.name : []));
 }
 
 function prepareScoring(run: Run, options: SummaryOptions): Scoring {
@@ -42,7 +48,11 @@ function prepareScoring(run: Run, options: SummaryOptions): Scoring {
         ` with --metric recall@${shallow.rankDepth}.`,
     );
   }
-  return { run, grid: layOut(run), metrics: all, deciding, baseline, margin };
+  // Whoever reads a test case may fit the wording to it, which would spoil the test.
+  const withholds = tunedSets(run).length > 0 && options.split !== "test";
+  const open = new Set(withholds ? trainingCases(record.cases) : record.cases);
+  const withheld = new Set(record.cases.flatMap((each) => (open.has(each) ? [] : each.id)));
+  return { run, grid: layOut(run), metrics: all, deciding, baseline, margin, withheld };
 }
 
 function summaryOf(scoring: Scoring, findingsFrom: Scoring): Summary {
@@ -62,6 +72,8 @@ function summaryOf(scoring: Scoring, findingsFrom: Scoring): Summary {
     cases: grid.cases.length,
     groups: grid.groups,
     orders: grid.orders.length,
+    withheld: grid.cases.filter(({ id }) => scoring.withheld.has(id)).length || undefined,
+    hiddenCases: record.hiddenCases,
     complete,
     models: record.models.map((model) => {
       const { name, kind, host, answeredBy, view, method, fileHash, chance, pairsOrders, control, rankDepth } = model;
@@ -72,10 +84,11 @@ function summaryOf(scoring: Scoring, findingsFrom: Scoring): Summary {
     shortlist: record.shortlist,
     arms,
     comparisons,
+    ...findBroken(scoring),
     judgeChecks: record.models.flatMap((model) => checkJudge(scoring, model) ?? []),
     agreements: complete ? findAgreements(scoring, comparisons) : undefined,
     leftOut: record.sets.flatMap(({ name: set, leftOut: cases }) =>
-      cases.length && set !== CONTROL_SET ? [{ set, cases }] : [],
+      cases.length && set !== CONTROL_SET ? [{ set, cases: shownIds(scoring, cases) }] : [],
     ),
     // A shard is no fair sample of its run.
     findings: complete && findingsFrom.run.trials.length ? findFixes(findingsFrom) : [],
@@ -88,7 +101,7 @@ function summaryOf(scoring: Scoring, findingsFrom: Scoring): Summary {
 /** Scores a run. The result does not depend on the order of its trials or episodes. */
 export function summarize(run: Run, options: SummaryOptions = {}): Summary {
   const whole = prepareScoring(run, options);
-  const tuned = run.record.sets.flatMap((set) => (set.tuned && set.name !== CONTROL_SET ? set.name : []));
+  const tuned = tunedSets(run);
   const has = (split: Split): boolean =>
     run.record.cases.some((each) => each.split === split && whole.deciding.covers(each));
   const { split: name = tuned.length && has("test") ? "test" : "all" } = options;
@@ -99,12 +112,13 @@ export function summarize(run: Run, options: SummaryOptions = {}): Summary {
       `This run has no case for ${whole.deciding.name} in a ${name} split. Run bench with --split ${name}.`,
     );
   }
-  const partOf = (split: Split): Scoring => {
-    const part = onSplit(run, split);
-    return { ...whole, run: part, grid: layOut(part) };
-  };
+  const over = (part: Run): Scoring => ({ ...whole, run: part, grid: layOut(part) });
+  const partOf = (split: Split): Scoring => over(onSplit(run, split));
   // Findings say what to edit, and an edit that answers a test case would spoil the test.
-  const summary = summaryOf(name === "all" ? whole : partOf(name), name === "all" ? whole : partOf("train"));
+  const summary = summaryOf(
+    name === "all" ? whole : partOf(name),
+    name === "all" && whole.withheld.size === 0 ? whole : over(onCases(run, trainingCases(run.record.cases))),
+  );
   summary.warnings.push(...warnings);
   if (name === "all") return summary;
   const rest = partOf(name === "test" ? "train" : "test");

@@ -84,6 +84,30 @@ export interface Agreement {
   sets: { set: string; delta: number; verdict: Verdict; agentDelta: number; agentVerdict: Verdict }[];
 }
 
+/** What an arm's deciding metric rests on. */
+export interface Basis {
+  groups: number;
+  /** Cases that the set can run, and that have no scored trial. */
+  unanswered: number;
+  /** True when order can move the judge, and most cases were scored under only one. */
+  oneOrder: boolean;
+  /** The metric if every failed trial were wrong. */
+  floor: number;
+  /** The groups with a case that is won under every order. */
+  sureGroups: number;
+}
+
+/** A case that the baseline wins under every order, and the set under none. */
+export interface BrokenCase {
+  model: string;
+  set: string;
+  /** Its id. For a withheld case, this and the next two are "(withheld)". */
+  case: string;
+  /** The tool most often chosen under the baseline, and under the set. Empty for no tool, or a tie. */
+  was: string;
+  now: string;
+}
+
 export interface Arm {
   model: string;
   set: string;
@@ -98,6 +122,8 @@ export interface Arm {
   /** Where the set's files are. */
   folder?: string;
   metrics: Record<string, Interval>;
+  /** Absent when no trial was scored for the deciding metric. */
+  basis?: Basis;
   /** The deciding metric under each tool order. */
   byOrder: { order: number; value: number }[];
   tools: ToolScore[];
@@ -117,8 +143,10 @@ export interface WordingChange {
   seen: boolean;
   /** What differs and was hidden from the judge, each in a phrase. */
   unseen: { part: string; remedy: string }[];
-  /** New or reworded tools that no case expects. */
+  /** New or reworded tools that no scored case expects, and that the suite's `untested` does not list. */
   untested: string[];
+  /** Whether both sets offer the same tools under the same names. */
+  sameNames?: boolean;
 }
 
 export interface Comparison extends JudgedDifference {
@@ -135,6 +163,10 @@ export interface Comparison extends JudgedDifference {
   lost: number;
   /** The largest loss that the interval allows. */
   maxLoss: number;
+  /** For the deciding metric: a loss that would have been called `worse`. Absent if not even a fall to 0 would. */
+  smallestLoss?: number;
+  /** True when there is no verdict because order can move the judge, and most cases were scored under only one. */
+  oneOrder?: boolean;
   /** -0.3 is 30% fewer description tokens than the baseline has. */
   tokenChange?: number;
   /** The same for the whole surface. Reports give this one. */
@@ -146,7 +178,7 @@ export interface Comparison extends JudgedDifference {
   /** For an unclear verdict. */
   settle?: Settlement;
   /** For the deciding metric, when trials failed or are missing, as are those of a tool that the set drops: the result if each of them went against the set. */
-  worstCase?: { unscored: number; share: number; maxLoss: number; verdict: Verdict };
+  worstCase?: { unscored: number; missing?: number; share: number; maxLoss: number; verdict: Verdict };
 }
 
 /** The control against the set that it was made from. */
@@ -215,6 +247,10 @@ export interface Summary {
    * alone, and `others` compares the sets on the remaining cases.
    */
   split?: { name: Split; tuned: string[]; otherCases: number; others: Comparison[] };
+  /** How many of the scored cases no report shows, because they test a tuned set and `--split test` was not given. */
+  withheld?: number;
+  /** How many more cases the suite has, whose tools every set hides. */
+  hiddenCases?: number;
   /** False when shards are missing. */
   complete: boolean;
   /** A bare `trials.csv` gives only their names. */
@@ -239,6 +275,10 @@ export interface Summary {
   arms: Arm[];
   /** Without the control arm. */
   comparisons: Comparison[];
+  /** The cases of the gate `broken`. Optional only because an earlier summary lacks it. */
+  broken?: BrokenCase[];
+  /** Those that seem broken to a judge that samples, and that fresh askings have neither confirmed nor cleared. */
+  unconfirmed?: BrokenCase[];
   judgeChecks: JudgeCheck[];
   /** Where the run has an agent and a judge of another kind. */
   agreements?: Agreement[];

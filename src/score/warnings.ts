@@ -2,11 +2,11 @@
 
 import { groupBy, tally } from "../base/tally.js";
 import { CONTROL_SET, missingShards, type Warning } from "../bench/results.js";
-import { estimateMean } from "../stats/estimate.js";
+import { estimateUnder } from "../stats/estimate.js";
 import { shareInterval } from "../stats/intervals.js";
 import { shorten } from "../text/escape.js";
 import { counted, listed, percent, points, range, whole } from "../text/format.js";
-import type { Scoring } from "./arms.js";
+import { type Scoring, shownIds } from "./arms.js";
 import { droppedCases, dueIn, relabelledCases } from "./comparisons.js";
 import { toolRecall } from "./metrics.js";
 import { stealingWarnings } from "./stealing.js";
@@ -63,7 +63,8 @@ const droppedTools: Check = ({ baseline }, scoring) =>
   scoring.run.record.sets.flatMap(({ name: set }) => {
     if (set === CONTROL_SET) return [];
     const [dropped, relabelled] = [droppedCases(scoring, set), relabelledCases(scoring, set)];
-    const told = (cases: string[]): string => `${counted(cases.length, "case")} (${listed(cases)})`;
+    const told = (cases: string[]): string =>
+      `${counted(cases.length, "case")} (${listed([...new Set(shownIds(scoring, cases))])})`;
     const lost =
       `"${set}" lacks the tools for ${told(dropped)} that "${baseline}" can run. ` +
       "Scores leave them out, and a gate counts them as missing.";
@@ -103,7 +104,7 @@ const baselineAtCeiling: Check = ({ arms, baseline, metric }) =>
 
 const baselineAtChance: Check = ({ baseline: set, models }, { grid }) =>
   models.flatMap(({ name: model, chance }) => {
-    const estimate = estimateMean(grid.scores(grid.cells(model, set), toolRecall(1)));
+    const estimate = estimateUnder(grid.scores(grid.cells(model, set), toolRecall(1)), true);
     if (!estimate || chance === undefined || chance >= 1) return [];
     const { value, low } = shareInterval(estimate);
     if (value - chance > (low <= chance ? NEAR_CHANCE.unlessShown : NEAR_CHANCE.always)) return [];

@@ -3,6 +3,7 @@
 import type { RunModel, RunSet } from "../bench/results.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { canonicalJson } from "../files/json.js";
+import { nameMatcher } from "../surface/filter.js";
 import { HOSTS } from "../surface/host-limits.js";
 import { listed, whole } from "../text/format.js";
 import type { Scoring } from "./arms.js";
@@ -18,6 +19,7 @@ const PARTS: Record<Part, (tool: ToolDefinition) => unknown> = {
   schemas: ({ inputSchema }) => inputSchema ?? null,
 };
 const CASE_TOOLS = "the tools that cases bring";
+const INSTRUCTIONS = "the server's instructions";
 
 /** The tools that a host that defers them ever showed its model, under the set or the baseline. Nothing if it showed all. */
 function loadedTools({ grid, baseline }: Scoring, model: RunModel, set: RunSet): Set<string> | undefined {
@@ -26,6 +28,26 @@ function loadedTools({ grid, baseline }: Scoring, model: RunModel, set: RunSet):
   const names = trials.flatMap(({ loaded = [] }) => loaded);
   // A run does not keep which of the cases' own tools changed.
   return new Set(names.length ? [...names, CASE_TOOLS] : []);
+}
+
+/** What the deciding metric puts to the test: the tools that its cases expect or forbid, or that its episodes called. */
+function testedTools({ run, deciding, baseline }: Scoring, model: RunModel, set: RunSet): Set<string> {
+  const cases = run.record.cases.filter((each) => deciding.covers(each) && !each.ownTools);
+  const named = cases.flatMap(({ expected = [], forbidden = [] }) =>
+    deciding.name === "safe" ? [...expected, ...forbidden] : expected,
+  );
+  const played = new Set(cases.flatMap(({ id, relevant }) => (relevant ? id : [])));
+  const called = run.episodes
+    .filter((each) => each.model === model.name && [baseline, set.name].includes(each.set) && played.has(each.case))
+    .flatMap(({ calls }) => calls.map(({ tool }) => tool));
+  return new Set([CASE_TOOLS, INSTRUCTIONS, ...named, ...called]);
+}
+
+/** Whether a host said that it left a tool out. */
+function refusedBy({ run }: Scoring, model: RunModel, { tools }: RunSet): (name: string) => boolean {
+  const told = run.record.warnings.filter((each) => each.code === "changed-by-host" && each.model === model.name);
+  const words = new Set(told.flatMap(({ message }) => /left out (.*?), so /.exec(message)?.[1]?.split(/,? /) ?? []));
+  return (name) => words.has(tools[name]?.name ?? name);
 }
 
 export function compareWording(scoring: Scoring, model: RunModel, set: RunSet): WordingChange | undefined {
@@ -50,8 +72,8 @@ export function compareWording(scoring: Scoring, model: RunModel, set: RunSet): 
   const defers = model.host !== undefined && model.view === "names";
   const view = writes && !defers ? "full" : model.view;
   const loaded = defers ? loadedTools(scoring, model, set) : new Set<string>();
-  const hostChars = HOSTS.find(({ id }) => id === model.host)?.textChars ?? Infinity;
-  const uncut = new Set(changedIn("descriptions", defers ? Infinity : hostChars));
+  const { textChars: hostChars = Infinity, loadedChars = hostChars } = HOSTS.find(({ id }) => id === model.host) ?? {};
+  const uncut = new Set(changedIn("descriptions", defers ? loadedChars : hostChars));
   const cutOff = changed.descriptions.filter((name) => !uncut.has(name));
   changed.descriptions = [...uncut];
   const hidden: Part[] = { full: [], compact: ["schemas"], names: ["descriptions", "schemas"] }[view] as Part[];
@@ -66,28 +88,43 @@ export function compareWording(scoring: Scoring, model: RunModel, set: RunSet): 
   const unoffered = touched.filter((name) => idle.has(name));
   const [wasTold, isTold] = [baseline.instructions ?? "", set.instructions ?? ""];
   const instructionsDiffer = wasTold.slice(0, hostChars) !== isTold.slice(0, hostChars);
-  if (wasTold !== isTold && !instructionsDiffer) cutOff.push("the server's instructions");
+  if (wasTold !== isTold && !instructionsDiffer) cutOff.push(INSTRUCTIONS);
 
-  const widest = changed.schemas.length || defers ? "full" : "compact";
-  const unseen = [
-    ...hidden.map((part) => {
-      const names = changesIn(part, false);
-      return names.length > 0 && [`the ${part} of ${listed(names, 3)}`, `use "view: ${widest}"`];
-    }),
-    instructionsDiffer && model.ignoresInstructions && ["the server's instructions", "use a language model"],
-    cutOff.length > 0 && [`the end of ${listed(cutOff, 3)}`, `keep each text within ${whole(hostChars)} characters`],
-    unoffered.length > 0 && [`${listed(unoffered, 3)}, which no case was offered`, "add a case for each such tool"],
-  ].flatMap((found) => (found ? { part: found[0] as string, remedy: found[1] as string } : []));
   const removed = [...before.keys()].filter((name) => !after.has(name));
   const seen =
     touched.length > unoffered.length ||
     removed.some((name) => !idleBefore.has(name)) ||
     (instructionsDiffer && !model.ignoresInstructions);
-  const expected = new Set([CASE_TOOLS, ...cases.flatMap((each) => each.expected ?? [])]);
-  const untested = cases.some(({ relevant }) => relevant)
-    ? []
-    : touched.filter((name) => !expected.has(name) && !idle.has(name));
-  return { identical: !seen && unseen.length + removed.length === 0, seen, unseen, untested };
+
+  const [tested, isListed] = [testedTools(scoring, model, set), nameMatcher(scoring.run.record.untested ?? [])];
+  const counts = (name: string): boolean => tested.has(name) || !isListed(name);
+  const widest = changed.schemas.length || defers ? "full" : "compact";
+  const gaps: [names: string[], part: string, remedy: string][] = [
+    ...hidden.map((part): [string[], string, string] => [
+      changesIn(part, false),
+      `the ${part} of %`,
+      `use "view: ${widest}"`,
+    ]),
+    [instructionsDiffer && model.ignoresInstructions ? [INSTRUCTIONS] : [], "%", "use a language model"],
+    [cutOff, "the end of %", `keep each text within ${whole(hostChars)} characters`],
+    [unoffered, "%, which no case was offered", "add a case for each such tool"],
+    [touched.filter(refusedBy(scoring, model, set)), "%, which the host left out", "mend what lint finds"],
+  ];
+  const unseen = gaps.flatMap(([all, part, remedy]) => {
+    const names = all.filter(counts);
+    return names.length ? { part: part.replace("%", () => listed(names, 3)), remedy } : [];
+  });
+  const wasOutside = new Map(Object.entries(baseline.outside ?? {}));
+  const outside = Object.entries(set.outside ?? {}).flatMap(([name, hash]) =>
+    wasOutside.get(name) === hash ? [] : name,
+  );
+  return {
+    identical: !seen && removed.length === 0 && gaps.every(([names]) => names.length === 0),
+    seen,
+    unseen,
+    untested: [...touched.filter((name) => !tested.has(name) && !idle.has(name)), ...outside].filter(counts),
+    sameNames: changed.names.length + added.length + removed.length === 0,
+  };
 }
 
 export function unseenSentences(model: string, { unseen }: WordingChange): string {

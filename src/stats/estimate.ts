@@ -25,6 +25,8 @@ export interface Estimate {
   orderVariance: number;
   /** The residual mean square / (groups × orders). Each of the two above holds it once. */
   residualVariance: number;
+  /** True when order may move the scores, and most cases have only one. Luck with it then looks like any effect. */
+  oneOrder?: boolean;
 }
 
 /** Sums by group, in flat arrays because there may be as many groups as cases. */
@@ -105,4 +107,13 @@ export function estimateMean(table: ScoreTable): Estimate | undefined {
     orderVariance: sum(orderPulls.map((pull) => pull ** 2)) * unbias(orders),
     residualVariance: residualSquares * unbias(orders) * unbias(groupMeans.length),
   };
+}
+
+/** `estimateMean` that knows whether an order that was not tried could give another result. */
+export function estimateUnder(table: ScoreTable, orderFixed = false): Estimate | undefined {
+  const estimate = estimateMean(table);
+  if (!estimate) return undefined;
+  return orderFixed
+    ? { ...estimate, orderVariance: 0 }
+    : { ...estimate, oneOrder: estimate.scores < 1.5 * estimate.cases };
 }

@@ -48,7 +48,7 @@ export function countDiffering({ groupMeans }: Estimate): number {
 /** For a table of paired differences, each from -1 to 1. The interval leaves out 0 exactly when p is under 0.05. */
 export function pairedDifference(estimate: Estimate): Difference {
   const delta = estimate.mean;
-  if (estimate.groupMeans.length < 2) return { delta, low: -1, high: 1, p: 1 };
+  if (estimate.groupMeans.length < 2 || estimate.oneOrder) return { delta, low: -1, high: 1, p: 1 };
   const { variance, degrees } = totalVariance(estimate);
   const t = criticalT(degrees);
   const reach = Math.max(t * Math.sqrt(variance), leastReach(estimate.effectiveGroups, agreement(estimate), delta));

@@ -6,7 +6,7 @@ import type { Verdict } from "./verdict.js";
 
 /**
  * The smallest run that would give a verdict four times in five, if the difference seen is the true one, up to 100,000
- * cases and 64 orders. Read it as an order of magnitude. A run with one order cannot foresee an effect of order.
+ * cases and 64 orders. Read it as an order of magnitude.
  */
 export interface Settlement {
   more: "cases" | "orders" | "both";
@@ -64,7 +64,7 @@ export function whatWouldSettle(
   familySize = 1,
   ordersPerSample = 1,
 ): Settlement | undefined {
-  if (estimate.groupMeans.length < 2) return undefined;
+  if (estimate.groupMeans.length < 2 || estimate.oneOrder) return undefined;
   const forecast = forecaster(estimate, margin, familySize);
   let best: { settlement: Settlement; cost: number } | undefined;
   const moreOrders = ORDER_COUNTS.map((count) => count / ordersPerSample).filter((count) => count > estimate.orders);

@@ -16,12 +16,12 @@ export function totalVariance(spread: Spread): VariancePart {
   const orders = { variance: spread.orderVariance, degrees: spread.orders - 1 };
   if (groups.variance + orders.variance < NO_VARIANCE) return { ...groups, variance: 0 };
   const { variance, degrees } = combineVariances([groups, orders]);
-  // With two orders the step below would leave almost every difference unclear.
-  if (spread.orders < 3) return { variance, degrees };
+  if (orders.variance < NO_VARIANCE) return { variance, degrees };
 
-  // Where order matters much, Satterthwaite's degrees give 6% false alarms with four orders. Giving each part its own t
-  // (Banerjee) is safe but weak. Doing so after half of the residual is taken from the orders holds 5% and keeps power.
-  const beyondNoise = Math.max(0, orders.variance - spread.residualVariance / 2);
+  // Where order matters much, Satterthwaite's degrees give 6% false alarms with four orders, and 12% with two. Giving each
+  // part its own t (Banerjee) is safe but weak. First taking some of the residual from the orders holds 5% with more power.
+  const noise = spread.residualVariance * (spread.orders > 2 ? 1 / 2 : 1 / 6);
+  const beyondNoise = Math.max(0, orders.variance - noise);
   const reachSquared = criticalT(groups.degrees) ** 2 * groups.variance + criticalT(orders.degrees) ** 2 * beyondNoise;
   return { variance, degrees: degreesReaching(Math.sqrt(reachSquared / variance), degrees) };
 }

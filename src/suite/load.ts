@@ -100,6 +100,7 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
     file,
     source: readSource(checked, baseDir),
     tools: nameList(keys.tools),
+    untested: nameList(keys.untested),
     descriptions: besideSuite(file, keys.descriptions ?? "descriptions"),
     sets: readSets(checked, overrides.sets),
     ...readModels(checked, baseDir, overrides),

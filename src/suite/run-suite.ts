@@ -15,6 +15,8 @@ import { type FullJudge, type Judge, withDefaults } from "../judges/judge.js";
 import { type JudgeOptions, openJudge } from "../judges/open.js";
 import type { ModelOptions } from "../models/options.js";
 import { RequestBudget, type Usage } from "../models/spending.js";
+import { askingsDue } from "../score/broken.js";
+import { type Gates, hasGate } from "../score/gate-terms.js";
 import { chooseMetrics } from "../score/metrics.js";
 import { openSpool } from "../spool/spool.js";
 import { formatProblem } from "../surface/surface.js";
@@ -31,6 +33,8 @@ export interface RunOptions<Opened extends Judge = FullJudge>
   shard?: Shard;
   /** The control swaps descriptions between tools. By default it runs on a sample where that is cheap; true makes it a whole arm. */
   checkJudge?: boolean;
+  /** Those that will be applied. The run then holds what they need: a control of full size, and fresh askings for `broken`. */
+  gates?: Gates;
   /** Where episodes' calls are recorded. */
   spool?: string;
   log?: Logger;
@@ -147,7 +151,11 @@ export async function withOpenSuite<Result>(
   }
   try {
     checkSuite(suite, open);
-    const { plan, warnings } = planSuite(suite, open, options.checkJudge ?? "cheap");
+    const { plan, warnings } = planSuite(
+      suite,
+      open,
+      options.checkJudge ?? (hasGate(options.gates) ? "gate" : "cheap"),
+    );
     if (plan.cases.length === 0 && suite.split) {
       throw new UserError(`no case that can be run is in the ${suite.split} split. Add cases.`, {
         place: suite.placeOf("cases"),
@@ -188,6 +196,7 @@ export function runSuite(suite: Suite, options: RunOptions<Judge> = {}): Promise
         onProgress,
         onForecast,
         onWarnings,
+        toConfirm: options.gates?.failOnBroken ? askingsDue : undefined,
         onJudgeDone: release,
       });
       run.record.warnings.push(...episodeWarnings(run.episodes, plan.settings.folders, spool));

@@ -15,7 +15,7 @@ import { caseListKeys, isPromptfoo, PROMPTFOO_REMEDY } from "./case-files.js";
 import type { Suite } from "./suite.js";
 
 /** Keys that 0.1.0 lacked. A near miss of one was only a warning then, and must stay one. */
-const LATER_KEYS = ["tool-choice"];
+const LATER_KEYS = ["tool-choice", "untested"];
 
 export type Names = string | string[];
 
@@ -55,6 +55,7 @@ export interface SuiteKeys extends SourceKeys {
   steps: number;
   "result-chars": number;
   temperature: number;
+  untested?: Names;
   allow?: Names;
   items?: Record<string, { path?: string; pattern?: string }>;
   cases: string | unknown[];

@@ -41,6 +41,8 @@ export interface Suite {
   file: string;
   source: SourceChoice & { baseDir: string };
   tools?: string[];
+  /** Names or globs of tools that a gate lets change with no case. */
+  untested?: string[];
   descriptions: string;
   /** The first is the baseline. */
   sets: SetEntry[];

@@ -1,11 +1,12 @@
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { UserError } from "../base/errors.js";
 import { type Catalog, type CatalogOptions, openCatalog } from "../catalog/catalog.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { openSources, savedSource } from "../sources/open.js";
 import { assertPatternsMatch, nameMatcher } from "../surface/filter.js";
 import { loadSet } from "../surface/load-set.js";
-import { rewordTools, strayWording } from "../surface/reword.js";
+import { rewordTools, type SurfaceTool, strayWording } from "../surface/reword.js";
 import { readSavedSurface } from "../surface/saved.js";
 import { ORIGINAL, originalSet, type SetProblem } from "../surface/set.js";
 import { createSurface, formatProblem, type Surface } from "../surface/surface.js";
@@ -18,6 +19,8 @@ export interface ArmSurface {
   surface: Surface;
   /** For a saved surface: the set that it was printed with, or `original`. */
   savedSet?: string;
+  /** The tools that the suite's `tools` leaves out, as this set words them. */
+  outside?: SurfaceTool[];
 }
 
 export interface OpenArms {
@@ -70,12 +73,18 @@ function problemsOf({ surface }: ArmSurface, caseTools: ToolDefinition[][]): Set
   ];
 }
 
+/** A snapshot that was printed with a tuned set is fitted to the same cases, if that set is here. */
+function splitSeedOf({ descriptions }: Suite, descriptionSet = ORIGINAL): number | undefined {
+  const isHere = descriptionSet !== ORIGINAL && existsSync(join(descriptions, descriptionSet, "_set.md"));
+  return isHere ? loadSet({ descriptions, descriptionSet }).splitSeed : undefined;
+}
+
 /** Starts a suite's sources, once, and applies each of its sets. */
 export async function openArms(suite: Suite, options: CatalogOptions = {}): Promise<OpenArms> {
   const catalogs: Catalog[] = [];
   const close = async (): Promise<void> => void (await Promise.all(catalogs.map((catalog) => catalog.close())));
   const sets = suite.sets.map(({ name, surface, place }) =>
-    surface ? originalSet() : loadSet({ descriptions: suite.descriptions, descriptionSet: name }, place),
+    surface ? undefined : loadSet({ descriptions: suite.descriptions, descriptionSet: name }, place),
   );
   try {
     let shared: Catalog | undefined;
@@ -89,9 +98,13 @@ export async function openArms(suite: Suite, options: CatalogOptions = {}): Prom
       if (!catalogs.includes(catalog)) catalogs.push(catalog);
       // A pattern may be for a tool that only another arm has.
       const tools = suite.tools?.filter((pattern) => namesOf(catalog.tools()).some(nameMatcher([pattern])));
-      const surface = createSurface(catalog, { set: sets[index], tools });
       const savedSet = saved && (saved.descriptionSet ?? ORIGINAL);
-      arms.push({ name: entry.name, surface, savedSet });
+      const set = sets[index] ?? { ...originalSet(), splitSeed: splitSeedOf(suite, savedSet) };
+      const surface = createSurface(catalog, { set, tools });
+      const isListed = nameMatcher(suite.tools ?? ["*"]);
+      const unlisted = catalog.tools().filter(({ name }) => !isListed(name));
+      const outside = unlisted.flatMap((tool) => rewordTools([tool], set).tools);
+      arms.push({ name: entry.name, surface, savedSet, outside });
     }
     const knownTools = [...new Set(catalogs.flatMap((catalog) => namesOf(catalog.tools())))];
     if (suite.tools) assertPatternsMatch(suite.tools, knownTools, suite.placeOf("tools"));

@@ -10,6 +10,8 @@ export interface Host {
   sendsTo?: string;
   /** Descriptions and server instructions are silently cut at this many characters. */
   textChars?: number;
+  /** The same for a description that its tool search loads. */
+  loadedChars?: number;
   /** The longest name, counting the server's name and `added` more characters. */
   name?: { chars: number; added: number };
   tools?: number;
@@ -29,6 +31,7 @@ export const HOSTS: readonly Host[] = [
     label: "Claude Code",
     sendsTo: "anthropic-api",
     textChars: 4096,
+    loadedChars: 16_384,
     refusedAtRoot: [],
     source:
       "Release notes of 2.1.296. A tool loaded through tool search keeps 16,384. " +

@@ -1,4 +1,5 @@
 import { formatPlace, type Place, Refusal, UserError } from "../base/errors.js";
+import { parseExact } from "../base/exact-json.js";
 import { quoteNames } from "../base/suggest.js";
 import { isObject } from "../base/values.js";
 import type { ToolProvider } from "../catalog/provider.js";
@@ -7,13 +8,15 @@ import { readFileOrRevision } from "../files/git.js";
 import { entryLines, parseJson } from "../files/json.js";
 import { withoutFence } from "../files/text.js";
 import { SURFACE_SCHEMA } from "./snapshot.js";
-import { findTools, readTools } from "./tool-list.js";
+import { findTools, lacksSchema, readTools } from "./tool-list.js";
 
 /** A snapshot or another list of tools, without what a snapshot adds to each tool. */
 export interface SavedSurface {
   tools: ToolDefinition[];
   instructions?: string;
   descriptionSet?: string;
+  /** The tools in MCP's shape that had no input schema, and were given an empty one. Absent when there are none. */
+  schemaless?: string[];
   /** Where the surface is not what the file held. Absent when there is nothing. */
   warnings?: { place: Place; message: string; clientsRefuse?: boolean }[];
 }
@@ -31,7 +34,9 @@ function whyNoTools(json: unknown): string {
 
 export function parseSavedSurface(written: string, file: string): SavedSurface {
   const text = withoutFence(written);
-  const json = parseJson(text, file);
+  // The first reading names the line of a fault, and the second keeps every digit.
+  parseJson(text, file);
+  const json = parseExact(text);
   const found = findTools(json);
   const top = { file, line: 1 };
   if (!found) throw new UserError(whyNoTools(json), { place: top });
@@ -65,17 +70,19 @@ export function parseSavedSurface(written: string, file: string): SavedSurface {
   if (holder.nextCursor) {
     warnings.push({ place: top, message: "this is one page of a longer list. Save all of it with --print-surface." });
   }
+  const schemaless = path.includes("functions") ? [] : listed.filter(lacksSchema).map(({ name }) => String(name));
   const optional = (value: unknown): string | undefined => (typeof value === "string" && value) || undefined;
   return {
     tools,
     instructions: optional(holder.instructions),
     descriptionSet: optional(holder.descriptionSet),
+    ...(schemaless.length > 0 && { schemaless }),
     ...(warnings.length > 0 && { warnings }),
   };
 }
 
 /** One line for each warning, to print. */
-export function formatSavedWarnings({ warnings = [] }: SavedSurface): string[] {
+export function formatSavedWarnings({ warnings = [] }: Pick<SavedSurface, "warnings">): string[] {
   return warnings.map(({ place, message }) => `${formatPlace(place)}: ${message}`);
 }
 

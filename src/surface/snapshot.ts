@@ -1,8 +1,9 @@
-import { stringifyExact } from "../base/exact-json.js";
+import { merged, stringifyExact } from "../base/exact-json.js";
 import { assertWalkable } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
-import { canonicalJson, sha256 } from "../files/json.js";
+import { sha256 } from "../files/json.js";
 import { APP_NAME, APP_VERSION } from "../files/locations.js";
+import { markLongNumbers, unmarkedJson } from "./long-numbers.js";
 import type { TextSource } from "./reword.js";
 import type { Surface } from "./surface.js";
 
@@ -24,7 +25,7 @@ export interface Snapshot {
 }
 
 function hashOf(value: unknown): string {
-  return sha256(canonicalJson(value ?? null));
+  return sha256(unmarkedJson(markLongNumbers(value ?? null)));
 }
 
 /** Holds no time, path or process id, so that it is the same on every run and machine. */
@@ -33,7 +34,7 @@ export function takeSnapshot(surface: Surface): Snapshot {
   const instructions = surface.instructions() ?? null;
   const tools: SnapshotTool[] = surface
     .tools()
-    .map(({ definition, source }) => ({ ...definition, schemaHash: hashOf(definition.inputSchema), source }));
+    .map(({ definition, source }) => merged(definition, { schemaHash: hashOf(definition.inputSchema), source }));
   return {
     schema: SURFACE_SCHEMA,
     app: APP_NAME,

@@ -42,6 +42,11 @@ function unwrap(entry: JsonObject): JsonObject {
   return entry.name === undefined && isObject(inner) ? { ...outer, ...inner } : entry;
 }
 
+/** An API's tool, which has a `type`, may go without a schema. One of MCP may not. */
+export function lacksSchema(entry: unknown): entry is JsonObject {
+  return isObject(entry) && "name" in entry && !("type" in entry) && !SCHEMA_KEYS.some((key) => isObject(entry[key]));
+}
+
 /** What the model would not be shown of a tool, although its author meant it to be. */
 function* unreadParts(entry: JsonObject, schemaKey: string | undefined): Generator<string> {
   const others = Object.keys(entry).filter((key) => key !== schemaKey && ![...TOOL_KEYS, ...API_KEYS].includes(key));

@@ -41,7 +41,7 @@ export function madeUpRun(
       metric: "recall@1",
       margin: 0.02,
       sets: names.map((name, index) => ({ name, tools: {}, leftOut: [], surfaceTokens: index ? 160 : 200 })),
-      models: models.map((name) => ({ name, view: "compact", method: "Made up.", descriptionTokens, chance: 0.25 })),
+      models: models.map((name) => ({ name, view: "compact", method: "Made up.", orderFixed: true, descriptionTokens, chance: 0.25 })),
       cases: list,
       rivals: [],
       warnings: [],

@@ -55,7 +55,13 @@ export function flippedCases(page: Page, flips: Flip[]): Content {
   const { summary, grid } = page;
   if (decidingComparisons(summary).length === 0) return undefined;
   const title = "Cases that flipped";
-  if (flips.length === 0) return section("flips", title, `No case scores differently on ${summary.metric}.`, undefined);
+  if (flips.length === 0)
+    return section(
+      "flips",
+      title,
+      `No ${summary.withheld ? "training " : ""}case scores differently on ${summary.metric}.`,
+      undefined,
+    );
   const draw = ({ comparison, row, before, after, change }: Flip): Markup => {
     const { model, baseline, set } = comparison;
     return html`<tr data-item class="${change > 0 ? "better" : "worse"}">

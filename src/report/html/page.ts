@@ -1,4 +1,5 @@
-import { onSplit, type Run } from "../../bench/results.js";
+import { onCases, onSplit, type Run } from "../../bench/results.js";
+import { trainingCases } from "../../bench/split.js";
 import { type Grid, layOut } from "../../score/grid.js";
 import { chooseMetrics, type Metric } from "../../score/metrics.js";
 import type { Arm, Summary } from "../../score/summary.js";
@@ -17,6 +18,13 @@ export interface Page {
   colour(set: string): string;
   /** An arm's name beside its colour. The model is named when there are several. */
   label(arm: Pick<Arm, "set"> & Partial<Pick<Arm, "model">>): Markup;
+}
+
+/** The page for the sections that quote cases: where test cases are withheld, it has only the training cases. */
+export function quotable(page: Page, whole: Run): Page {
+  if (!page.summary.withheld) return page;
+  const run = onCases(whole, trainingCases(whole.record.cases));
+  return { ...page, run, grid: layOut(run) };
 }
 
 export function openPage(whole: Run, summary: Summary): Page {

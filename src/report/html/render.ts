@@ -14,7 +14,7 @@ import { recallCurves } from "./curves.js";
 import { failingCases, fixes } from "./findings.js";
 import { findFlips, flippedCases } from "./flips.js";
 import { aside, bounded, type Content, html, type Markup, plainTable, section } from "./markup.js";
-import { openPage, type Page } from "./page.js";
+import { openPage, type Page, quotable } from "./page.js";
 import { differences, orderSpread, tokenCost } from "./strips.js";
 import { confusionMatrices, toolScores } from "./tools.js";
 import { behaviour, transcripts } from "./transcripts.js";
@@ -48,6 +48,13 @@ function headlines({ summary }: Page): Markup {
   return html`<section id="verdict">${lists.map(({ shown, rest }) => [shown, rest])}</section>`;
 }
 
+function withheld({ summary }: Page): Content {
+  const lead =
+    "No test case is shown, so that no wording is fitted to one. Any case that this page lists is a training case. " +
+    "tooltrial report --split test shows the test cases.";
+  return summary.withheld && section("withheld", "Test cases are withheld", lead, undefined);
+}
+
 function scores(page: Page): Markup {
   const sides = [orderSpread(page), tokenCost(page)].filter(Boolean);
   const body = html`<div class="panels">${recallCurves(page)}${sides.length > 0 && html`<div>${sides}</div>`}</div>
@@ -78,11 +85,13 @@ function method({ summary }: Page): Markup {
 /** `report.html`: one file that works offline. */
 export function renderHtml(run: Run, summary: Summary): string {
   const page = openPage(run, summary);
-  const flips = findFlips(page);
+  const quoted = quotable(page, run);
+  const flips = findFlips(quoted);
   const sections: Content[] = [
     headlines(page),
     fixes(page),
-    failingCases(page),
+    withheld(page),
+    failingCases(quoted),
     differences(page),
     scores(page),
     conduct(page),
@@ -90,8 +99,8 @@ export function renderHtml(run: Run, summary: Summary): string {
     toolScores(page),
     behaviour(page),
     wording(page),
-    flippedCases(page, flips),
-    transcripts(page, flips),
+    quoted.grid.cases.length > 0 && flippedCases(quoted, flips),
+    transcripts(quoted, flips),
     method(page),
   ];
   return htmlDocument(summary.suite, masthead(page), sections);

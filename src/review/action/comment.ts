@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.js";
-import { parseJson, sha256 } from "../../files/json.js";
+import { sha256 } from "../../files/json.js";
 import { readText } from "../../files/text.js";
-import type { SurfaceDiff } from "../diff/change.js";
 import { annotate, input, readEvent, variable } from "./workflow.js";
 
 const PAGE_SIZE = 100;
@@ -50,14 +49,13 @@ export async function comment(): Promise<void> {
   const number = readEvent().pull_request?.number;
   if (number === undefined || !input("token")) return;
   const results = variable("RESULTS");
-  const { changes } = parseJson(readText(join(results, "diff.json")), "diff.json") as SurfaceDiff;
   const marker = `<!-- tooltrial ${sha256(input("name") ?? "").slice(0, 12)} -->`;
   const body = `${marker}\n${readText(join(results, "comment.md"))}`;
   const issues = `/repos/${variable("GITHUB_REPOSITORY")}/issues`;
   try {
     const own = await findOwnComment(`${issues}/${number}/comments`, marker);
     if (own && own.body?.trim() !== body.trim()) await request("PATCH", `${issues}/comments/${own.id}`, { body });
-    if (!own && changes.length > 0) await request("POST", `${issues}/${number}/comments`, { body });
+    if (!own && variable("NEWS") === "true") await request("POST", `${issues}/${number}/comments`, { body });
   } catch (error) {
     const why = 'The token may not comment, as on a fork\'s pull request or without "pull-requests: write".';
     if (error instanceof Forbidden) annotate("notice", `${why} The review is in the job summary.`);

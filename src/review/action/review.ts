@@ -1,80 +1,81 @@
 import { appendFileSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isUserError, UserError } from "../../base/errors.js";
+import { stringifyExact } from "../../base/exact-json.js";
 import { suggestName } from "../../base/suggest.js";
+import { parsePoints } from "../../score/gate-terms.js";
 import { splitList } from "../../surface/filter.js";
 import { formatSavedWarnings } from "../../surface/saved.js";
-import { counted } from "../../text/format.js";
-import type { SurfaceDiff } from "../diff/change.js";
 import { diffSurfaces } from "../diff/diff.js";
+import { DIFF_GATES, gateDiff } from "../diff/gate.js";
 import { formatDiffMarkdown } from "../diff/markdown.js";
 import { formatDiffText } from "../diff/text.js";
 import type { LintFinding } from "../lint/finding.js";
 import { lintSurface } from "../lint/surface.js";
 import { findBase } from "./base.js";
-import type { Measurement } from "./measure.js";
+import type { Measurement, MeasureOptions } from "./measure.js";
 import { committedSurfaces, printedSurfaces, type SurfacePair } from "./surfaces.js";
 import { input, readEvent, setOutputs, variable } from "./workflow.js";
 
-const GATES = ["breaking", "any", "worse", "none"];
+const BENCH_GATES = ["worse", "broken"];
+const GATES = [...DIFF_GATES, ...BENCH_GATES, "none"];
 /** GitHub drops a step's summary of over 1 MiB. */
 const JOB_SUMMARY_BYTES = 1_000_000;
+const LEADS = { failed: "Failed", undecided: "No verdict", passed: "Passed" };
 
-function readGates(): string[] {
-  const gates = splitList((input("fail-on") ?? "none").split(/\s+/));
-  const unknown = gates.find((gate) => !GATES.includes(gate));
+function readGates(): { names: string[]; min?: number } {
+  const [names, min] = [splitList((input("fail-on") ?? "none").split(/\s+/)), input("min")];
+  const unknown = names.find((gate) => !GATES.includes(gate));
   if (unknown) throw new UserError(`"fail-on" cannot hold "${unknown}". ${suggestName(unknown, GATES)}`);
-  if (gates.includes("worse") && !input("suite"))
-    throw new UserError('"fail-on: worse" needs a "suite" to measure with.');
-  return gates;
+  const measured = names.find((gate) => BENCH_GATES.includes(gate));
+  if ((measured || min) && !input("suite"))
+    throw new UserError(`"${measured ? `fail-on: ${measured}` : "min"}" needs a "suite" to measure with.`);
+  return { names, min: min === undefined ? undefined : parsePoints(min, '"min"') };
 }
 
-function takeSurfaces(): SurfacePair {
+function takeSurfaces(): SurfacePair & { commit: string } {
   if (process.env.GITHUB_EVENT_NAME === "pull_request_target") {
     throw new UserError("On pull_request_target, a fork's code would run with write permission. Use pull_request.");
   }
   const [surface, command] = [input("surface"), input("command")];
-  const base = (): string => findBase(input("base"), readEvent());
-  if (surface && !command) return committedSurfaces(surface, base());
-  if (command && !surface) return printedSurfaces({ command, setup: input("setup") }, base(), variable("RUNNER_TEMP"));
-  throw new UserError('Give either "surface", a committed snapshot, or "command", which prints one.');
+  if (!surface === !command)
+    throw new UserError('Give either "surface", a committed snapshot, or "command", which prints one.');
+  const commit = findBase(input("base"), readEvent());
+  const pair = command
+    ? printedSurfaces({ command, setup: input("setup") }, commit, variable("RUNNER_TEMP"))
+    : committedSurfaces(surface as string, commit);
+  return { ...pair, commit };
 }
 
 /** A benchmark that cannot run fails the job, but the diff is still shown. */
-async function tryMeasuring(results: string, suite: string, gates: string[]): Promise<Partial<Measurement>> {
+async function tryMeasuring(results: string, options: MeasureOptions): Promise<Measurement> {
   const { measure } = await import("./measure.js");
   try {
-    return await measure(results, { suite, model: input("model"), failOnWorse: gates.includes("worse") });
+    return await measure(results, options);
   } catch (error) {
     if (!isUserError(error)) throw error;
-    return { failures: [`The benchmark could not run: ${error.message}`] };
+    return { gate: { status: "undecided", reasons: [`The benchmark could not run: ${error.message}`] } };
   }
 }
 
-function gateFailures({ counts, changes }: SurfaceDiff, gates: string[]): string[] {
-  if (gates.includes("breaking") && counts.breaking)
-    return [`The surface has ${counted(counts.breaking, "breaking change")}.`];
-  return gates.includes("any") && changes.length ? [`The surface has ${counted(changes.length, "change")}.`] : [];
-}
-
-/** The head's findings: errors first, and among equals those that the base does not have. */
+/** The head's findings that the base does not have. */
 async function lintChange(results: string): Promise<LintFinding[]> {
   const lint = async (side: string): Promise<LintFinding[]> =>
     (await lintSurface({ surface: join(results, `${side}.json`) })).findings;
-  const keyOf = ({ rule, place, message }: LintFinding): string => JSON.stringify([rule, place.tool, message]);
+  // A count or a length may move while the fault stays.
+  const keyOf = ({ rule, place, message }: LintFinding): string =>
+    JSON.stringify([rule, place.tool, message.replace(/\b\d[\d,]*/g, "")]);
   const old = new Set((await lint("base")).map(keyOf));
-  const weigh = (finding: LintFinding): number =>
-    2 * Number(finding.severity === "error") + Number(!old.has(keyOf(finding)));
-  return (await lint("head")).sort((a, b) => weigh(b) - weigh(a));
+  return (await lint("head")).filter((finding) => !old.has(keyOf(finding)));
 }
 
 /** Compares the head with the base, and writes the job summary, the comment's text and the step's outputs. */
 export async function review(): Promise<void> {
-  const gates = readGates();
-  const { base, head } = takeSurfaces();
+  const { names, min } = readGates();
+  const { base, head, commit } = takeSurfaces();
   const results = mkdtempSync(join(variable("RUNNER_TEMP"), "tooltrial-results-"));
   const save = (name: string, value: unknown): void =>
-    writeFileSync(join(results, name), `${JSON.stringify(value, null, 2)}\n`);
+    writeFileSync(join(results, name), `${stringifyExact(value, 2)}\n`);
   const before = base ?? { tools: [] };
   const diff = await diffSurfaces(before, head);
   save("base.json", before);
@@ -82,15 +83,26 @@ export async function review(): Promise<void> {
   save("diff.json", diff);
 
   const suite = input("suite");
-  const {
-    effect,
-    verdict = "",
-    failures: benchFailures = [],
-  } = suite && base && diff.changes.length > 0 ? await tryMeasuring(results, suite, gates) : {};
-  const failures = [...gateFailures(diff, gates), ...benchFailures];
+  const compares = base !== undefined && diff.changes.length > 0;
+  const [failOnWorse, failOnBroken] = BENCH_GATES.map((gate) => compares && names.includes(gate));
+  const gates = { failOnWorse, failOnBroken, min, minFor: "head" };
+  const sides = compares ? ["base", "head"] : ["head"];
+  // `min` needs no change, since the cases alone may have moved the score.
+  const measured =
+    suite && (compares || min !== undefined)
+      ? await tryMeasuring(results, { suite, model: input("model"), gates, sides })
+      : undefined;
+  const { effect, verdict = "" } = measured ?? {};
+  // A part that was not read is hidden from the benchmark too.
+  const isMeasured = min !== undefined || names.some((gate) => BENCH_GATES.includes(gate));
+  const outcomes = [gateDiff(diff, names, isMeasured), measured?.gate ?? []].flat();
+  const edits = suite && (await import("./edited-cases.js")).editedCases(suite, commit);
   const notes = [
+    ...(edits ? [edits] : []),
     ...(base ? [] : ["The base has no such surface, so every tool counts as added."]),
-    ...failures.map((each) => `Failed: ${each}`),
+    ...outcomes.flatMap(({ status, reasons, sensitivity = [] }) =>
+      [...reasons, ...sensitivity].map((each) => `${LEADS[status]}: ${each}`),
+    ),
     ...formatSavedWarnings(head),
   ];
   const options = { effect, notes, name: input("name"), lint: await lintChange(results) };
@@ -101,5 +113,8 @@ export async function review(): Promise<void> {
     variable("GITHUB_STEP_SUMMARY"),
     formatDiffMarkdown(diff, { ...options, maxBytes: JOB_SUMMARY_BYTES }),
   );
-  setOutputs({ ...diff.counts, verdict, results, failure: failures.join(" ") });
+  const failure = outcomes.flatMap(({ reasons }) => reasons).join(" ");
+  const code = outcomes.some(({ status }) => status === "failed") ? 1 : 2;
+  const news = String(diff.changes.length > 0 || Boolean(edits || failure));
+  setOutputs({ ...diff.counts, verdict, results, failure, code, news });
 }

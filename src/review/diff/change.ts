@@ -13,7 +13,7 @@ export interface TokenChange {
 export interface SurfaceChange {
   /** Null for the server's instructions. */
   tool: string | null;
-  /** `added`, `removed`, `instructions`, or the field of the tool that changed, such as `inputSchema`. */
+  /** `added`, `removed`, `refused`, `instructions`, or the field of the tool that changed, such as `inputSchema`. */
   kind: string;
   class: ChangeClass;
   /** The parameter, field or hint, as in `labels[].name`; `*` stands for a map's values. Empty for the whole. */
@@ -31,4 +31,6 @@ export interface SurfaceDiff {
   counts: Record<ChangeClass, number>;
   /** Of the instructions and every tool's name, description and input schema. */
   tokens: TokenChange;
+  /** Where a file held more than was read, such as a further page. Absent when both were read whole. */
+  unread?: string[];
 }

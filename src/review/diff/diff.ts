@@ -1,21 +1,27 @@
+import { groupBy } from "../../base/tally.js";
 import { compareText } from "../../base/values.js";
 import { assertWalkable } from "../../catalog/readable.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
 import { countTokens, surfaceTokens, toolTokens } from "../../models/tokens.js";
-import type { SavedSurface } from "../../surface/saved.js";
+import { markLongNumbers } from "../../surface/long-numbers.js";
+import { formatSavedWarnings, type SavedSurface } from "../../surface/saved.js";
 import { namesInEither } from "../schema/difference.js";
 import { CHANGE_CLASSES, type ChangeClass, DIFF_SCHEMA, type SurfaceChange, type SurfaceDiff } from "./change.js";
+import { findRefusals, type Listing } from "./refusals.js";
 import { compareTool, compareWording } from "./tool.js";
 
 /** A saved surface, a snapshot or a `tools/list` result. */
-export interface ComparedSurface extends Pick<SavedSurface, "tools"> {
+export interface ComparedSurface extends Pick<SavedSurface, "tools" | "schemaless" | "warnings"> {
   instructions?: string | null;
 }
 
 /** A snapshot's own notes on each tool are no part of what a model is shown. */
-function toolsByName(surface: ComparedSurface): Map<string, ToolDefinition> {
-  for (const tool of surface.tools) assertWalkable(tool);
-  return new Map(surface.tools.map(({ schemaHash: _hash, source: _source, ...tool }) => [tool.name, tool]));
+function toolsByName(tools: ToolDefinition[]): Map<string, ToolDefinition> {
+  return new Map(tools.map(({ schemaHash: _hash, source: _source, ...tool }) => [tool.name, tool]));
+}
+
+function listingOf({ tools, schemaless }: ComparedSurface): Listing {
+  return { tools: toolsByName(tools), schemaless: new Set(schemaless) };
 }
 
 async function addition(tool: ToolDefinition): Promise<SurfaceChange> {
@@ -41,8 +47,16 @@ async function withTokens(change: SurfaceChange): Promise<SurfaceChange> {
 
 /** What changed between two surfaces, and whether each change breaks a caller, rewords something, or does neither. */
 export async function diffSurfaces(before: ComparedSurface, after: ComparedSurface): Promise<SurfaceDiff> {
-  const [old, now] = [toolsByName(before), toolsByName(after)];
+  for (const tool of [...before.tools, ...after.tools]) assertWalkable(tool);
+  const [old, now] = [toolsByName(markLongNumbers(before.tools)), toolsByName(markLongNumbers(after.tools))];
+  const refusals = groupBy(await findRefusals(listingOf(before), listingOf(after)), ({ tool }) => tool ?? "");
+  const unread = [before, after].flatMap(({ warnings = [] }) =>
+    formatSavedWarnings({ warnings: warnings.filter(({ clientsRefuse }) => !clientsRefuse) }),
+  );
   const added = [...now.values()].filter(({ name }) => !old.has(name)).sort((a, b) => compareText(a.name, b.name));
+  // Tokens are counted with no number marked.
+  const unmarked = toolsByName([...before.tools, ...after.tools]);
+  const plain = (name: string): ToolDefinition => unmarked.get(name) as ToolDefinition;
   const found: SurfaceChange[] = compareWording(
     "instructions",
     before.instructions ?? "",
@@ -50,8 +64,9 @@ export async function diffSurfaces(before: ComparedSurface, after: ComparedSurfa
   ).map((each) => ({ tool: null, kind: "instructions", ...each }));
   for (const name of namesInEither(old.keys(), now.keys())) {
     const [was, is] = [old.get(name), now.get(name)];
-    if (was) found.push(...(is ? compareTool(was, is) : [await removal(was, added)]));
-    else if (is) found.push(await addition(is));
+    found.push(...(refusals.get(name) ?? []));
+    if (was) found.push(...(is ? compareTool(was, is) : [await removal(plain(name), added)]));
+    else if (is) found.push(await addition(plain(name)));
   }
   const changes = await Promise.all(found.map(withTokens));
   const ofClass = (wanted: ChangeClass): SurfaceChange[] => changes.filter((each) => each.class === wanted);
@@ -67,5 +82,6 @@ export async function diffSurfaces(before: ComparedSurface, after: ComparedSurfa
       before: await surfaceTokens(before.tools, before.instructions),
       after: await surfaceTokens(after.tools, after.instructions),
     },
+    ...(unread.length > 0 && { unread: [...new Set(unread)] }),
   };
 }

@@ -5,6 +5,7 @@ import type { LintFinding } from "../lint/finding.js";
 import { CHANGE_CLASSES, type SurfaceChange, type SurfaceDiff } from "./change.js";
 import { EFFECT_LAYOUT, effectFindings, effectRows, type MeasuredEffect, NOTHING_COMPARED } from "./effect.js";
 import { HEADINGS, headline, messageWithCost, placeOf, WHITE_SPACE_ONLY } from "./phrases.js";
+import { removedSentences } from "./removed.js";
 import { diffWords } from "./words.js";
 
 /** GitHub refuses a comment of over 65,536 characters. The rest is left for whoever posts it. */
@@ -13,6 +14,7 @@ export const COMMENT_BYTES = 60_000;
 const MAX_WORDS_CHARS = 5000;
 const MAX_EFFECT_ROWS = 30;
 const MAX_WARNINGS = 8;
+const MAX_REMOVED = 20;
 const CLOSING_BYTES = 400;
 const TAGS = { same: "", removed: "del", added: "ins" };
 
@@ -21,7 +23,7 @@ export interface DiffMarkdownOptions {
   maxBytes?: number;
   /** The server's, for the heading. */
   name?: string;
-  /** Plain sentences to show first. */
+  /** Plain sentences to show under the headline. */
   notes?: string[];
   /** About the new surface, the most pressing first. */
   lint?: LintFinding[];
@@ -47,6 +49,20 @@ function formatLine(change: SurfaceChange): string {
 function formatQuote({ text }: SurfaceChange): string {
   if (!text || text.before === text.after) return "";
   return `  > ${formatWords(text.before, text.after)}\n`;
+}
+
+function formatRemoved({ changes }: SurfaceDiff, room: number): string[] {
+  const removed = removedSentences(changes);
+  let used = 0;
+  const lines = removed
+    .slice(0, MAX_REMOVED)
+    .map(({ place, text }) => `- ${markdownCode(shorten(place, 100))}: ${escapeMarkdown(shorten(text, 300))}`)
+    .filter((line) => {
+      used += Buffer.byteLength(line);
+      return used <= room;
+    });
+  const rest = removed.length > lines.length ? [`${removed.length - lines.length} more are marked under Wording.`] : [];
+  return lines.length ? ["### Removed sentences", lines.join("\n"), ...rest, "### Summary"] : [];
 }
 
 function formatEffect(effect: MeasuredEffect): string {
@@ -89,8 +105,9 @@ export function formatDiffMarkdown(diff: SurfaceDiff, options: DiffMarkdownOptio
   const heading = name ? `## Tool surface of ${escapeMarkdown(shorten(name, 100))}` : "## Tool surface";
   const paragraphs = [
     heading,
+    ...formatRemoved(diff, maxBytes / 8),
     headline(diff),
-    ...notes.slice(0, MAX_WARNINGS).map((note) => escapeMarkdown(shorten(note, 400))),
+    ...notes.slice(0, MAX_WARNINGS).map((note) => escapeMarkdown(shorten(note, 600))),
   ];
   const opening = `${paragraphs.join("\n\n")}\n${effect ? formatEffect(effect) : ""}${formatAdvice(options, maxBytes / 3)}`;
   let room = maxBytes - Buffer.byteLength(opening) - CLOSING_BYTES;

@@ -15,8 +15,8 @@ export function tokenPhrase({ before, after }: TokenChange): string {
   return before && after ? `${whole(before)} to ${whole(after)} tokens, ${change}` : `${change} tokens`;
 }
 
-export function headline({ changes, counts, tokens }: SurfaceDiff): string {
-  if (changes.length === 0) return "No changes.";
+export function headline({ changes, counts, tokens, unread }: SurfaceDiff): string {
+  if (changes.length === 0) return unread ? "No changes in the part that was read." : "No changes.";
   const classes = CHANGE_CLASSES.map((each) => `${counts[each]} ${each}`).join(", ");
   return `${classes}. Whole surface: ${tokenPhrase(tokens)}.`;
 }

@@ -3,9 +3,7 @@
 import { isObject, type JsonObject } from "../../base/values.js";
 import { formatObjections, type OfficialClient } from "../../mcp/client/official.js";
 import { TOOL_NAME, WITHOUT_OBJECT_ROOT } from "../../surface/host-limits.js";
-import type { SurfaceTool } from "../../surface/reword.js";
 import type { LintFinding, LintPlace } from "./finding.js";
-import type { Subject } from "./subject.js";
 
 const ROOT_TYPE = /^inputSchema(\.type)?$/;
 
@@ -20,23 +18,22 @@ function refusal(place: LintPlace, what: string, fault: string): LintFinding {
 }
 
 /** `tool` is as its provider sent it. */
-export function checkSpecification(tool: SurfaceTool, subject: Subject, client: OfficialClient): LintFinding[] {
-  const place = subject.placeOfTool(tool);
+export function checkSpecification(tool: JsonObject, client: OfficialClient, place: LintPlace = {}): LintFinding[] {
   const findings: LintFinding[] = [];
-  if (!TOOL_NAME.test(tool.definition.name)) {
+  if (!TOOL_NAME.test(String(tool.name))) {
     const fix = 'Use 1 to 128 letters, digits, "_", "-" or "."; "name" in a set\'s file renames a tool.';
     findings.push({ rule: "invalid-name", severity: "error", place, message: "MCP does not allow this name.", fix });
   }
-  const objections = client.toolObjections(tool.definition);
+  const objections = client.toolObjections(tool);
   const others = objections.filter(({ path }) => !ROOT_TYPE.test(path));
   if (others.length < objections.length) {
-    const [fault, fix] = isObject(tool.definition.inputSchema)
+    const [fault, fix] = isObject(tool.inputSchema)
       ? ['the input schema\'s root is not of type "object", as MCP demands', 'Put "type": "object" at the root.']
       : ["there is no input schema, which MCP demands", 'Give it at least "inputSchema": { "type": "object" }.'];
     const message = `${fault}. ${WITHOUT_OBJECT_ROOT}.`;
     findings.push({ rule: "schema-root-type", severity: "error", place, message, fix });
   }
-  const uncallable = client.callObjections(tool.definition);
+  const uncallable = client.callObjections(tool);
   if (uncallable.length) {
     const message = `the official MCP client cannot call this tool (${formatObjections(uncallable)}).`;
     findings.push({ rule: "client-refuses", severity: "error", place, message, fix: "Mend that in the server." });

@@ -3,18 +3,23 @@ import { formatPlace, isUserError } from "../../base/errors.js";
 import { pace } from "../../base/pace.js";
 import { suggestName } from "../../base/suggest.js";
 import type { Case } from "../../bench/cases.js";
+import { FEWEST_GROUPS } from "../../bench/control.js";
 import { PASTED_FIX, pastedPrompts } from "../../bench/pasted-prompts.js";
-import type { Plan } from "../../bench/plan.js";
+import { hasTunedSet, type Plan } from "../../bench/plan.js";
 import type { Warning } from "../../bench/results.js";
 import { plainPrompt } from "../../bench/split.js";
 import { sameSurfaceWarnings } from "../../bench/warnings.js";
 import { canonicalJson } from "../../files/json.js";
+import { chooseMetrics } from "../../score/metrics.js";
+import { leastP } from "../../stats/intervals.js";
+import { ALPHA } from "../../stats/student.js";
 import { checkSuite, expectableNames } from "../../suite/checks.js";
 import { loadSuite } from "../../suite/load.js";
 import { planSuite } from "../../suite/run-suite.js";
 import type { Suite } from "../../suite/suite.js";
 import { type OpenArms, openArms } from "../../suite/surfaces.js";
-import { listed } from "../../text/format.js";
+import { nameMatcher } from "../../surface/filter.js";
+import { counted, listed } from "../../text/format.js";
 import { guesser, type LintFinding, type LintOptions, type LintReport, lintReport, type SetCosts } from "./finding.js";
 import { subjectOf } from "./subject.js";
 import { checkSurface, costsOf, type Origin, setFinding } from "./surface.js";
@@ -50,15 +55,41 @@ function checkExpected({ cases }: Suite, open: OpenArms): Map<Case, LintFinding[
   return faults;
 }
 
-function checkCoverage({ cases, placeOf }: Suite, { arms }: OpenArms): LintFinding[] {
+function checkCoverage({ cases, untested = [], placeOf }: Suite, { arms }: OpenArms): LintFinding[] {
   const picks = cases.filter((each) => each.expected && !each.tools);
   const covered = new Set(picks.flatMap((each) => each.expected ?? []));
   const offered = new Set(arms.flatMap(({ surface }) => surface.tools().map((tool) => tool.originalName)));
-  const uncovered = [...offered].filter((name) => !covered.has(name));
+  const isListed = nameMatcher(untested);
+  const uncovered = [...offered].filter((name) => !covered.has(name) && !isListed(name));
   if (picks.length === 0 || uncovered.length === 0) return [];
   const message = `no case expects ${listed(uncovered, 40)}, so wording that loses ${uncovered.length > 1 ? "their" : "its"} calls would go unseen.`;
-  const fix = 'Add cases, or leave out with "tools" what is not under test.';
+  const fix = 'Add cases, or list under "untested" what may go without them.';
   return [{ rule: "uncovered-tool", severity: "warning", place: placeOf("cases"), message, fix }];
+}
+
+/** It counts the cases that a gate would score: the deciding metric's, and only the test split's if a set was tuned. */
+function checkGroups(plan: Plan, { k, metric, placeOf }: Suite): LintFinding[] {
+  if (plan.cases.length === 0) return [];
+  const isTested = hasTunedSet(plan) && plan.cases.some(({ split }) => split === "test");
+  const cases = plan.cases.filter(({ split }) => !isTested || split === "test");
+  const groups = new Set(cases.filter(coverageOf(plan.cases, k, metric)).map(({ group }) => group)).size;
+  // Holm's correction asks more of each set, the more there are.
+  let needed = FEWEST_GROUPS;
+  while (leastP(needed) * (plan.sets.length - 1) >= ALPHA) needed++;
+  if (groups >= needed) return [];
+  const message = `the ${isTested ? "test " : ""}cases form ${counted(groups, "group")}, and with fewer than ${needed} no set can be called worse, so a gate cannot be decided.`;
+  const fix = "Add cases for other tasks: paraphrases count as one.";
+  return [{ rule: "few-groups", severity: "warning", place: placeOf("cases"), message, fix }];
+}
+
+/** Every case counts where the metric fits none, which `bench` refuses. */
+function coverageOf(cases: Case[], k: number[], metric: string): (each: Case) => boolean {
+  try {
+    return chooseMetrics(cases, k, metric).deciding.covers;
+  } catch (error) {
+    if (!isUserError(error)) throw error;
+    return () => true;
+  }
 }
 
 function checkRepeats({ cases }: Suite): LintFinding[] {
@@ -136,6 +167,7 @@ function benchWarnings(suite: Suite, open: OpenArms): LintFinding[] {
   return [
     ...[...others, ...alike].map((warning) => fromBench(warning, "warning", files)),
     ...(others.length < warnings.length ? checkPasted(plan, suite) : []),
+    ...checkGroups(plan, suite),
   ];
 }
 

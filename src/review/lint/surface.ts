@@ -102,7 +102,7 @@ export async function checkSurface(surface: Surface, options: LintOptions, origi
   );
   for (const tool of surface.tools()) {
     await breathe();
-    refusals.push(...checkSpecification(tool, subject, client));
+    refusals.push(...checkSpecification(tool.definition, client, subject.placeOfTool(tool)));
   }
   return [
     ...checkSavedList(subject, origin.saved),

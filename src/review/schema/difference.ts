@@ -1,4 +1,4 @@
-import { canonicalJson } from "../../files/json.js";
+import { unmarkedJson } from "../../surface/long-numbers.js";
 import { shorten } from "../../text/escape.js";
 import { listed } from "../../text/format.js";
 
@@ -40,7 +40,7 @@ export function cannotJudge(what: string): Difference {
 
 /** A value for a message, cut when it is long. */
 export function show(value: unknown): string {
-  return shorten(canonicalJson(value) ?? "none", 80);
+  return shorten(unmarkedJson(value) ?? "none", 80);
 }
 
 export function namesInEither(before: Iterable<string>, after: Iterable<string>): string[] {

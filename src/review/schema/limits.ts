@@ -1,6 +1,7 @@
 // The keywords that limit a value and hold no schema: types, enums, bounds and patterns.
 
 import { canonicalJson } from "../../files/json.js";
+import { digitsOf } from "../../surface/long-numbers.js";
 import { cannotJudge, type Difference, difference, type Effect, showAll, transition, verbFor } from "./difference.js";
 import { onlySpellsOutFormat, plainPattern } from "./respell.js";
 import { bothAllow, describeTypes, distinct, type Shape, valuesOf } from "./shape.js";
@@ -64,14 +65,21 @@ function compareTypes(before: Shape, after: Shape): Difference[] {
 }
 
 interface Bound {
-  /** Signed so that more is tighter. */
-  tightness: number;
+  /** Signed so that more is tighter. A long whole number is a `bigint`, which compares exactly with any number. */
+  tightness: number | bigint;
   exclusive: boolean;
   shown?: string;
+  /** Generators write out the range of their integer type, which says no more than "integer" does. */
+  isTypeRange?: boolean;
+  /** For a number with more digits than `tightness` holds. */
+  isRounded?: boolean;
 }
 
 const byTightness = (a: Bound, b: Bound): number =>
-  a.tightness === b.tightness ? Number(a.exclusive) - Number(b.exclusive) : a.tightness - b.tightness;
+  Number(a.tightness > b.tightness) - Number(a.tightness < b.tightness) || Number(a.exclusive) - Number(b.exclusive);
+
+/** How far from 0 JavaScript's integers and those of 64 bits go, as near as a double can say. */
+const WIDE_RANGES = [2 ** 53 - 1, 2 ** 53, 2 ** 63, 2 ** 64];
 
 /** How far from 0 an integer can go, in JSON or in a format such as `uint8`: downwards for a `sign` of 1, else upwards. */
 function reachOf({ nodes }: Shape, sign: 1 | -1): number {
@@ -87,14 +95,18 @@ function boundOf({ nodes }: Shape, keyword: string, sign: 1 | -1, reach: number 
   const twin = EXCLUSIVE[keyword];
   const bounds: Bound[] = [{ tightness: sign === 1 && !twin ? 0 : -Infinity, exclusive: false }];
   const add = (value: unknown, exclusive: boolean): void => {
-    if (typeof value !== "number") return;
-    // Generators write out the range of their integer type, which says no more than "integer" does.
-    if (twin && wholeNumbers && !exclusive && value * sign <= -reach) return;
-    const shown = exclusive ? `${value} (exclusive)` : String(value);
-    const whole = exclusive ? Math.floor(value * sign) + 1 : Math.ceil(value * sign);
-    bounds.push(
-      wholeNumbers ? { tightness: whole, exclusive: false, shown } : { tightness: value * sign, exclusive, shown },
-    );
+    const digits = digitsOf(value);
+    if (digits === undefined) return;
+    const signed = Number(digits) * sign;
+    const shown = exclusive ? `${digits} (exclusive)` : digits;
+    const isWide = reach === Number.MAX_SAFE_INTEGER ? WIDE_RANGES.includes(-signed) : wholeNumbers && -signed >= reach;
+    const bound = { exclusive: exclusive && !wholeNumbers, shown, isTypeRange: Boolean(twin) && !exclusive && isWide };
+    if (/^-?\d{16,}$/.test(digits)) {
+      bounds.push({ ...bound, tightness: BigInt(digits) * BigInt(sign) + BigInt(exclusive && wholeNumbers) });
+    } else {
+      const whole = exclusive ? Math.floor(signed) + 1 : Math.ceil(signed);
+      bounds.push({ ...bound, tightness: wholeNumbers ? whole : signed, isRounded: typeof value !== "number" });
+    }
   };
   for (const node of nodes) {
     // In draft 4 the twin is a flag; later it is the bound itself.
@@ -142,9 +154,10 @@ export function compareLimits(before: Shape, after: Shape): Difference[] {
         ? undefined
         : Math.max(reachOf(before, sign), reachOf(after, sign));
       const [old, now] = [boundOf(before, keyword, sign, reach), boundOf(after, keyword, sign, reach)];
-      const order = byTightness(now, old);
-      if (order)
-        differences.push(difference(effectOf(order > 0, order < 0), transition(keyword, old.shown, now.shown)));
+      if ((old.isTypeRange && !now.shown) || (now.isTypeRange && !old.shown)) continue;
+      const [order, message] = [byTightness(now, old), transition(keyword, old.shown, now.shown)];
+      if (order) differences.push(difference(effectOf(order > 0, order < 0), message));
+      else if ((old.isRounded || now.isRounded) && old.shown !== now.shown) differences.push(cannotJudge(message));
     }
   }
   for (const [keyword, types] of Object.entries(DEMANDS)) {

@@ -3,6 +3,7 @@
 import { isObject, type JsonObject } from "../../base/values.js";
 import { descriptionsIn } from "../../catalog/readable.js";
 import { canonicalJson } from "../../files/json.js";
+import { digitsOf, unmarkedJson } from "../../surface/long-numbers.js";
 import {
   cannotJudge,
   type Difference,
@@ -20,8 +21,8 @@ const REMARKS = ["$schema", "deprecated", "readOnly", "writeOnly", "discriminato
 export const NOTES: readonly string[] = [...WORDING, ...REMARKS, "default"];
 
 function spellWording(value: unknown): string {
-  if (Array.isArray(value)) return value.map(canonicalJson).sort().join(", ");
-  return typeof value === "string" ? value : canonicalJson(value);
+  if (Array.isArray(value)) return value.map(unmarkedJson).sort().join(", ");
+  return digitsOf(value) ?? (typeof value === "string" ? value : unmarkedJson(value));
 }
 
 export function compareNotes(before: JsonObject[], after: JsonObject[], defaultsApply: boolean): Difference[] {
@@ -49,7 +50,7 @@ function spellUnknown(keyword: string): (value: unknown) => string {
 /** Such as `required: true` on a parameter, or `minimum: "1"`. */
 function isMalformed(keyword: string, value: unknown): boolean {
   if (["required", "enum", "anyOf", "oneOf", "prefixItems"].includes(keyword)) return !Array.isArray(value);
-  if (/^(min|max)/.test(keyword)) return typeof value !== "number";
+  if (/^(min|max)/.test(keyword)) return digitsOf(value) === undefined;
   return keyword === "properties" && !isObject(value);
 }
 

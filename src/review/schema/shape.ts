@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from "../../base/values.js";
 import { canonicalJson } from "../../files/json.js";
+import { digitsOf } from "../../surface/long-numbers.js";
 
 /** `number` includes `integer`, so a set of types that has the first always has the second. */
 export const JSON_TYPES: readonly string[] = ["string", "number", "integer", "boolean", "null", "array", "object"];
@@ -15,7 +16,9 @@ export interface Shape {
 export function typeOfValue(json: string): string {
   const value: unknown = JSON.parse(json);
   if (value === null) return "null";
-  return Array.isArray(value) ? "array" : Number.isInteger(value) ? "integer" : typeof value;
+  const digits = digitsOf(value);
+  if (digits !== undefined) return Number.isInteger(value) || !/\.|e-/.test(digits) ? "integer" : "number";
+  return Array.isArray(value) ? "array" : typeof value;
 }
 
 function typesOf({ type, nullable }: JsonObject): Set<string> | undefined {

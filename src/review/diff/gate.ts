@@ -1,0 +1,20 @@
+import type { GateResult } from "../../score/gate.js";
+import { counted } from "../../text/format.js";
+import type { SurfaceDiff } from "./change.js";
+
+export const DIFF_GATES = ["breaking", "any"];
+
+/** Applies those of `gates` that are a diff's. A list that was not read whole passes none, nor any other if `isGated`. */
+export function gateDiff(
+  { counts, changes, unread = [] }: SurfaceDiff,
+  gates: readonly string[],
+  isGated = false,
+): GateResult {
+  const found =
+    (gates.includes("breaking") && counts.breaking > 0 && counted(counts.breaking, "breaking change")) ||
+    (gates.includes("any") && changes.length > 0 && counted(changes.length, "change"));
+  if (found) return { status: "failed", reasons: [`The surface has ${found}.`] };
+  return unread[0] && (isGated || gates.some((gate) => DIFF_GATES.includes(gate)))
+    ? { status: "undecided", reasons: [`A list was not read whole, so a change could go unseen. ${unread[0]}`] }
+    : { status: "passed", reasons: [] };
+}

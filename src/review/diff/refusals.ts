@@ -1,0 +1,43 @@
+// A list that clients refuse loses its tools, however little changed in it. What they refuse is lint's to know.
+
+import type { ToolDefinition } from "../../catalog/tool.js";
+import { canonicalJson } from "../../files/json.js";
+import type { SurfaceChange } from "./change.js";
+
+export interface Listing {
+  tools: Map<string, ToolDefinition>;
+  /** Those whose missing schema was filled in. */
+  schemaless: Set<string>;
+}
+
+function asSent({ tools, schemaless }: Listing, name: string): Record<string, unknown> | undefined {
+  return schemaless.has(name) ? { ...tools.get(name), inputSchema: undefined } : tools.get(name);
+}
+
+/** The faults of `after` that `before` did not have. */
+export async function findRefusals(before: Listing, after: Listing): Promise<SurfaceChange[]> {
+  const changed = [...after.tools.keys()].flatMap((name) => {
+    const was = asSent(before, name);
+    // A list that already left schemas out was written by a person, and a new tool may follow its custom.
+    const is = !was && before.schemaless.size > 0 ? after.tools.get(name) : asSent(after, name);
+    return is && canonicalJson(was) !== canonicalJson(is) ? { name, was, is } : [];
+  });
+  if (changed.length === 0) return [];
+  const [{ OfficialClient }, { checkSpecification }] = await Promise.all([
+    import("../../mcp/client/official.js"),
+    import("../lint/clients.js"),
+  ]);
+  const [oldClient, newClient] = [new OfficialClient(), new OfficialClient()];
+  return changed.flatMap(({ name, was, is }) => {
+    const known = was ? checkSpecification(was, oldClient).map(({ message }) => message) : [];
+    return checkSpecification(is, newClient)
+      .filter(({ message }) => !known.includes(message))
+      .map(({ message, fix }) => ({
+        tool: name,
+        kind: "refused",
+        class: "breaking",
+        path: "",
+        message: `${message} ${fix}`,
+      }));
+  });
+}
