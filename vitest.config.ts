@@ -34,7 +34,7 @@ const SLOW = [
   "tests/promises/stored*.test.ts",
   "tests/providers/{local-ai/program,okf/processes,workspace/shipped}.test.ts",
   "tests/readme.test.ts",
-  "tests/report/{command,findings,folder,gates}.test.ts",
+  "tests/report/{command,findings,folder,gate-commands,gates,withheld}.test.ts",
   "tests/review/{diff,diff-properties,lint,odd-servers}.test.ts",
   "tests/spool/traffic/command.test.ts",
   "tests/surface/tool-list.test.ts",

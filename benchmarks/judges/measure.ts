@@ -40,7 +40,7 @@ const lengthOf = ({ tools }: Wording): number => sum(tools.map(({ description = 
 export async function measure(reference: string, study: Study, options: JudgeOptions): Promise<Measurement> {
   const judge = await openJudge(reference, { ...options, cache: false });
   const ask = (surfaces: Wording[], cases: EvaluatedCase[], shortlist?: number | string[][]): Promise<Run> =>
-    evaluate({ surfaces, cases, judge, settings: { orders: ORDERS, k: [1], shortlist } });
+    evaluate({ surfaces, cases, judge, settings: { orders: ORDERS, k: [1], shortlist, checkJudge: false } });
   try {
     const all = study.cases.map((each, index) => ({ ...each, id: String(index) }));
     const run = await ask(study.wordings, all, study.shortlist);

@@ -37,12 +37,14 @@ export const FEW_ORDERS: Record<string, World> = {
   "300 cases, varies by order, 1 order": world(300, { orderByWording: 0.3, orders: 1 }),
 };
 
-/** No set truly differs, under `blend`: four orders are two samples, and a pair moves a difference by a point or three. */
-export const TWO_PAIRS: Record<string, World> = {
+/** No set truly differs, under `blend`: each pair of orders is one sample, and a pair moves a difference by a point or three. */
+export const PAIRS: Record<string, World> = {
   "50 cases, a pair moves it 1 point": world(50, { orderByWording: 0.045, orders: 2 }),
   "300 cases, a pair moves it 1 point": world(300, { orderByWording: 0.045, orders: 2 }),
   "50 cases, a pair moves it 3 points": world(50, { orderByWording: 0.13, orders: 2 }),
   "300 cases, a pair moves it 3 points": world(300, { orderByWording: 0.13, orders: 2 }),
+  "300 cases, three pairs, 1 point": world(300, { orderByWording: 0.045, orders: 3 }),
+  "300 cases, three pairs, 3 points": world(300, { orderByWording: 0.13, orders: 3 }),
 };
 
 /** The set truly gains 10 points. */

@@ -2,7 +2,7 @@
 
 import { percent } from "../../src/text/format.js";
 import { markdownTable } from "../../src/text/tables.js";
-import { FEW_ORDERS, NO_EFFECT, TEN_POINTS, TWO_PAIRS } from "./settings.js";
+import { FEW_ORDERS, NO_EFFECT, PAIRS, TEN_POINTS } from "./settings.js";
 import { type Rates, simulate, type World } from "./world.js";
 
 type Column = [title: string, rate: keyof Rates];
@@ -23,7 +23,7 @@ const FALSE_ALARMS: Column[] = [
 ];
 printTable("No true effect", NO_EFFECT, FALSE_ALARMS);
 printTable("No true effect, few orders", FEW_ORDERS, FALSE_ALARMS);
-printTable("No true effect, two pairs", TWO_PAIRS, FALSE_ALARMS);
+printTable("No true effect, pairs of orders", PAIRS, FALSE_ALARMS);
 printTable("A true gain of 10 points", TEN_POINTS, [
   ["Called better", "better"],
   ["Interval holds the truth", "covered"],

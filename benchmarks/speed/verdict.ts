@@ -23,7 +23,17 @@ export async function timed<Result>(job: () => Promise<Result>): Promise<Result 
 /** From the command's start to its exit, with nothing cached. */
 async function runBench(args: string[]): Promise<{ tokens: number; ms: number }> {
   const out = mkdtempSync(join(tmpdir(), "tooltrial-speed-"));
-  const command = [join(PACKAGE_ROOT, "dist/cli/bin.js"), "bench", ...args, "--no-cache", "--json", "--out", out];
+  const command = [
+    join(PACKAGE_ROOT, "dist/cli/bin.js"),
+    "bench",
+    ...args,
+    "--orders",
+    "4",
+    "--no-cache",
+    "--json",
+    "--out",
+    out,
+  ];
   const run = (): Promise<{ stdout: string }> =>
     promisify(execFile)(process.execPath, command, { maxBuffer: Infinity });
   const { stdout, ms } = await timed(run).finally(() => rmSync(out, { recursive: true }));

@@ -11,7 +11,16 @@ import type { Surface } from "../surface/surface.js";
 import type { Condition } from "./arguments.js";
 import { type Case, toCases } from "./cases.js";
 import type { JudgeForecast } from "./forecast.js";
-import { type Plan, planTrials, type Settings, splitFor, type Wording, wordingOf } from "./plan.js";
+import {
+  DEFAULT_ORDERS,
+  DEFAULT_PAIRS,
+  type Plan,
+  planTrials,
+  type Settings,
+  splitFor,
+  type Wording,
+  wordingOf,
+} from "./plan.js";
 import { CONTROL_SET, type Run, type Split, type Warning } from "./results.js";
 import { type Entrant, forecastPlan, type PlanOptions, runPlan } from "./run-plan.js";
 import { planWarnings, withOfferedTools } from "./warnings.js";
@@ -48,16 +57,25 @@ export interface Evaluation extends Pick<PlanOptions, "signal" | "onProgress" | 
   settings?: Partial<Settings>;
 }
 
-function settle(given: Partial<Settings>): Settings {
-  const { name = "evaluation", k = [1, 3, 5], orders = 4, seed = 0, metric = `recall@${k[0]}`, margin = 0.02 } = given;
+function settle(given: Partial<Settings>, { pairsOrders }: Judge): Settings {
+  const {
+    name = "evaluation",
+    k = [1, 3, 5],
+    orders = DEFAULT_ORDERS,
+    seed = 0,
+    metric = `recall@${k[0]}`,
+    margin = 0.02,
+  } = given;
   const { rivals = [], steps = 3, resultChars = 2000, temperature = 0, allow = [], items = [], folders = [] } = given;
   if (k.length === 0 || ![orders, ...k].every((count) => Number.isInteger(count) && count >= 1)) {
     throw new UserError('"orders" and each entry of "k" must be a whole number from 1.');
   }
+  const { checkJudge = "cheap", pairs = pairsOrders && !given.orders ? DEFAULT_PAIRS : undefined } = given;
   const forEpisodes = { steps, resultChars, temperature, allow, items, folders };
   return {
     ...given,
-    checkJudge: given.checkJudge ?? "cheap",
+    checkJudge,
+    pairs,
     name,
     k,
     orders,
@@ -100,7 +118,7 @@ function checkInput(surfaces: readonly EvaluatedSurface[], cases: Case[], { riva
 }
 
 function planEvaluation({ surfaces, judge, ...given }: Evaluation): [Plan, Entrant[], PlanOptions] {
-  const settings = settle(given.settings ?? {});
+  const settings = settle(given.settings ?? {}, judge);
   const records = given.cases.map(({ place, ...value }, index) => ({
     value: { ...value, namedGroup: undefined },
     place: place ?? { file: `cases[${index}]` },

@@ -61,7 +61,7 @@ function hostedBlocks(host: string, { blocks, settings }: Plan): Block[] {
 export function blocksFor({ pairsOrders, host }: FullJudge, plan: Plan): Block[] {
   const { blocks } = plan;
   if (host) return hostedBlocks(host, plan);
-  if (!pairsOrders) return blocks;
+  if (!pairsOrders) return blocks.filter(({ order }) => order < plan.settings.orders);
   return blocks.filter(({ order }) => order % 2 === 0).map((block) => ({ ...block, order: block.order / 2 }));
 }
 

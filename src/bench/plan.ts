@@ -21,6 +21,8 @@ export interface Settings {
   toolChoice?: "auto" | "required";
   k: number[];
   orders: number;
+  /** For a judge that pools each order with its reverse: how many pairs. By default as many as `orders` holds. */
+  pairs?: number;
   seed: number;
   metric: string;
   /** A share: 0.02 is 2 points. */
@@ -47,6 +49,10 @@ export interface Settings {
   /** What the tools can read: absolute item ids are shortened to paths from there. */
   folders: string[];
 }
+
+/** Two pairs measure an effect of order so roughly that most intervals would be too wide to use. */
+export const DEFAULT_PAIRS = 3;
+export const DEFAULT_ORDERS = 4;
 
 /** One wording of the tools. With a judge it makes an arm. */
 export interface Wording {
@@ -144,7 +150,12 @@ function poolCases(cases: Case[], shortlist: Shortlist | undefined): Pool[] {
   return [...pools.values()];
 }
 
-function poolBlocks(pool: Pool, sets: Wording[], { rivals, orders, seed }: Settings, none: boolean): Block[] {
+function poolBlocks(
+  pool: Pool,
+  sets: Wording[],
+  { rivals, orders, pairs = 0, seed }: Settings,
+  none: boolean,
+): Block[] {
   const offers = sets.map((wording) => {
     const tools = [...rivals.map(asOffered), ...offeredTools(wording, pool)];
     return { wording, byName: new Map(tools.map((tool) => [tool.originalName, tool])) };
@@ -153,7 +164,7 @@ function poolBlocks(pool: Pool, sets: Wording[], { rivals, orders, seed }: Setti
   // It stands last in every order, where "anything else" reads naturally.
   const last = none && pool.cases[0]?.expected && !names.includes(NONE_TOOL.name) ? [asOffered(NONE_TOOL)] : [];
 
-  return toolOrders(names, orders, seed).flatMap((order, index) =>
+  return toolOrders(names, Math.max(orders, 2 * pairs), seed).flatMap((order, index) =>
     offers.flatMap(({ wording, byName }): Block[] => {
       const tools = [...order.flatMap((each) => byName.get(each) ?? []), ...last];
       const offered = new Set(tools.map((tool) => tool.originalName));

@@ -74,8 +74,8 @@ function chanceOf({ blocks, sets }: Plan): number | undefined {
 }
 
 /** Whether the tools are so few that every order of them is tried. */
-function meetsEveryOrder({ blocks, settings: { orders } }: Plan, pairsOrders = false): boolean {
-  const tried = pairsOrders ? orders + (orders % 2) : orders;
+function meetsEveryOrder({ blocks, settings: { orders, pairs = 0 } }: Plan, pairsOrders = false): boolean {
+  const tried = pairsOrders ? 2 * Math.max(pairs, Math.ceil(orders / 2)) : orders;
   return blocks.every(
     ({ tools }) => factorialUpTo(tools.filter(({ definition }) => definition !== NONE_TOOL).length, tried + 1) <= tried,
   );

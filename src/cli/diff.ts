@@ -35,5 +35,7 @@ export const run: Command = async (args, io) => {
   else if (flags.format === "md") io.stdout.write(formatDiffMarkdown(diff, { effect }));
   else io.stdout.write(formatDiffText(diff, { effect, color: io.stdout.isTTY && io.stdout.hasColors() }));
 
-  return deliverGate(gateDiff(diff, flags["fail-on"] ?? []), io);
+  const gate = gateDiff(diff, flags["fail-on"] ?? []);
+  // The diff itself says why it failed.
+  return gate.status === "failed" ? EXIT.gateFailed : deliverGate(gate, io);
 };

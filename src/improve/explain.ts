@@ -182,7 +182,7 @@ async function openFirstJudge(suite: Suite, { plan, judgeFor }: OpenSuite): Prom
     throw new UserError("The names view shows no description, so no sentence can matter. Give --view compact.");
   }
   const [orders, offersNone] = [ignoresOrder ? 1 : suite.orders, expectsNone(suite.cases)];
-  return { judge, settings: { ...plan.settings, view, toolChoice, orders, offersNone } };
+  return { judge, settings: { ...plan.settings, view, toolChoice, orders, pairs: undefined, offersNone } };
 }
 
 /** The cuts of one set that are scored in one call, beside that set uncut. */

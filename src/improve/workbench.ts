@@ -170,7 +170,7 @@ async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOp
   };
   function evaluationOf({ judge: asked, own: its }: Entrant, cases: Case[], edits: Edits): Evaluation {
     const settings = { ...fixed, view: its?.view ?? suite.view, toolChoice: its?.toolChoice ?? suite.toolChoice };
-    const lean = cases === test ? {} : { k: [1], orders: ignoresOrder ? 1 : suite.orders };
+    const lean = cases === test ? {} : { k: [1], orders: ignoresOrder ? 1 : suite.orders, pairs: undefined };
     return {
       surfaces: [{ name: into, surface: surfaceWith(edits) }],
       cases,

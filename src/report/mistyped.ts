@@ -25,15 +25,16 @@ interface Typo {
 const keyWithout = (cell: Cell, column: Key): string => KEYS.map((key) => (key === column ? "" : cell[key])).join("\0");
 const plain = (name: string): string => name.toLowerCase().replace(/[\s_-]+/g, "");
 
-/** Two names that are nearly alike, the rarer of which only stands where the other is missing. */
+/** A name that only stands where a commoner one is missing, and is nearly like it or far rarer. */
 function splitName(trials: readonly Trial[], column: "model" | "set"): Typo | undefined {
   const names = [...groupBy(trials, (trial) => trial[column])].sort(([, a], [, b]) => b.length - a.length);
   for (const [at, [name, rows]] of names.slice(0, MOST_NAMES).entries()) {
-    for (const [meant, others] of names.slice(0, at).filter(([other]) => nearestName(name, [other]))) {
-      const taken = new Set(rows.map((row) => keyWithout(row, column)));
-      if (!others.some((row) => taken.has(keyWithout(row, column))))
-        return { column, row: rows[0] as Trial, meant, witness: others[0] as Trial };
-    }
+    const likely = names
+      .slice(0, at)
+      .filter(([other, more]) => nearestName(name, [other]) || more.length > 4 * rows.length);
+    const taken = new Set(likely.length ? rows.map((row) => keyWithout(row, column)) : []);
+    const [meant, others] = likely.find(([, more]) => !more.some((row) => taken.has(keyWithout(row, column)))) ?? [];
+    if (meant && others) return { column, row: rows[0] as Trial, meant, witness: others[0] as Trial };
   }
   return undefined;
 }

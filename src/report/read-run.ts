@@ -63,8 +63,12 @@ async function readRecord(file: string): Promise<RunRecord> {
 
 /** Works out what a record of an earlier release does not state. */
 async function completed(record: RunRecord): Promise<RunRecord> {
-  for (const model of record.models)
-    model.orderFixed ??= Boolean(model.host) || (model.kind ?? kindOf(model.name)) === "search";
+  const tools = Math.max(...record.sets.map((set) => Object.keys(set.tools).length)) + record.rivals.length;
+  const hasFewTools =
+    tools > 0 && tools <= Math.min(2, record.orders) && !record.cases.some(({ ownTools }) => ownTools);
+  for (const model of record.models) {
+    model.orderFixed ??= hasFewTools || Boolean(model.host) || (model.kind ?? kindOf(model.name)) === "search";
+  }
   if (record.sets.some((set) => set.surfaceTokens !== undefined)) return record;
   for (const set of record.sets) {
     const tools = Object.values(set.tools);

@@ -18,7 +18,7 @@ const COLLAPSE = 1 / 2;
 const MORE_CASES = "Add cases for other tasks, in groups of like size.";
 
 export function oneOrderSentence(model: string): string {
-  return `Tool order can move ${model}, and one order cannot tell that from the wording. Run it with four orders or more.`;
+  return `Tool order can move ${model}, and one order cannot tell that from the wording. Run it with four orders or more, or six for blend.`;
 }
 
 function fewGroups(groups: number, metric: string): Doubt {

@@ -5,6 +5,7 @@ import { suggestName } from "../base/suggest.js";
 import type { Case } from "../bench/cases.js";
 import { type CaseRecord, toCases } from "../bench/cases.js";
 import type { ItemRule } from "../bench/episode/items.js";
+import { DEFAULT_ORDERS, DEFAULT_PAIRS } from "../bench/plan.js";
 import { PACKAGE_ROOT } from "../files/locations.js";
 import { readText, withoutFence } from "../files/text.js";
 import { parseYaml } from "../files/yaml.js";
@@ -95,6 +96,8 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
     warnings.push({ code: "tiny-margin", message: `${formatPlace(placeOf("margin"))}: ${hint}` });
   }
   const givenHost = overrides.baseUrl && URL.canParse(overrides.baseUrl) ? new URL(overrides.baseUrl).host : [];
+  const [judges, orders] = [readModels(checked, baseDir, overrides), overrides.orders ?? keys.orders];
+  const hasBlend = [...judges.models, judges.confirmer].some((each) => /^blend(:|$)/.test(each?.reference ?? ""));
   return {
     name: keys.name ?? basename(file, extname(file)),
     file,
@@ -103,13 +106,14 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
     untested: nameList(keys.untested),
     descriptions: besideSuite(file, keys.descriptions ?? "descriptions"),
     sets: readSets(checked, overrides.sets),
-    ...readModels(checked, baseDir, overrides),
+    ...judges,
     baseUrl: overrides.baseUrl ?? keys["base-url"],
     keyHosts: [overrides.keyHosts ?? [], givenHost].flat(),
     view: overrides.view ?? keys.view,
     toolChoice: overrides.toolChoice ?? keys["tool-choice"],
     k,
-    orders: overrides.orders ?? keys.orders,
+    orders: orders ?? DEFAULT_ORDERS,
+    pairs: orders === undefined && hasBlend ? DEFAULT_PAIRS : undefined,
     seed: keys.seed,
     metric: keys.metric ?? `recall@${k[0]}`,
     margin: keys.margin / 100,

@@ -46,7 +46,7 @@ export interface SuiteKeys extends SourceKeys {
   view?: View;
   "tool-choice"?: Suite["toolChoice"];
   k: number | number[];
-  orders: number;
+  orders?: number;
   seed: number;
   metric?: string;
   margin: number;

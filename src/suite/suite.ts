@@ -57,6 +57,8 @@ export interface Suite {
   toolChoice?: Settings["toolChoice"];
   k: number[];
   orders: number;
+  /** For `blend`, where `orders` is not given. */
+  pairs?: number;
   seed: number;
   metric: string;
   /** A share: 0.02 is 2 points. */

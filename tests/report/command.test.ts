@@ -4,10 +4,11 @@ import { describe, expect, it } from "vitest";
 import { folder } from "../support/folder.js";
 import { tooltrial } from "../support/program.js";
 
-const rows = Array.from(
-  { length: 30 },
-  (_, id) => `m,old,c${id},,0,1,0.9,a,mine\nm,new,c${id},,0,${id < 12 ? "2,0.1,b" : "1,0.9,a"},\n`,
-);
+const rows = Array.from({ length: 30 }, (_, id) =>
+  [0, 1].map(
+    (order) => `m,old,c${id},,${order},1,0.9,a,mine\nm,new,c${id},,${order},${id < 12 ? "2,0.1,b" : "1,0.9,a"},\n`,
+  ),
+).flat();
 const TRIALS = `model,set,case,group,order,rank,probability,chosen,remark\n${rows.join("")}`;
 
 describe("tooltrial report", () => {

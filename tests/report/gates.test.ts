@@ -32,7 +32,10 @@ it("passes no generated suite whose set, judged on every case with lost tools as
     cases: fc.integer({ min: 1, max: 25 }),
     fate: fc.constantFrom("kept", "kept", "kept", "dropped", "schema", "spoilt"),
   });
-  const judge = await scriptedJudge().openJudge();
+  const judge = await scriptedJudge({
+    kind: "agent",
+    facts: async () => ({ defaultView: "compact", ignoresOrder: true }),
+  }).openJudge();
   const outcomes = new Set();
   await fc.assert(
     fc.asyncProperty(
@@ -61,9 +64,10 @@ it("passes no generated suite whose set, judged on every case with lost tools as
 
         const { status } = applyGates(summary, { maxLoss });
         outcomes.add(status);
-        if (share("dropped", "spoilt") > maxLoss || share("dropped") > 0.1 || share("schema") > 0)
+        if (share("dropped", "spoilt") > maxLoss || share("dropped") > 0 || share("schema") > 0)
           expect(status).not.toBe("passed");
-        if (share("dropped") > 0.1) expect(applyGates(summary, { failOnWorse: true }).status).not.toBe("passed");
+        if (share("dropped", "schema") > 0)
+          expect(applyGates(summary, { failOnWorse: true }).status).not.toBe("passed");
         if (share("kept") === 1) expect(status).toBe("passed");
         expect(summary.warnings.some(({ code }) => code === "dropped-cases")).toBe(share("dropped") > 0);
       },
@@ -224,7 +228,7 @@ describe("a judge that pays for each rank", () => {
   }
 
   it("is asked as deep as the deciding metric reads", async () => {
-    const { code, summary } = await paid({ metric: "recall@3" }, "--fail-on", "worse");
+    const { code, summary } = await paid({ metric: "recall@3", orders: 2 }, "--fail-on", "worse");
     expect([code, summary.metrics]).toEqual([1, ["recall@1", "recall@3", "probability"]]);
   });
 

@@ -31,13 +31,14 @@ describe("warnings", () => {
     [["alpha", "beta"], "passed", []],
   ])("leave a loss unbounded for each changed tool that a host never loaded: %j", (loaded, status, reasons) => {
     const loading = (index) => ({ ...usual(index), loaded });
-    const run = madeUpRun({ a: loading, b: loading });
-    Object.assign(run.record.models[0], { host: "claude-code", view: "names" });
+    const run = madeUpRun({ a: loading, b: loading }, { caseOf: () => ({ expected: ["alpha", "beta"] }) });
+    Object.assign(run.record.models[0], { kind: "agent", host: "claude-code", view: "names" });
     for (const set of run.record.sets) {
       set.tools = Object.fromEntries(["alpha", "beta"].map((name) => [name, toolOf(name, set.name)]));
     }
     const summary = summarize(run);
-    expect(applyGates(summary, { maxLoss: 1 })).toEqual({ status, reasons });
+    for (const gates of [{ maxLoss: 0.2 }, { failOnWorse: true }])
+      expect(applyGates(summary, gates)).toMatchObject({ status, reasons });
     expect(summary.comparisons[0].wording.seen).toBe(true);
   });
 
@@ -96,7 +97,7 @@ describe("warnings", () => {
 describe("gates", () => {
   const WORSE = { failOnWorse: true };
   const status = (sets, gates, options = {}) =>
-    applyGates(summarize(madeUpRun(sets, { cases: 200, ...options })), gates).status;
+    applyGates(summarize(madeUpRun(sets, { cases: 200, model: { kind: "agent" }, ...options })), gates).status;
   const failing = (count) => (index) => (index < count ? failed : usual(index));
 
   it("fail on a worse set, and only when asked", () => {
@@ -115,7 +116,9 @@ describe("gates", () => {
   });
 
   it("pass with failed trials only when those could not change the result", () => {
-    expect([1, 12, 200].map((count) => status({ a: usual, b: failing(count) }, WORSE))).toEqual([
+    const once = (count) => (index, order) => (order ? usual(index) : failing(count)(index));
+    expect(status({ a: usual, b: failing(1) }, WORSE, { orders: 2 })).toBe("undecided");
+    expect([1, 12, 200].map((count) => status({ a: usual, b: once(count) }, WORSE, { orders: 2 }))).toEqual([
       "passed",
       "undecided",
       "undecided",

@@ -9,6 +9,7 @@ import { ACTION, commentsApi, git, pullRequest, runAction } from "../support/act
 import { folder } from "../support/folder.js";
 import { REPO } from "../support/program.js";
 import { PLANTED, SHOP } from "../support/shop.js";
+import { topicSuite } from "../support/topics.js";
 
 const surfaceOf = (descriptions) => {
   const tools = Object.entries(descriptions).map(([name, description]) => ({
@@ -148,14 +149,53 @@ describe("the comment on a measured change", () => {
       track,
       { ...invoice, description: "" },
     ]);
-    expect(code).toBe(1);
+    expect(code).toBe(2);
     expect(summary).toMatch(
       /8 of 12.*lacks the tools for 4 cases.*r1, r2, r3 and r4.*### Lint\n\n- `invoice`.*missing-description/s,
     );
   });
 });
 
+describe("the gates", () => {
+  const { "tools.json": tools, ...files } = topicSuite({ surface: "surface.json" });
+  // In the base, one tool already loses its requests, and another has no description.
+  const surface = tools
+    .replace("About harbor.", "About nothing. Ask the user first.")
+    .replace("Erase all, for good.", "");
+  const run = (head, inputs, options = {}) =>
+    runAction(
+      pullRequest({ base: { ...files, "surface.json": surface }, head }),
+      { ...SNAPSHOT, suite: "suite.yaml", model: "bm25", ...inputs },
+      options,
+    );
+  const edited = (from, to) => ({ "surface.json": surface.replace(from, to) });
+
+  test("pass a harmless change, with its removed sentence first and nothing that the base had too", async () => {
+    const { code, summary } = await run(edited(" Ask the user first.", ""), { "fail-on": "worse, broken", min: "80" });
+    expect(code, summary).toBe(0);
+    expect(summary).toMatch(
+      /^## Tool surface\n\n### Removed sentences\n\n- `t7`: Ask the user first.*could have seen/s,
+    );
+    expect(summary).not.toMatch(/What to fix|Lint|Warning/);
+  });
+
+  test("fail on a broken case, and on a list that clients refuse", async () => {
+    const head = edited('"description":"About apple."', '"description":"About pears.","title":null');
+    const { code, log } = await run(head, { "fail-on": "breaking, broken" });
+    expect([code, log]).toEqual([1, expect.stringMatching(/::error.*1 breaking change.*breaks 4 cases/)]);
+  });
+
+  test("apply min when only the cases changed, and say that they did", async () => {
+    const { url, comments } = await commentsApi();
+    const head = { "cases.csv": files["cases.csv"].replace(",t0,", ",t1,") };
+    const { code, log } = await run(head, { min: "85" }, { api: url, token: "write" });
+    expect([code, log]).toEqual([1, expect.stringContaining("recall@1 of 84.4%")]);
+    expect(comments[0].body).toMatch(/edits the cases.*cases\.csv .?\(1 line added, 1 removed/);
+  });
+});
+
 test.each([
+  [{ ...SNAPSHOT, min: "80" }, '"min" needs a "suite"'],
   [{}, "Give either"],
   [{ ...SNAPSHOT, "fail-on": "braking" }, 'Did you mean "breaking"?'],
   [{ ...SNAPSHOT, base: "--no-such-branch" }, 'cannot fetch "--no-such-branch"'],

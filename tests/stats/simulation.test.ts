@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { NO_EFFECT, TEN_POINTS, TWO_PAIRS } from "../../benchmarks/simulation/settings.js";
+import { FEW_ORDERS, NO_EFFECT, PAIRS, TEN_POINTS } from "../../benchmarks/simulation/settings.js";
 import { simulate } from "../../benchmarks/simulation/world.js";
 
 const RUNS = 300;
@@ -22,7 +22,12 @@ it.each(["10 tasks, 10 paraphrases each", "100 cases, five sets and a baseline",
 );
 
 it("raises few false alarms from two pooled pairs of orders", () => {
-  expect(simulate(TWO_PAIRS["300 cases, a pair moves it 1 point"], RUNS, "pairs").called).toBeLessThan(ALLOWED);
+  expect(simulate(PAIRS["300 cases, a pair moves it 1 point"], RUNS, "pairs").called).toBeLessThan(ALLOWED);
+});
+
+it("raises few false alarms from two orders that matter much, and none from one", () => {
+  expect(simulate(FEW_ORDERS["300 cases, varies by order, 2 orders"], RUNS, "two").called).toBeLessThan(ALLOWED);
+  expect(simulate(FEW_ORDERS["300 cases, varies by order, 1 order"], 20, "one").called).toBe(0);
 });
 
 it("finds a gain of 10 points in 200 cases and 4 orders", () => {

@@ -9,7 +9,7 @@ export const right = (isRight, other = "beta") => (isRight ? {} : { rank: 2, pro
  */
 export function madeUpRun(
   sets,
-  { cases = 40, orders = 1, models = ["m"], caseOf = () => ({}), record = {} } = {},
+  { cases = 40, orders = 1, models = ["m"], model = {}, caseOf = () => ({}), record = {} } = {},
 ): Run {
   const list = Array.from({ length: cases }, (_, index) => ({
     id: `c${index}`,
@@ -41,7 +41,15 @@ export function madeUpRun(
       metric: "recall@1",
       margin: 0.02,
       sets: names.map((name, index) => ({ name, tools: {}, leftOut: [], surfaceTokens: index ? 160 : 200 })),
-      models: models.map((name) => ({ name, view: "compact", method: "Made up.", orderFixed: true, descriptionTokens, chance: 0.25 })),
+      models: models.map((name) => ({
+        name,
+        view: "compact",
+        method: "Made up.",
+        orderFixed: true,
+        descriptionTokens,
+        chance: 0.25,
+        ...model,
+      })),
       cases: list,
       rivals: [],
       warnings: [],

@@ -97,7 +97,7 @@ describe("the program", () => {
   });
 
   it.each([
-    [["diff", "mcp.json", "request.json", "--fail-on", "any"]],
+    [["diff", "mcp.json", "request.json"]],
     [["lint", "--surface", "request.json"]],
     [["lint", "s.yaml"]],
     [["bench", "s.yaml"]],

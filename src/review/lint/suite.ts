@@ -160,7 +160,7 @@ function checkPasted(plan: Plan, suite: Suite): LintFinding[] {
 }
 
 function benchWarnings(suite: Suite, open: OpenArms): LintFinding[] {
-  const { plan, warnings } = planSuite({ ...suite, orders: 1 }, { ...open, problems: [] });
+  const { plan, warnings } = planSuite({ ...suite, orders: 1, pairs: undefined }, { ...open, problems: [] });
   const alike = plan.blocks.length ? sameSurfaceWarnings(plan, "the model", suite.view ?? "full") : [];
   const others = warnings.filter(({ code }) => code !== "prompt-in-description");
   const files = filesOf(suite);
