@@ -5,7 +5,7 @@ import { whatWouldSettle } from "../stats/settle.js";
 import { type JudgedDifference, judgeFamily, verdictOf } from "../stats/verdict.js";
 import { descriptionTokens, type Scoring } from "./arms.js";
 import { caseMeans, isScored, subtract } from "./grid.js";
-import type { Metric } from "./metrics.js";
+import { leastScore, type Metric } from "./metrics.js";
 import { smallestLoss } from "./sensitivity.js";
 import type { Comparison, WordingChange } from "./summary.js";
 import { compareWording } from "./wording.js";
@@ -111,6 +111,7 @@ function compareOn(scoring: Scoring, model: RunModel, metric: Metric, tried: Tri
   const { grid, baseline, margin } = scoring;
   const { sets } = scoring.run.record;
   const before = grid.scores(grid.cells(model.name, baseline), metric);
+  const least = leastScore(metric.name, model.chance);
   const family = tried.flatMap(({ worded, wording }) => {
     const set = worded.name;
     const after = grid.scores(grid.cells(model.name, set), metric);
@@ -140,7 +141,7 @@ function compareOn(scoring: Scoring, model: RunModel, metric: Metric, tried: Tri
       gained: changes.filter((change) => change > NO_CHANGE).length,
       lost: changes.filter((change) => change < -NO_CHANGE).length,
       maxLoss: Math.max(0, -difference.low),
-      smallestLoss: decides ? smallestLoss(before, after, family.length, model.orderFixed) : undefined,
+      smallestLoss: decides ? smallestLoss(before, after, family.length, { ...model, least }) : undefined,
       oneOrder: estimate.oneOrder || undefined,
       tokenChange: growth(descriptionTokens(model, baseline), descriptionTokens(model, set)),
       surfaceTokenChange: growth(sets.find(({ name }) => name === baseline)?.surfaceTokens, worded.surfaceTokens),

@@ -5,6 +5,7 @@ import { CONTROL_SET } from "../bench/results.js";
 import { kindOf } from "../judges/judge.js";
 import { boundInPoints, counted, listed, percent, points, range } from "../text/format.js";
 import { breaksBound, compares, type Gates, judgedArms } from "./gate-terms.js";
+import { leastScore } from "./metrics.js";
 import { type Arm, type Comparison, decidingComparisons, type Summary } from "./summary.js";
 import { anotherJudge, BOTH_NAMES } from "./warnings.js";
 import { unseenSentences } from "./wording.js";
@@ -19,6 +20,10 @@ const MORE_CASES = "Add cases for other tasks, in groups of like size.";
 
 export function oneOrderSentence(model: string): string {
   return `Tool order can move ${model}, and one order cannot tell that from the wording. Run it with four orders or more, or six for blend.`;
+}
+
+function leastFor({ metric, models }: Summary, model: string): number {
+  return leastScore(metric, models.find(({ name }) => name === model)?.chance);
 }
 
 function fewGroups(groups: number, metric: string): Doubt {
@@ -55,10 +60,12 @@ function armDoubts({ model, set, basis }: Arm, { metric }: Summary): Doubt[] {
   ];
 }
 
-function minDoubts({ model, set, basis }: Arm, { metric, hiddenCases, leftOut }: Summary, min: number): Doubt[] {
+function minDoubts({ model, set, basis }: Arm, summary: Summary, min: number): Doubt[] {
+  const { metric, hiddenCases, leftOut } = summary;
+  const least = leastFor(summary, model);
   const lacking = (hiddenCases ?? 0) + (leftOut.find((each) => each.set === set)?.cases.length ?? 0);
   return [
-    min <= 0 && "No score is under a least of 0. Ask for more.",
+    min <= least + 1e-12 && `With ${model}, ${metric} cannot fall under ${percent(least)}. Ask for more than that.`,
     basis && fewGroups(basis.groups, metric),
     basis &&
       basis.floor < min - 1e-12 &&
@@ -96,6 +103,7 @@ function reachDoubts(comparison: Comparison, summary: Summary, gates: Gates): Do
   const { model, baseline, set, metric, delta, high, maxLoss, smallestLoss, shared } = comparison;
   const before = summary.arms.find((arm) => arm.model === model && arm.set === baseline);
   const score = (shared?.baseline ?? before?.metrics[metric])?.value ?? 0;
+  const stake = score - leastFor(summary, model);
   const sure = before?.basis?.sureGroups ?? 0;
   const [lead, had] = [`For "${set}" with ${model},`, `"${baseline}" has ${metric} of ${percent(score)}`];
   const rivals = decidingComparisons(summary).filter((each) => each.model === model).length - 1;
@@ -103,25 +111,25 @@ function reachDoubts(comparison: Comparison, summary: Summary, gates: Gates): Do
   const worse = (): Doubt => {
     if (smallestLoss === undefined) {
       const fewer = rivals ? " Or compare fewer sets at once." : "";
-      return `${lead} not even a fall to 0 would be called worse: ${had}, and wins too few groups, or too unevenly. ${MORE_CASES}${fewer}`;
+      return `${lead} not even a collapse would be called worse: ${had}, and wins too few groups, or too unevenly. ${MORE_CASES}${fewer}`;
     }
     if (high < 0)
       return `${lead} the interval shows a loss (${range(comparison)}), which among several sets may be luck. Compare it alone.`;
     return (
-      maxLoss >= score * COLLAPSE &&
+      maxLoss >= stake * COLLAPSE &&
       `${lead} the run cannot rule out a loss of ${boundInPoints(maxLoss)} points, and ${had}. ${MORE_CASES}`
     );
   };
   return [
     gates.failOnWorse && worse(),
-    score <= (gates.maxLoss ?? -1) + 1e-12 &&
-      `${lead} even a fall to 0 is within the loss allowed, since ${had}. Allow less.`,
+    stake <= (gates.maxLoss ?? -1) + 1e-12 &&
+      `${lead} even a collapse is within the loss allowed, since ${had}. Allow less.`,
     gates.failOnBroken &&
       sure < FEWEST_GROUPS &&
       `With ${model}, "${baseline}" always wins a case in only ${counted(sure, "group")}, and the gate "broken" needs ${FEWEST_GROUPS}. ${MORE_CASES}`,
     gates.failOnBroken &&
       delta < 0 &&
-      -delta >= score * COLLAPSE &&
+      -delta >= stake * COLLAPSE &&
       `${lead} ${metric} falls by ${points(delta)} points, though no case is shown to be always lost. Gate on "worse" too.`,
   ];
 }
@@ -149,6 +157,14 @@ export function findDoubts(summary: Summary, gates: Gates): string[] {
   const doubts: Doubt[] = [
     compares(gates) && challengers.length === 0 && "There is only one set, so nothing is compared. Name a second.",
     gates.min !== undefined && judged.length === 0 && `There is no set "${gates.minFor}".`,
+    summary.warnings.some(({ code }) => code === "scored-on-training") &&
+      "A tuned set is scored on cases that it was fitted to, which can hide a loss. Gate it on the test split.",
+    ...summary.models.flatMap(({ name, answeredBy = [] }) => [
+      leastFor(summary, name) === 1 &&
+        `With so few tools, ${summary.metric} cannot be missed. Decide by a shallower recall, or offer more tools.`,
+      answeredBy.length > 1 &&
+        `${name} was answered by ${listed(answeredBy)}, so the sets may not have met the same model. Run it with --no-cache.`,
+    ]),
     ...challengers.flatMap((arm) => comparisonDoubts(arm, summary, gates)),
     ...judged.flatMap((arm) => minDoubts(arm, summary, gates.min ?? 0)),
     ...arms.flatMap((arm) => armDoubts(arm, summary)),

@@ -85,6 +85,12 @@ export function chooseMetrics(
   throw new UserError(`These cases have no metric "${deciding}". ${suggestName(deciding, names)}`);
 }
 
+/** About what a metric gives when the right tool is always last. `chance` is a blind pick's recall@1. */
+export function leastScore(metric: string, chance = 0): number {
+  if (metric === "mrr") return chance;
+  return Number(metric.startsWith("recall@") && (depthOf(metric) ?? 0) * chance > 1 - 1e-9);
+}
+
 /** 1 for a trial that is won, and else 0. A graded metric is won by a right first choice, or by finding any relevant item. */
 export function winOf(metric: Metric): Metric {
   const isGraded = metric.covers === isToolChoice && depthOf(metric.name) === undefined;

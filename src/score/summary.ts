@@ -163,7 +163,7 @@ export interface Comparison extends JudgedDifference {
   lost: number;
   /** The largest loss that the interval allows. */
   maxLoss: number;
-  /** For the deciding metric: a loss that would have been called `worse`. Absent if not even a fall to 0 would. */
+  /** For the deciding metric: a loss that would have been called `worse`. Absent if not even a collapse would. */
   smallestLoss?: number;
   /** True when there is no verdict because order can move the judge, and most cases were scored under only one. */
   oneOrder?: boolean;

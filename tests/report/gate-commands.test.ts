@@ -15,7 +15,7 @@ const cwd = folder({
 const run = (line) => tooltrial(line.split(" "), { cwd });
 
 it.each([
-  ["bench --fail-on worse,broken --max-loss 20 --min 90", 0, /(the gate passed: .*could have seen.*\n){5}/],
+  ["bench --fail-on worse,broken --max-loss 20 --min 90", 0, /(tooltrial: the gate passed: .*could have seen.*\n){5}/],
   ["bench --sets original,idle --fail-on worse", 2, /no verdict: "idle" changes wipe/],
   ["bench --sets one --min 90", 1, /"one" has recall@1 of 87.5% with bm25, and the least allowed is 90.0%/],
   ["bench --dry-run --min 90", 2, /dry run scores nothing/],

@@ -70,7 +70,7 @@ describe("over generated runs", () => {
     const share = fc.integer({ min: 0, max: 100 }).map((percent) => percent / 100);
     fc.assert(
       fc.property(shapes, share, (shape, bound) => {
-        const summary = summarize(runOf(shape, () => ({ ...right(false), rank: undefined })));
+        const summary = summarize(runOf(shape, () => ({ ...right(false), rank: 4 })));
         for (const gates of [WORSE, BROKEN, { maxLoss: bound }, { min: bound }, { min: bound, minFor: "new" }]) {
           const { status } = applyGates(summary, gates);
           statuses.add(status);
@@ -129,7 +129,7 @@ describe("a run that could not have seen a loss", () => {
   });
 
   it("has a baseline that wins too few groups, unless the set is better", () => {
-    expect(gate(run({ a: wrongIn(4, 60), b: () => right(false) }), WORSE)).toEqual(undecided("not even a fall to 0"));
+    expect(gate(run({ a: wrongIn(4, 60), b: () => right(false) }), WORSE)).toEqual(undecided("not even a collapse"));
     expect(gate(run({ a: wrongIn(4, 60), b: always }), WORSE).status).toBe("passed");
   });
 
@@ -143,6 +143,20 @@ describe("a run that could not have seen a loss", () => {
     const once = run({ a: always, b: wrongIn(0, 20) }, { model: { ...AGENT, orderFixed: false } });
     expect(summarize(once)).toMatchObject({ comparisons: { 0: { verdict: "unclear" } }, broken: [], unconfirmed: [] });
     expectUndecided(summarize(once), "one order cannot tell");
+  });
+
+  it.each([
+    ["decides by a recall that so few tools cannot miss", { record: { metric: "recall@4" } }, "cannot be missed"],
+    ["mixes the answers of two models", { model: { ...AGENT, answeredBy: ["x", "y"] } }, "same model"],
+  ])("%s", (_what, options, reason) => {
+    expectUndecided(summarize(run({ a: always, b: always }, options)), reason);
+  });
+
+  it("scores a tuned set on its training cases", () => {
+    const fitted = run({ a: always, b: always }, { caseOf: (index) => ({ split: index % 2 ? "test" : "train" }) });
+    fitted.record.sets[1].tuned = true;
+    expectUndecided(summarize(fitted, { split: "train" }), "fitted to");
+    expect(gate(fitted, WORSE).status).toBe("passed");
   });
 
   it("lacks a trial, or every answer to a case", () => {
