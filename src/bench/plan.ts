@@ -21,6 +21,8 @@ export interface Settings {
   toolChoice?: "auto" | "required";
   k: number[];
   orders: number;
+  /** For a judge that pools each order with its reverse: how many pairs. By default as many as `orders` holds. */
+  pairs?: number;
   seed: number;
   metric: string;
   /** A share: 0.02 is 2 points. */
@@ -32,8 +34,13 @@ export interface Settings {
   offersNone?: boolean;
   /** Only these cases are run. */
   split?: Split;
-  /** The control swaps descriptions between tools: as a whole arm if true, and on a sample if "cheap". */
-  checkJudge?: boolean | "cheap";
+  /**
+   * The control swaps descriptions between tools: as a whole arm if true, and on a sample if "cheap". With "gate", the
+   * sample is not cut to save time.
+   */
+  checkJudge?: boolean | "cheap" | "gate";
+  /** Names or globs of tools that a gate lets change with no case. */
+  untested?: string[];
   steps: number;
   resultChars: number;
   temperature: number;
@@ -42,6 +49,10 @@ export interface Settings {
   /** What the tools can read: absolute item ids are shortened to paths from there. */
   folders: string[];
 }
+
+/** Two pairs measure an effect of order so roughly that most intervals would be too wide to use. */
+export const DEFAULT_PAIRS = 3;
+export const DEFAULT_ORDERS = 4;
 
 /** One wording of the tools. With a judge it makes an arm. */
 export interface Wording {
@@ -52,10 +63,16 @@ export interface Wording {
   set: DescriptionSet;
   /** What an episode calls. */
   surface?: Surface;
+  /** The tools that the suite's filter leaves out. */
+  outside?: SurfaceTool[];
 }
 
-export function wordingOf({ name, surface }: { name: string; surface: Surface }): Wording {
-  return { name, tools: surface.tools(), instructions: surface.instructions(), set: surface.set, surface };
+export function wordingOf({
+  name,
+  surface,
+  outside,
+}: Pick<Wording, "name" | "outside"> & { surface: Surface }): Wording {
+  return { name, tools: surface.tools(), instructions: surface.instructions(), set: surface.set, surface, outside };
 }
 
 export type OfferedTool = Pick<SurfaceTool, "originalName" | "definition">;
@@ -89,6 +106,8 @@ export interface Plan {
   blocks: Block[];
   /** The cases that at least one set can answer. */
   cases: Case[];
+  /** How many of the others have a tool that every set hides, and that the suite's filter does not. */
+  hiddenCases: number;
   shortlist?: Omit<Shortlist, "groupFor">;
 }
 
@@ -131,7 +150,12 @@ function poolCases(cases: Case[], shortlist: Shortlist | undefined): Pool[] {
   return [...pools.values()];
 }
 
-function poolBlocks(pool: Pool, sets: Wording[], { rivals, orders, seed }: Settings, none: boolean): Block[] {
+function poolBlocks(
+  pool: Pool,
+  sets: Wording[],
+  { rivals, orders, pairs = 0, seed }: Settings,
+  none: boolean,
+): Block[] {
   const offers = sets.map((wording) => {
     const tools = [...rivals.map(asOffered), ...offeredTools(wording, pool)];
     return { wording, byName: new Map(tools.map((tool) => [tool.originalName, tool])) };
@@ -140,7 +164,7 @@ function poolBlocks(pool: Pool, sets: Wording[], { rivals, orders, seed }: Setti
   // It stands last in every order, where "anything else" reads naturally.
   const last = none && pool.cases[0]?.expected && !names.includes(NONE_TOOL.name) ? [asOffered(NONE_TOOL)] : [];
 
-  return toolOrders(names, orders, seed).flatMap((order, index) =>
+  return toolOrders(names, Math.max(orders, 2 * pairs), seed).flatMap((order, index) =>
     offers.flatMap(({ wording, byName }): Block[] => {
       const tools = [...order.flatMap((each) => byName.get(each) ?? []), ...last];
       const offered = new Set(tools.map((tool) => tool.originalName));
@@ -157,6 +181,11 @@ function poolBlocks(pool: Pool, sets: Wording[], { rivals, orders, seed }: Setti
 
 export function expectsNone(cases: readonly Case[]): boolean {
   return cases.some(({ expected }) => expected?.includes(NONE_TOOL.name));
+}
+
+/** Whether a set was fitted to the training cases. */
+export function hasTunedSet({ sets }: Plan): boolean {
+  return sets.some(({ set }) => set.splitSeed !== undefined);
 }
 
 /** The cases, each with its split if one is asked for or a set was fitted to some of them. */
@@ -180,11 +209,13 @@ export function planTrials(wordings: Wording[], all: Case[], chosen: Settings): 
   const cases = settings.split ? all.filter(({ split }) => split === settings.split) : all;
   const blocks = poolCases(cases, shortlist).flatMap((pool) => poolBlocks(pool, sets, settings, none));
   const asked = new Set(blocks.flatMap((block) => block.cases));
+  const outside = new Set(given.flatMap((each) => each.outside ?? []).map(({ originalName }) => originalName));
   return {
     settings,
     sets,
     blocks,
     cases: cases.filter((each) => asked.has(each)),
+    hiddenCases: cases.filter((each) => !asked.has(each) && !each.expected?.some((name) => outside.has(name))).length,
     shortlist: shortlist && { size: shortlist.size, groups: shortlist.groups },
   };
 }
