@@ -1,6 +1,6 @@
 // Changes several files of a folder as one, and leaves its other files alone.
 
-import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { rm, rmdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { messageOf, UserError } from "../base/errors.js";
@@ -38,7 +38,9 @@ export function sweepFoldersIn(parent: string): void {
     const folder = join(parent, name);
     if (!sweepScratch(folder)) continue;
     unlessRefused(() => {
-      if (readdirSync(folder).join() === LOCK) rmdirSync(join(folder, LOCK));
+      // Whoever holds the lock has a scratch folder too.
+      if (readdirSync(folder).some((each) => each.startsWith(".tooltrial-"))) return;
+      rmSync(join(folder, LOCK), { recursive: true, force: true });
       rmdirSync(folder);
     });
   }

@@ -1,19 +1,19 @@
 // Scratch files and folders carry their owner in their names, so that a later run can remove what a killed one left.
 
 import { createHash, randomBytes } from "node:crypto";
-import { existsSync, lstatSync, readdirSync, readlinkSync, rmSync } from "node:fs";
+import { lstatSync, readdirSync, readlinkSync, rmSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { codeOf } from "../base/errors.js";
 
-const SCRATCH = /^\.(?:.+\.)?tooltrial-(?:([\da-f]{8})-(\d+)-)?[\da-f]{12}(?:\.tmp)?$/s;
+const SCRATCH = /^(?:\.|\..+\.)?tooltrial-([\da-f]{8})-(\d+)-[\da-f]{12}(?:\.tmp)?$/s;
 /** We cannot ask whether another machine's process lives, but no run takes this long. */
 const ABANDONED_MS = 7 * 24 * 3_600_000;
 
 /** Where a process id means something. Containers may share a host's name, but not its processes. */
 const MACHINE = createHash("sha256")
-  .update(hostname() + (existsSync("/proc/self/ns/pid") ? readlinkSync("/proc/self/ns/pid") : ""))
+  .update(hostname() + (unlessRefused(() => readlinkSync("/proc/self/ns/pid")) ?? ""))
   .digest("hex")
   .slice(0, 8);
 
@@ -39,6 +39,7 @@ export function sweepScratch(folder: string): boolean {
   return found;
 }
 
+/** Nothing if the system says no. */
 export function unlessRefused<Result>(work: () => Result): Result | undefined {
   try {
     return work();
@@ -49,17 +50,22 @@ export function unlessRefused<Result>(work: () => Result): Result | undefined {
 
 const swept = new Set<string>();
 
-/** A hidden path in `folder` that is ours alone. The first one in a folder sweeps it. `file` is what it will become. */
-export function scratchPath(folder: string, file?: string): string {
+/** A name in `folder` that is ours alone. The first one in a folder sweeps it. */
+function ownName(folder: string): string {
   if (!swept.has(folder)) sweepScratch(folder);
   swept.add(folder);
-  const own = `.tooltrial-${MACHINE}-${process.pid}-${randomBytes(6).toString("hex")}`;
-  return join(folder, file === undefined ? own : `.${file.slice(0, 40)}${own}.tmp`);
+  return `tooltrial-${MACHINE}-${process.pid}-${randomBytes(6).toString("hex")}`;
+}
+
+/** A hidden path in `folder`. `file` is the name that it will get. */
+export function scratchPath(folder: string, file?: string): string {
+  const own = ownName(folder);
+  return join(folder, file === undefined ? `.${own}` : `.${file.slice(0, 40)}.${own}.tmp`);
 }
 
 /** A new folder in the system's temporary one, which only this user can enter. */
 export async function makeTemporaryFolder(): Promise<string> {
-  const path = scratchPath(tmpdir());
+  const path = join(tmpdir(), ownName(tmpdir()));
   await mkdir(path, { mode: 0o700 });
   return path;
 }

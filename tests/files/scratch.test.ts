@@ -11,12 +11,14 @@ import { SHOP } from "../support/shop.js";
 
 /** A process that stops in the middle of each kind of write: a file's, a run's folder's, and a temporary folder's. */
 const WRITER = `
+  import { mkdirSync } from "node:fs";
   import { writeAtomic } from "${pathToFileURL(join(REPO, "dist/files/atomic.js"))}";
   import { replaceFiles } from "${pathToFileURL(join(REPO, "dist/files/folder.js"))}";
   import { makeTemporaryFolder } from "${pathToFileURL(join(REPO, "dist/files/scratch.js"))}";
   const stuck = (write) => new Promise((begun) => write((async function* () { begun(); await new Promise(() => {}); })()));
   await stuck((content) => writeAtomic("old.md", content));
   await stuck((content) => replaceFiles(process.argv[1], new Map([["trials.csv", content]])));
+  mkdirSync(process.argv[1] + "/.tooltrial.lock");
   await makeTemporaryFolder();
   console.log("writing");
   setInterval(() => {}, 1000);`;

@@ -131,6 +131,6 @@ describe("a run that cannot go on", () => {
     await vi.waitFor(() => expect(host.requests).toHaveLength(2), 60_000);
     child.kill("SIGINT");
     expect((await ended).code).toBe(130);
-    expect(readdirSync(temporary).filter((name) => name.includes("tooltrial-"))).toEqual([]);
+    expect(readdirSync(temporary).filter((name) => name.startsWith("tooltrial-"))).toEqual([]);
   });
 });

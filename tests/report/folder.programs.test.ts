@@ -39,6 +39,16 @@ describe("a run's folder", () => {
   });
 });
 
+it("a cache that cannot be written does not cost the verdict", async () => {
+  const endpoint = await standInEndpoint(() => calling("track"));
+  const args = ["bench", "--model", "openai:m", "--base-url", endpoint.baseUrl, "--orders", "1"];
+  expect(await tooltrial(args, { cwd: folder(SHOP), env: { TOOLTRIAL_CACHE: "tools.json/cache" } })).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("recall@1"),
+    stderr: expect.stringContaining("Answers are not being cached"),
+  });
+});
+
 describe("a full disk", () => {
   const files = {
     ...SHOP,

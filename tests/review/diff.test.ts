@@ -126,7 +126,8 @@ describe("tooltrial diff", () => {
     "old.json": saved(tool()),
     "reworded.json": saved(tool({ description: "Find it." })),
     "empty.json": saved(),
-    "deep.json": `{"tools":[{"name":"find","inputSchema":${'{"not":'.repeat(9000)}{}${"}".repeat(9000)}}]}`,
+    "deep.json": `{"tools":[{"name":"find","inputSchema":${'{"not":'.repeat(300)}{}${"}".repeat(300)}}]}`,
+    "deeper.json": "[".repeat(9000),
     "summary.json": JSON.stringify({
       schema: "tooltrial/summary/v1",
       comparisons: [{ ...comparison, delta: 0.125, low: 0.02, high: 0.23 }],
@@ -151,6 +152,7 @@ describe("tooltrial diff", () => {
     ["old.json summary.json", 'summary.json:1: there is no "tools" list'],
     ["old.json old.json --summary old.json", "old.json:1: this is not a summary"],
     ["old.json deep.json", "nested more than 200 levels"],
+    ["old.json deeper.json", "deeper than the limit of 500 levels"],
   ])("%s is refused", async (line, message) => {
     expect(await diff(line)).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
   });

@@ -61,7 +61,9 @@ test("prints a report, names bad lines, and exports calls and runs", async () =>
   expect(stdout).toMatch(/^runs that call +0% +100% +\+100 points +too few runs +unclear$/m);
   expect(stdout).not.toContain("\x1b");
   const rows = (name) => parse(readFileSync(join(cwd, name)), { columns: true });
-  expect(rows("out/calls.csv")).toMatchObject([{ set: "a", tool: `'${HOSTILE}`, error: 'a "b",\nc', serverMs: "2" }]);
+  expect(rows("out/calls.csv")).toMatchObject([
+    { set: "a", tool: "'=cmd()\\u001b[2J", error: 'a "b",\nc', serverMs: "2" },
+  ]);
   expect(rows("runs.csv")).toMatchObject([
     { set: "a", calls: "1", errors: "1", "calls:read": "0" },
     { set: "b", calls: "0" },
