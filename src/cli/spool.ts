@@ -38,7 +38,7 @@ function checkTargets(targets: (string | undefined)[], json: boolean): void {
 async function writeCsv(target: string, text: AsyncIterable<string> | Iterable<string>, io: Io): Promise<void> {
   if (isStandardOutput(target)) return pipeline(text, io.stdout, { end: false });
   mkdirSync(dirname(target), { recursive: true });
-  return pipeline(text, createWriteStream(target)).catch((error: unknown) => {
+  return pipeline(text, createWriteStream(target, { mode: 0o600 })).catch((error: unknown) => {
     throw codeOf(error) && !io.signal.aborted ? notWritten(target, error) : error;
   });
 }

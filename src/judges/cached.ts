@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../base/errors.js";
+import { messageOf, UserError } from "../base/errors.js";
 import { type Logger, silentLogger } from "../catalog/provider.js";
 import { writeAtomic } from "../files/atomic.js";
 import { sha256 } from "../files/json.js";
@@ -11,6 +10,7 @@ import {
   type CallRequestOptions,
   type FullJudge,
   type Judge,
+  type Move,
   type Offer,
   type Question,
   type Ranking,
@@ -22,7 +22,7 @@ import {
 /** A model's answers by the hash of all that they depend on. */
 interface AnswerCache {
   has(key: string): boolean;
-  read<T>(key: string): Promise<T | undefined>;
+  read<T>(key: string): T | undefined;
   write(key: string, answer: unknown): Promise<void>;
 }
 
@@ -32,9 +32,9 @@ function openAnswerCache(folder: string, log: Logger): AnswerCache {
   let writable = true;
   return {
     has: (key) => existsSync(fileOf(key)),
-    async read(key) {
+    read(key) {
       try {
-        const { answer, check } = JSON.parse(await readFile(fileOf(key), "utf8"));
+        const { answer, check } = JSON.parse(readFileSync(fileOf(key), "utf8"));
         return check === sha256(key + JSON.stringify(answer)) ? answer : undefined;
       } catch {
         // Missing or damaged: the model is asked again.
@@ -53,13 +53,35 @@ function openAnswerCache(folder: string, log: Logger): AnswerCache {
   };
 }
 
+function modelOf(answer: unknown): string | undefined {
+  const { conduct, model } = Object(answer) as Partial<Ranking & Move>;
+  return conduct?.model ?? model;
+}
+
 /** A judge that is asked only what the cache does not hold, its sizes included, so that a repeated run loads no model. */
 export function cachedJudge(given: Judge, { log = silentLogger }: { log?: Logger } = {}): FullJudge {
   const judge = withDefaults(given);
   if (judge.instant || !judge.fingerprint) return judge;
   const cache = openAnswerCache(cacheFolder(), log);
   const offerHashes = new WeakMap<Offer, string>();
-  const keyOf = (...parts: unknown[]): string => sha256(JSON.stringify([judge.fingerprint, ...parts]));
+  // The model behind an agent's name can change unannounced. Each change begins new keys.
+  const servingKey = sha256(JSON.stringify([judge.fingerprint, "serving"]));
+  let serving = cache.read<{ model?: string; changes: number }>(servingKey) ?? { changes: 0 };
+  const reusedModels = new Set<string | undefined>();
+  const keyOf = (...parts: unknown[]): string =>
+    sha256(JSON.stringify([judge.fingerprint, ...parts, ...(serving.changes ? [serving.changes] : [])]));
+
+  async function noteModel(model: string | undefined): Promise<void> {
+    const before = serving.model;
+    if (model === undefined || model === before) return;
+    serving = { model, changes: serving.changes + Number(before !== undefined) };
+    await cache.write(servingKey, serving);
+    if (before === undefined || !reusedModels.has(before)) return;
+    throw new UserError(
+      `${judge.name} is now answered by ${model}, and this run has used cached answers of ${before}. ` +
+        "They are dropped, so run it again. If the name stands for several models at once, add --no-cache.",
+    );
+  }
 
   function questionKey(kind: string, question: Question, ...settings: unknown[]): string {
     const { offer, messages, exchanges = [], repeat } = question;
@@ -81,9 +103,13 @@ export function cachedJudge(given: Judge, { log = silentLogger }: { log?: Logger
       : questionKey("move", question, [options.mayStop, options.sampling]);
 
   async function readOrAsk<T>(key: string, ask: () => Promise<T>, found: (known: T) => T): Promise<T> {
-    const known = await cache.read<T>(key);
-    if (known !== undefined) return found(known);
+    const known = cache.read<T>(key);
+    if (known !== undefined) {
+      reusedModels.add(modelOf(known));
+      return found(known);
+    }
     const answer = await ask();
+    await noteModel(modelOf(answer));
     await cache.write(key, answer);
     return answer;
   }

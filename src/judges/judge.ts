@@ -74,7 +74,7 @@ export interface Conduct {
   found?: string[];
   /** The last prompt and every reply. */
   tokens?: number;
-  /** The model that a host chose. */
+  /** The model that a host chose, or that stood behind an alias. */
   model?: string;
   /** What a host did to the surface, for the run's warnings. */
   warnings?: string[];
@@ -143,6 +143,8 @@ export interface Move {
   /** The length of the prompt and of the reply, whatever was reused: it does not depend on earlier calls. */
   promptTokens: number;
   replyTokens: number;
+  /** As in `Conduct`. */
+  model?: string;
   /** True when no model was asked. */
   cached?: boolean;
 }

@@ -5,6 +5,7 @@ import { resultText } from "../catalog/results.js";
 import { secretNamesOf } from "../catalog/tool.js";
 import { APP_NAME } from "../files/locations.js";
 import type { CallEvent, Caller, Correlation } from "../surface/call-event.js";
+import { toJson } from "../text/json.js";
 import { type Captured, NO_LEG, NO_PHASE, TELEMETRY_SCHEMA } from "./record.js";
 
 const BODY_LIMIT_BYTES = 4096;
@@ -25,7 +26,7 @@ interface Body {
   cutBytes: number;
 }
 
-const json = JSON.stringify;
+const json = toJson;
 const encoder = new TextEncoder();
 const scratch = new Uint8Array(BODY_LIMIT_BYTES);
 

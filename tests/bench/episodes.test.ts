@@ -43,6 +43,13 @@ async function play(root, script) {
 const grep = (pattern) => ["rt_grep", { pattern }];
 
 describe("an episode", () => {
+  it("shows the model a secret that a tool found, and keeps it out of the transcript", async () => {
+    const root = project({}, { "code/a.txt": "retry at redis://ada:made-up@db" });
+    const { episodes, asked } = await play(root, { move: movesOf(grep("retry")) });
+    expect(asked[1].exchanges[0].result).toContain("ada:made-up@db");
+    expect(episodes[0].calls[0].result).toContain("retry at redis://[masked]@db");
+  });
+
   it("scores the distinct items of all its calls, and spools each with its model and leg", async () => {
     const root = project();
     const move = movesOf(grep("retry"), ["rt_grep", {}], grep("backoff|timeout"), grep("past the last step"));

@@ -1,3 +1,4 @@
+import { maskSecrets } from "../../base/secrets.js";
 import { type Exchange, MAX_ARGUMENT_TOKENS, PLACEHOLDER, type Question } from "../../judges/judge.js";
 import { type Bench, type Job, moveOptions, rankOptions } from "../job.js";
 import type { Episode, EpisodeCall } from "../results.js";
@@ -5,10 +6,15 @@ import { describeCall, makeCall } from "./calls.js";
 
 const SHORTEST_RESULT_CHARS = 100;
 
-function cutResult(result: string, chars: number): string {
-  if (result.length <= chars) return result;
+/** `show` gives the text that stands for the first `length` characters. */
+function cutResult(
+  result: string,
+  chars: number,
+  show = (text: string, length: number): string => text.slice(0, length),
+): string {
+  if (result.length <= chars) return show(result, result.length);
   const kept = result.slice(0, chars).replace(/[\ud800-\udbff]$/, "");
-  return `${kept}\n[${result.length - kept.length} more characters are not shown]`;
+  return `${show(result, kept.length)}\n[${result.length - kept.length} more characters are not shown]`;
 }
 
 /** The question with earlier results cut until it fits the model's context; nothing if even the shortest do not. */
@@ -51,7 +57,8 @@ export async function playEpisode(bench: Bench, job: Job): Promise<Transcript> {
       result: call.result,
       echo: move.call.echo,
     });
-    calls.push({ ...call, result: cutResult(call.result, bench.settings.resultChars) });
+    // The transcript goes into reports, which are shared.
+    calls.push({ ...call, result: cutResult(call.result, bench.settings.resultChars, maskSecrets) });
   }
   return { calls, tokens: promptTokens + replyTokens, cached };
 }

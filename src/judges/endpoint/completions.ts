@@ -19,6 +19,8 @@ export interface Completion {
   written: Written;
   promptTokens: number;
   replyTokens: number;
+  /** Who the service says answered, which for an alias is the model behind it. */
+  model?: string;
 }
 
 interface CompletionOptions extends CallRequestOptions {
@@ -71,11 +73,13 @@ export function openCompletions(
   const checkWholePromptWasRead = cutCheck(client.address);
   const usersRoom = ["max_tokens", "max_completion_tokens"].find((field) => fields[field]);
   let usage = noUsage();
+  let answeredBy: string | undefined;
 
   async function ask(prompt: ChatPrompt, options: CallRequestOptions, room: number): Promise<Reply> {
     async function post(body: JsonObject): Promise<JsonObject> {
       const answer = await client.request(dialect.path, withFields({ model, ...body }, fields), options.signal);
       usage = addUsage(usage, dialect.usageIn(answer));
+      if (typeof answer.model === "string") answeredBy = answer.model;
       return answer;
     }
     try {
@@ -107,6 +111,7 @@ export function openCompletions(
         written: { text: words, cut },
         promptTokens: used.inputTokens || (await prompt.tokens()),
         replyTokens: used.outputTokens || (await countTokens(written)),
+        ...(answeredBy && answeredBy !== model && { model: answeredBy }),
       };
     }
     const room = usersRoom ? `the ${fields[usersRoom]} tokens of "${usersRoom}"` : `${dialect.rooms.at(-1)} tokens`;

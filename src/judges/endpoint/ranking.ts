@@ -43,13 +43,14 @@ async function firstChoice(ask: Ask, given: Question, options: RankOptions): Pro
   const [looks, alongside]: [string[], string[]] = [[], []];
   let [question, promptTokens, replyTokens] = [given, 0, 0];
   let call: WrittenCall | undefined;
+  let model: string | undefined;
   for (let round = 0; ; round++) {
     const narrowed = round === MOST_LOOKS;
     const tools = narrowed ? ranked : all;
     call = undefined;
     if (tools.length === 0) break;
     const reply = await ask(question, { tools, narrowed });
-    [promptTokens, replyTokens] = [reply.promptTokens, replyTokens + reply.replyTokens];
+    [promptTokens, replyTokens, model] = [reply.promptTokens, replyTokens + reply.replyTokens, reply.model];
     call = choiceAmong(reply.calls, options);
     if (!call) break;
     const isLook = tools.some((tool) => tool.name === call?.name && !ranked.includes(tool));
@@ -68,6 +69,7 @@ async function firstChoice(ask: Ask, given: Question, options: RankOptions): Pro
       : { noCall: true }),
     ...(alongside.length > 0 && { alongside }),
     tokens: promptTokens + replyTokens,
+    ...(model && { model }),
   };
   return [conduct, question];
 }

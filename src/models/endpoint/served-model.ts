@@ -26,8 +26,11 @@ export async function identifyModel(client: EndpointClient, model: string, optio
   const listing = client.server.namesAreExact ? {} : await listModels(client, options);
   if (!listing) return "";
   const listed = Array.isArray(listing.data) ? listing.data.filter(isObject) : [];
-  const { id, root, meta } = listed.find((each) => each.id === model) ?? (listed.length === 1 ? listed[0] : {}) ?? {};
-  return sha256(canonicalJson([client.address + client.server.query, model, id, root, meta]));
+  const named = listed.find((each) => each.id === model || each.id === `${model}:latest`);
+  const { id, root, meta, owned_by, created } = named ?? (listed.length === 1 ? listed[0] : {}) ?? {};
+  // Ollama dates a model by its last pull. Other servers give the time of asking.
+  const pulled = owned_by === "library" ? [created] : [];
+  return sha256(canonicalJson([client.address + client.server.query, model, id, root, meta, ...pulled]));
 }
 
 /** A wrong model name or base URL fails every request alike, so it stops the run. */
