@@ -22,7 +22,8 @@ const PROGRAMS_WITH_MODELS = [
 /** Left out of `test:quick`, to keep it under a minute. Most start the built program dozens of times. */
 const SLOW = [
   "tests/bench/{case-files,conduct,control,evaluate,misleading,pasted-prompts,runner,suite}.test.ts",
-  "tests/generated.test.ts",
+  "tests/files/{encodings,escapes,recode,scratch}.test.ts",
+  "tests/{flags,generated}.test.ts",
   "tests/http/limits.test.ts",
   "tests/improve/{cases,explain,trim,tune}.test.ts",
   "tests/init/init.test.ts",
@@ -34,7 +35,7 @@ const SLOW = [
   "tests/promises/stored*.test.ts",
   "tests/providers/{local-ai/program,okf/processes,workspace/shipped}.test.ts",
   "tests/readme.test.ts",
-  "tests/report/{command,findings,folder,gates}.test.ts",
+  "tests/report/{command,findings,folder,gate-commands,gates,withheld}.test.ts",
   "tests/review/{diff,diff-properties,lint,odd-servers}.test.ts",
   "tests/spool/{program,traffic/command}.test.ts",
   "tests/surface/tool-list.test.ts",

@@ -69,7 +69,8 @@ describe("the source", () => {
 
   it.each([
     ["base", []],
-    ["catalog", ["base"]],
+    ["json", ["base"]],
+    ["catalog", ["base", "json"]],
   ])("keeps %s free of our other code, apart from %j", (folder, allowed) => {
     const isOutside = (file) => ![folder, ...allowed].includes(folderOf(file));
     expect(arrows(({ from, to, ours }) => ours && folderOf(from) === folder && isOutside(to))).toEqual([]);

@@ -5,7 +5,9 @@ import { isBare, type Run } from "../bench/results.js";
 import { isInside } from "../files/confine.js";
 import { replaceFiles } from "../files/folder.js";
 import { parseObject } from "../files/json.js";
+import { showText } from "../files/text.js";
 import type { Summary } from "../score/summary.js";
+import { toJson } from "../text/json.js";
 import { renderHtml } from "./html/render.js";
 import { renderMarkdown } from "./markdown.js";
 import { formatTrials } from "./trials-csv.js";
@@ -16,7 +18,7 @@ export const OWN_FILES: readonly string[] = [...Object.values(RUN_FILES), "summa
 const SPOOL = "spool";
 
 export function formatJson(value: unknown): string {
-  return `${JSON.stringify(value, null, 2)}\n`;
+  return `${toJson(value, 2)}\n`;
 }
 
 /** `reports/<suite>/<UTC time>`, with names that every file system takes. */
@@ -44,7 +46,7 @@ export async function writeReports(folder: string, run: Run, summary: Summary): 
 
 function earlierRecord(folder: string): JsonObject {
   const file = join(folder, RUN_FILES.record);
-  return (existsSync(file) && parseObject(readFileSync(file, "utf8"))) || {};
+  return (existsSync(file) && parseObject(showText(readFileSync(file)).text)) || {};
 }
 
 /** The spool may hold a server's own calls too, so only the files that the earlier run listed are its own. */
@@ -70,7 +72,7 @@ export async function writeRun(folder: string, run: Run, summary: Summary, spool
     ...calls,
     ...reportsOf(run, summary),
   ]);
-  if (episodes.length) files.set(RUN_FILES.episodes, episodes.map((each) => `${JSON.stringify(each)}\n`).join(""));
+  if (episodes.length) files.set(RUN_FILES.episodes, episodes.map((each) => `${toJson(each)}\n`).join(""));
   const spoolFiles = calls.length ? calls.map(([name]) => name) : undefined;
   if (!isBare(record)) files.set(RUN_FILES.record, formatJson({ ...record, spoolFiles }));
   await replaceFiles(folder, files, () => [...OWN_FILES, ...earlierSpool(folder)]);

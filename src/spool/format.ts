@@ -5,6 +5,7 @@ import { resultText } from "../catalog/results.js";
 import { secretNamesOf } from "../catalog/tool.js";
 import { APP_NAME } from "../files/locations.js";
 import type { CallEvent, Caller, Correlation } from "../surface/call-event.js";
+import { toJson } from "../text/json.js";
 import { type Captured, NO_LEG, NO_PHASE, type SpoolRecord, TELEMETRY_SCHEMA } from "./record.js";
 
 const BODY_LIMIT_BYTES = 4096;
@@ -103,6 +104,6 @@ export function createFormatter({ bodies, correlation: stamp }: RecordOptions = 
           : { captured: true, value: Math.round(tokens), reason: "" },
       serverMs: Math.round(event.serverMs * 1000) / 1000,
     };
-    return JSON.stringify(record);
+    return toJson(record);
   };
 }

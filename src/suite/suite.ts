@@ -41,6 +41,8 @@ export interface Suite {
   file: string;
   source: SourceChoice & { baseDir: string };
   tools?: string[];
+  /** Names or globs of tools that a gate lets change with no case. */
+  untested?: string[];
   descriptions: string;
   /** The first is the baseline. */
   sets: SetEntry[];
@@ -55,6 +57,8 @@ export interface Suite {
   toolChoice?: Settings["toolChoice"];
   k: number[];
   orders: number;
+  /** For `blend`, where `orders` is not given. */
+  pairs?: number;
   seed: number;
   metric: string;
   /** A share: 0.02 is 2 points. */

@@ -101,7 +101,7 @@ export async function checkSurface(surface: Surface, options: LintOptions, origi
   const refusals = checkPages(pages, client);
   for (const tool of surface.tools()) {
     await breathe();
-    refusals.push(...checkSpecification(tool, subject, client));
+    refusals.push(...checkSpecification(tool.definition, client, subject.placeOfTool(tool)));
   }
   return [
     ...checkSavedList(subject, origin.saved),
