@@ -1,5 +1,5 @@
-import { stringifyExact } from "../base/exact-json.js";
 import type { JsonObject } from "../base/values.js";
+import { stringifyExact } from "../json/exact.js";
 
 export interface ContentBlock {
   type: string;

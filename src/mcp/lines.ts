@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
-import { parseExact } from "../base/exact-json.js";
 import { isObject, type JsonObject } from "../base/values.js";
+import { parseExact } from "../json/exact.js";
 
 export const MAX_MESSAGE_BYTES = 128 * 1024 * 1024;
 const NEWLINE = 0x0a;

@@ -1,10 +1,10 @@
 // JSON-RPC over any SDK transport. The SDK's own Client and Server parse what they carry, which drops unknown fields,
 // rounds numbers and rewrites errors (tests/mcp/exact.test.ts); a proxy must do none of that.
 import { messageOf } from "../base/errors.js";
-import { type ExactNumber, exactMember, stringifyExact } from "../base/exact-json.js";
 import { isObject, type JsonObject, objectAt } from "../base/values.js";
 import { CallCutOff } from "../catalog/ceiling.js";
 import { type Backlog, type RequestOptions, RPC_CODE, RpcError } from "../catalog/relay.js";
+import { type ExactNumber, exactMember, stringifyExact } from "../json/exact.js";
 import { LISTEN, META } from "./versions.js";
 
 export type RequestId = string | number | ExactNumber;

@@ -1,8 +1,8 @@
 import type { Readable, Writable } from "node:stream";
-import { formatMessage } from "../base/exact-json.js";
 import type { JsonObject } from "../base/values.js";
 import { settlesWithin } from "../catalog/ceiling.js";
 import { RPC_CODE } from "../catalog/relay.js";
+import { formatMessage } from "../json/exact.js";
 import type { Surface } from "../surface/surface.js";
 import { backlogOf, holdBack } from "./back-pressure.js";
 import { type ConnectionOptions, connectSurface } from "./connection.js";

@@ -1,5 +1,5 @@
-import { merged } from "../base/exact-json.js";
 import { type JsonObject, objectAt } from "../base/values.js";
+import { merged } from "../json/exact.js";
 
 // The revisions that begin with `initialize`: the SDK's own list, which a test compares.
 // Importing it would load every protocol schema at start-up.

@@ -1,9 +1,9 @@
 import { hostname } from "node:os";
-import { stringifyExact } from "../base/exact-json.js";
 import { maskSecrets } from "../base/secrets.js";
 import { resultText } from "../catalog/results.js";
 import { secretNamesOf } from "../catalog/tool.js";
 import { APP_NAME } from "../files/locations.js";
+import { stringifyExact } from "../json/exact.js";
 import type { CallEvent, Caller, Correlation } from "../surface/call-event.js";
 import { toJson } from "../text/json.js";
 import { type Captured, NO_LEG, NO_PHASE, type SpoolRecord, TELEMETRY_SCHEMA } from "./record.js";

@@ -1,7 +1,7 @@
-import { copyExact, fillFrom } from "../base/exact-json.js";
 import { isObject } from "../base/values.js";
 import type { JsonSchema } from "../catalog/tool.js";
 import { followPointer } from "../files/json.js";
+import { copyExact, fillFrom } from "../json/exact.js";
 
 export function ownProperty(schema: JsonSchema, name: string): JsonSchema | undefined {
   const { properties } = schema;

@@ -2,8 +2,8 @@
 // first turned into a marked text.
 
 import { randomUUID } from "node:crypto";
-import { stringifyExact } from "../base/exact-json.js";
 import { canonicalJson } from "../files/json.js";
+import { stringifyExact } from "../json/exact.js";
 
 const MARK = `long ${randomUUID()} `;
 const MARKED = new RegExp(`"${MARK}([^"]*)"`, "g");

@@ -1,8 +1,8 @@
 import type { Place } from "../base/errors.js";
-import { copyExact, fillFrom } from "../base/exact-json.js";
 import { suggestName } from "../base/suggest.js";
 import { isObject, type JsonObject } from "../base/values.js";
 import type { JsonSchema } from "../catalog/tool.js";
+import { copyExact, fillFrom } from "../json/exact.js";
 import { isRequired, locateParameter, ownProperty, removeParameter, resolveRef } from "./find-parameter.js";
 import { type DescriptionSet, hasChanged, type ParameterWording, type SetProblem, staleOriginal } from "./set.js";
 

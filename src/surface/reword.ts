@@ -1,9 +1,9 @@
 import { UserError } from "../base/errors.js";
-import { merged } from "../base/exact-json.js";
 import { suggestName } from "../base/suggest.js";
 import { compareText, type JsonObject } from "../base/values.js";
 import { assertWalkable } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
+import { merged } from "../json/exact.js";
 import { hasHashedFiles, hashedStem, wordingFor } from "./file-names.js";
 import { nameMatcher } from "./filter.js";
 import { requiredParameter, rewordParameters, sharedWordingFor } from "./parameters.js";

@@ -1,5 +1,4 @@
 import { formatPlace, type Place, Refusal, UserError } from "../base/errors.js";
-import { parseExact } from "../base/exact-json.js";
 import { quoteNames } from "../base/suggest.js";
 import { isObject } from "../base/values.js";
 import type { ToolProvider } from "../catalog/provider.js";
@@ -7,6 +6,7 @@ import type { ToolDefinition } from "../catalog/tool.js";
 import { readFileOrRevision } from "../files/git.js";
 import { entryLines, parseJson } from "../files/json.js";
 import { withoutFence } from "../files/text.js";
+import { parseExact } from "../json/exact.js";
 import { SURFACE_SCHEMA } from "./snapshot.js";
 import { findTools, lacksSchema, readTools } from "./tool-list.js";
 

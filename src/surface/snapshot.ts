@@ -1,8 +1,8 @@
-import { merged } from "../base/exact-json.js";
 import { assertWalkable } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { sha256 } from "../files/json.js";
 import { APP_NAME, APP_VERSION } from "../files/locations.js";
+import { merged } from "../json/exact.js";
 import { toJson } from "../text/json.js";
 import { markLongNumbers, unmarkedJson } from "./long-numbers.js";
 import type { TextSource } from "./reword.js";

@@ -1,10 +1,10 @@
 import { formatPlace } from "../base/errors.js";
-import { merged } from "../base/exact-json.js";
 import type { JsonObject } from "../base/values.js";
 import type { Catalog } from "../catalog/catalog.js";
 import { type CallOptions, unknownToolReport } from "../catalog/dispatch.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { isWrapped } from "../catalog/wrapped.js";
+import { merged } from "../json/exact.js";
 import type { CallEvent, Caller, Correlation } from "./call-event.js";
 import { assertPatternsMatch } from "./filter.js";
 import { applySet, type SurfaceTool } from "./reword.js";

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { codeOf, messageOf } from "../../base/errors.js";
-import { formatMessage } from "../../base/exact-json.js";
 import { maskSecrets } from "../../base/secrets.js";
 import type { Backlog } from "../../catalog/relay.js";
+import { formatMessage } from "../../json/exact.js";
 import { holdBack } from "../back-pressure.js";
 import { MAX_MESSAGE_BYTES, parseMessage, readLines } from "../lines.js";
 import { type ProcessTree, startProcessTree } from "./process-tree.js";

@@ -1,10 +1,10 @@
 // The SDK's HTTP transports keep sessions, resume streams and follow redirects well, but they parse what they carry.
 // So they carry a ticket for each message, and the message itself goes by way of their `fetch`.
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { formatMessage, parseExact } from "../../base/exact-json.js";
 import { fetchUrl } from "../../base/network.js";
 import { type JsonObject, objectAt } from "../../base/values.js";
 import type { Backlog } from "../../catalog/relay.js";
+import { formatMessage, parseExact } from "../../json/exact.js";
 import { isMessage } from "../lines.js";
 
 /** An HTTP error in answer to a POST. */

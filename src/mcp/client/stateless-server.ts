@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../base/errors.js";
-import { merged } from "../../base/exact-json.js";
 import { isObject, type JsonObject, objectAt } from "../../base/values.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
 import type { Channel, RequestOptions } from "../../catalog/relay.js";
+import { merged } from "../../json/exact.js";
 import { encodeHeader, type HeaderParameter, headerParameters, headerValues } from "../param-headers.js";
 import type { Peer } from "../peer.js";
 import { ACKNOWLEDGED, isStatelessRequest, LISTEN, LISTS, META, withMeta, withoutMeta } from "../versions.js";

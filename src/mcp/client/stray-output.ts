@@ -1,6 +1,6 @@
-import { endOfValue } from "../../base/exact-json.js";
 import type { JsonObject } from "../../base/values.js";
 import { RPC_CODE } from "../../catalog/relay.js";
+import { endOfValue } from "../../json/exact.js";
 import { parseMessage } from "../lines.js";
 import { QUESTIONS } from "../versions.js";
 

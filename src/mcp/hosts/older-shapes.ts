@@ -1,8 +1,9 @@
 // The stateless revision allows any output schema, and `true` or `false` for a parameter. An older host refuses the whole
 // list for either, so it gets the same meaning in a form that it takes. The official server wraps outputs in the same way.
-import { copyExact, exactMember, merged, stringifyExact } from "../../base/exact-json.js";
+
 import { isObject, type JsonObject, objectAt } from "../../base/values.js";
 import type { JsonSchema, ToolDefinition } from "../../catalog/tool.js";
+import { copyExact, exactMember, merged, stringifyExact } from "../../json/exact.js";
 
 const needsWrapping = (schema: unknown): schema is JsonSchema => isObject(schema) && schema.type !== "object";
 

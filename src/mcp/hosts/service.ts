@@ -1,4 +1,3 @@
-import { exactMember, merged } from "../../base/exact-json.js";
 import { isObject, type JsonObject } from "../../base/values.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
 import type { Logger, Progress } from "../../catalog/provider.js";
@@ -7,6 +6,7 @@ import { type HostLink, RPC_CODE, RpcError } from "../../catalog/relay.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
 import { isWrapped } from "../../catalog/wrapped.js";
 import { APP_NAME, APP_VERSION } from "../../files/locations.js";
+import { exactMember, merged } from "../../json/exact.js";
 import type { Caller, Correlation } from "../../surface/call-event.js";
 import { type HostView, openHostView } from "../../surface/host-view.js";
 import type { Surface } from "../../surface/surface.js";

@@ -1,8 +1,8 @@
-import { withMissing } from "../../base/exact-json.js";
 import { isObject, type JsonObject, objectAt } from "../../base/values.js";
 import { CallCutOff } from "../../catalog/ceiling.js";
 import { silentLogger } from "../../catalog/provider.js";
 import { type Backlog, methodNotFound, type Relay, RPC_CODE, RpcError } from "../../catalog/relay.js";
+import { withMissing } from "../../json/exact.js";
 import { ORIGINAL } from "../../surface/set.js";
 import type { Surface } from "../../surface/surface.js";
 import type { IncomingRequest } from "../peer.js";

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { exactMember, merged } from "../../base/exact-json.js";
 import { maskSecrets } from "../../base/secrets.js";
 import { type JsonObject, objectAt } from "../../base/values.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
@@ -13,6 +12,7 @@ import {
   RPC_CODE,
   RpcError,
 } from "../../catalog/relay.js";
+import { exactMember, merged } from "../../json/exact.js";
 import { EVERY_HOST_CAPABILITY, META, STATELESS_VERSION, withMeta } from "../versions.js";
 import type { Exchange } from "./exchange.js";
 import type { Exchanges } from "./exchanges.js";

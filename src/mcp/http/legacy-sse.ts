@@ -1,7 +1,7 @@
 // The transport of revision 2024-11-05: one stream carries all that we send, and the client posts to an address named in it.
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { formatMessage } from "../../base/exact-json.js";
 import type { JsonObject } from "../../base/values.js";
+import { formatMessage } from "../../json/exact.js";
 import type { Transport } from "../peer.js";
 import { EventStream } from "./event-stream.js";
 import type { HttpLimits } from "./limits.js";

@@ -1,9 +1,9 @@
 // Streamable HTTP in the stateless revision: each POST is one request, and hanging up cancels it.
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { exactMember, formatMessage } from "../../base/exact-json.js";
 import { isObject, type JsonObject, objectAt } from "../../base/values.js";
 import { CallCutOff, settlesWithin } from "../../catalog/ceiling.js";
 import { RPC_CODE, RpcError } from "../../catalog/relay.js";
+import { exactMember, formatMessage } from "../../json/exact.js";
 import { envelopeFault, type StatelessHosts } from "../hosts/stateless-hosts.js";
 import { decodeHeader, headerParameters, headerValues } from "../param-headers.js";
 import { errorBody, type RequestId } from "../peer.js";

@@ -1,9 +1,9 @@
 // The SDK's transport keeps the stream of a cancelled request open for ever and buffers without limit for a client that
 // does not read, so it cannot hold our bounds. It also parses what it carries, which a proxy must not.
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { exactMember, formatMessage, stringifyExact } from "../../base/exact-json.js";
 import { isObject, type JsonObject } from "../../base/values.js";
 import { RPC_CODE } from "../../catalog/relay.js";
+import { exactMember, formatMessage, stringifyExact } from "../../json/exact.js";
 import type { RequestId, Transport } from "../peer.js";
 import { EventStream } from "./event-stream.js";
 import type { HttpLimits } from "./limits.js";

@@ -1,6 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
-import { parseExact } from "../../base/exact-json.js";
 import { isObject, type JsonObject } from "../../base/values.js";
+import { parseExact } from "../../json/exact.js";
 import type { RequestId } from "../peer.js";
 
 export const JSON_TYPE = "application/json";

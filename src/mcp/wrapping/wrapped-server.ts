@@ -1,5 +1,4 @@
 import { messageOf, Refusal } from "../../base/errors.js";
-import { merged } from "../../base/exact-json.js";
 import { isObject, type JsonObject } from "../../base/values.js";
 import { CallTimeout } from "../../catalog/ceiling.js";
 import type { CallContext, Logger, Progress } from "../../catalog/provider.js";
@@ -7,6 +6,7 @@ import { type Channel, type Relay, type RequestOptions, RpcError, SessionExpired
 import type { ToolResult } from "../../catalog/results.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
 import type { WrappedCallContext, WrappedProvider } from "../../catalog/wrapped.js";
+import { merged } from "../../json/exact.js";
 import type { Session } from "../client/session.js";
 import { Supervisor, type SupervisorOptions } from "./supervisor.js";
 

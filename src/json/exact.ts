@@ -1,6 +1,6 @@
 // JSON that is written as it was read. `JSON.parse` rounds every number to a double, and a proxy must not.
 // Parsed values stay plain. What they lose of their text is noted in two tables, which only this file reads.
-import { isObject, type JsonObject } from "./values.js";
+import { isObject, type JsonObject } from "../base/values.js";
 
 /** By list or object, and then by key: the digits of those of its numbers that a double would print otherwise. */
 const digitsByHolder = new WeakMap<object, Map<string, string>>();

@@ -8,7 +8,7 @@ import {
   parseExact,
   stringifyExact,
   withMissing,
-} from "../../src/base/exact-json.js";
+} from "../../src/json/exact.js";
 import { olderResult } from "../../src/mcp/hosts/older-shapes.js";
 
 const parseMessage = (text) => parseExact(text, { keepsParts: true });
