@@ -1,6 +1,7 @@
 // Clients that do as little as they can, so that the server is what is measured.
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { Agent, request } from "node:http";
+import { stringifyExact } from "../../src/json/exact.js";
 import { readLines } from "../../src/mcp/lines.js";
 import { META, STATELESS_VERSION } from "../../src/mcp/versions.js";
 
@@ -15,7 +16,7 @@ export type Client = (method: string, params?: object) => Promise<Message["resul
 
 const GREETING = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "bench", version: "1" } };
 const FILLER = "x".repeat(200);
-const encode = (message: Message): string => JSON.stringify({ jsonrpc: "2.0", ...message });
+const encode = (message: Message): string => stringifyExact({ jsonrpc: "2.0", ...message });
 
 /** The revisions with a handshake, or 2026-07-28. */
 export type Era = "old" | "new";

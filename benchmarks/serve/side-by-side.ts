@@ -1,3 +1,4 @@
+import { ExactNumber } from "../../src/json/exact.js";
 import { terminalTable } from "../../src/text/tables.js";
 import { type Client, type Era, makeCalls } from "./clients.js";
 import {
@@ -150,19 +151,22 @@ const ERAS: [host: Era, server: Era][] = [
 const SIZES = [
   { size: "small", lanes: 1, calls: 8000 },
   { size: "small, 32 at once", lanes: 32, calls: 16_000 },
+  { size: "small, after a 1.0", lanes: 1, calls: 8000, oddNumber: true },
   { size: "1 MB", lanes: 1, calls: 100, long: true as const },
 ];
 
 /** With a set and the spool on, beside the floor: a process that only pipes bytes, whose host speaks the server's era. */
 export async function wrapping(rounds = 7): Promise<string> {
   const rows: string[][] = [];
-  for (const { size, lanes, calls, long } of SIZES) {
-    for (const [host, era] of lanes > 1 ? ERAS.slice(0, 1) : ERAS) {
+  for (const { size, lanes, calls, long, oddNumber } of SIZES) {
+    for (const [host, era] of lanes > 1 || oddNumber ? ERAS.slice(0, 1) : ERAS) {
       const server = [...bareCommand("stdio"), `--${era}`];
       const rate = (command: string[], spoken: Era): Promise<Figures> =>
         withServer(command, async ({ connect }) => {
           const clients: Client[] = Array(lanes).fill(await connect(spoken));
           await clients[0]?.("tools/list");
+          if (oddNumber)
+            await clients[0]?.("tools/call", { name: "echo", arguments: { text: "", share: new ExactNumber("1.0") } });
           const name = `${size}, ${host} host, ${era} server: calls a second`;
           // Node is still compiling during the first, which costs a long path more than a short one.
           const first = await makeCalls(clients, calls, long);
@@ -172,11 +176,11 @@ export async function wrapping(rounds = 7): Promise<string> {
         withFolder(async (spool) => {
           const source = ["--descriptions", beside("set"), "--", ...server];
           const figures = await rate(ourCommand("stdio", spool, source), host);
-          await assertSpooled(spool, calls * 2);
+          await assertSpooled(spool, calls * 2 + Number(oddNumber ?? 0));
           return figures;
         });
       rows.push(...(await compare(rounds, () => rate([process.execPath, beside("pipe.mjs"), ...server], era), ours)));
-      if (host === "old" && era === "old" && lanes === 1) {
+      if (host === "old" && era === "old" && lanes === 1 && !oddNumber) {
         const [[name, ...figures] = []] = await compare(rounds, () => rate(server, era), ours);
         rows.push([`${name}, beside no proxy`, ...figures]);
       }

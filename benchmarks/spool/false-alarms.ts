@@ -1,6 +1,6 @@
 import { compareSets } from "../../src/spool/traffic/compare.js";
 import { RUN_METRICS, toolMetrics, valuesOf } from "../../src/spool/traffic/metrics.js";
-import type { Run } from "../../src/spool/traffic/runs.js";
+import type { ServingRun } from "../../src/spool/traffic/runs.js";
 import { noCalls } from "../../src/spool/traffic/totals.js";
 import { holm } from "../../src/stats/holm.js";
 import { createRandom, type Random } from "../../src/stats/random.js";
@@ -22,9 +22,9 @@ const SIZES = [
 ] as const;
 
 /** Runs differ widely in length, in how often they fail and in what they cost, as real ones do. */
-function drawRun(random: Random, uptake: Record<string, number>): Run {
+function drawRun(random: Random, uptake: Record<string, number>): ServingRun {
   const skewed = (spread: number): number => Math.exp(spread * random.normal());
-  const run: Run = {
+  const run: ServingRun = {
     ...noCalls(),
     app: "",
     pid: 0,
@@ -52,7 +52,7 @@ function drawRun(random: Random, uptake: Record<string, number>): Run {
 }
 
 /** The p of each figure by Welch's test with no added caution. */
-function plainPs(baseline: Run[], other: Run[]): number[] {
+function plainPs(baseline: ServingRun[], other: ServingRun[]): number[] {
   return [...RUN_METRICS, ...Object.keys(UPTAKE).flatMap(toolMetrics)].flatMap(
     (metric) => welch(describeSample(valuesOf(metric, baseline)), describeSample(valuesOf(metric, other)))?.p ?? [],
   );
@@ -70,7 +70,8 @@ export interface AlarmRates {
 
 export function simulate(baselineRuns: number, otherRuns: number, experiments: number): AlarmRates {
   const random = createRandom(`${baselineRuns}:${otherRuns}`);
-  const draw = (count: number, uptake = UPTAKE): Run[] => Array.from({ length: count }, () => drawRun(random, uptake));
+  const draw = (count: number, uptake = UPTAKE): ServingRun[] =>
+    Array.from({ length: count }, () => drawRun(random, uptake));
   const rates: AlarmRates = { uncorrected: 0, plainHolm: 0, ours: 0, found: 0, covered: 0 };
   const note = (name: keyof AlarmRates, happened: boolean): void => {
     if (happened) rates[name] += 1 / experiments;

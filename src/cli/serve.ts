@@ -17,7 +17,7 @@ import { readServeFlags, type ServeSettings } from "./serve-flags.js";
 /** A provider that will not close must not keep the process alive. */
 const CLOSE_DEADLINE_MS = 4000;
 
-interface Run {
+interface ServeContext {
   settings: ServeSettings;
   serving: Serving;
   io: Io;
@@ -27,35 +27,35 @@ interface Run {
   spool?: Spool;
 }
 
-function warnOfProblems({ serving, log }: Run, { catalog }: Surface): void {
+function warnOfProblems({ serving, log }: ServeContext, { catalog }: Surface): void {
   for (const warning of new Set(problemsOfSets(serving, catalog, log).map(formatProblem))) log.warn(warning);
   for (const set of serving.sets) {
     if (set.name !== ORIGINAL && isEmptySet(set)) log.warn(`The set "${set.name}" changes nothing. ${EMPTY_SET_FIX}`);
   }
 }
 
-async function printSurface(run: Run): Promise<void> {
-  if (run.serving.sets.length > 1)
+async function printSurface(context: ServeContext): Promise<void> {
+  if (context.serving.sets.length > 1)
     throw new UserError("--print-surface prints one set. Name one in --description-set.");
-  const surface = await run.open("none");
-  warnOfProblems(run, surface);
-  run.io.stdout.write(formatSnapshot(takeSnapshot(surface)));
+  const surface = await context.open("none");
+  warnOfProblems(context, surface);
+  context.io.stdout.write(formatSnapshot(takeSnapshot(surface)));
 }
 
-async function serve(run: Run): Promise<void> {
-  const { settings, serving, io, log } = run;
+async function serve(context: ServeContext): Promise<void> {
+  const { settings, serving, io, log } = context;
   const { spool: folder, spoolBodies: bodies, olderOnly } = settings;
   const correlation = settings.correlation === undefined ? undefined : parseCorrelation(settings.correlation);
-  const surface = await run.open(settings.http ? "any host" : "one host");
+  const surface = await context.open(settings.http ? "any host" : "one host");
   const announce = (shown: Surface): void => {
-    warnOfProblems(run, shown);
+    warnOfProblems(context, shown);
     const drawn = serving.sets.length > 1 ? `, drawn from ${serving.sets.map((set) => set.name).join(", ")}` : "";
     log.info(`Serving ${shown.tools().length} tool(s) with the set "${serving.set.name}"${drawn}.`);
   };
   // The snapshot is of what the first host is shown; the calls are everyone's.
   const record = (shown: Surface): void => {
     if (folder !== undefined)
-      run.spool ??= openSpool({ ...shown, onCall: surface.onCall }, { folder, bodies, correlation, log });
+      context.spool ??= openSpool({ ...shown, onCall: surface.onCall }, { folder, bodies, correlation, log });
   };
 
   logCalls(surface, log, { reasons: bodies !== "none" });
@@ -69,8 +69,8 @@ async function serve(run: Run): Promise<void> {
   const onSilence = async (): Promise<void> => {
     if (!awaitsHost) return record(surface);
     // With no host to start a wrapped server for, it is tried alone, so that a mistake still shows.
-    const alone = await run.open("any host");
-    warnOfProblems(run, alone);
+    const alone = await context.open("any host");
+    warnOfProblems(context, alone);
     await alone.catalog.close();
   };
   const overStdio = (): Promise<void> =>
@@ -86,7 +86,7 @@ async function serve(run: Run): Promise<void> {
   if (!settings.http) return overStdio();
 
   const { serveHttp } = await import("../mcp/http/server.js");
-  const components: Components = () => ({ spool: run.spool?.health(), log: log.health() });
+  const components: Components = () => ({ spool: context.spool?.health(), log: log.health() });
   const server = await serveHttp({
     ...settings.http,
     surface,
@@ -133,7 +133,7 @@ export const run: Command = async (args, given) => {
     opened.push(await opening);
     return opening;
   };
-  const current: Run = { settings, serving, io, log, open };
+  const current: ServeContext = { settings, serving, io, log, open };
   try {
     await (settings.printSurface ? printSurface(current) : serve(current));
   } catch (error) {

@@ -66,7 +66,8 @@ class HostConnection implements Connection {
   /** A host that skips the handshake is served as one with no capabilities. */
   #greeted(hello: JsonObject): SessionHost {
     if (this.#session) return this.#session;
-    // A host may probe for the stateless revision and then go on in the old way. A wrapped server runs once even so.
+    // A host may probe for the stateless revision and then send `initialize`. The server that was started for the
+    // probe is stopped first, so that two never run at once.
     const probed = this.#stateless?.wasOnlyProbed ? this.#stateless : undefined;
     if (probed) this.#stateless = undefined;
     this.#session = new SessionHost(this.#shared, this.#peer, hello, this.#options, probed?.close());

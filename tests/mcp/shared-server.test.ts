@@ -150,6 +150,15 @@ it("a server that asks and logs after it has answered gets neither through again
   expect([outcomes, bo.told]).toMatchObject([[{ error: REFUSED }, { error: REFUSED }], []]);
 });
 
+it("a call that has become a task may still ask", async () => {
+  const { call, act, outcomes } = await sharing();
+  call("Ada");
+  await act("Ada", ["answer"], { task: { taskId: "1", status: "working" } });
+  call("Bo");
+  await act("Ada", ["ask"]);
+  expect(outcomes).toMatchObject([{ who: "Ada", error: REFUSED }]);
+});
+
 it("no host's roots are given to the server, which would keep them for the others", async () => {
   const { call, act, outcomes } = await sharing();
   await act("nobody", ["ask"], { method: "roots/list" });

@@ -1,4 +1,4 @@
-// What the official SDK's client refuses, asked of its own schemas and validator. Most hosts are built on it.
+// Finds what the official SDK's client would refuse, by using its own schemas and validator. Most hosts are built on it.
 
 import { specTypeSchemas } from "@modelcontextprotocol/client";
 import { Ajv, AjvJsonSchemaValidator, addFormats } from "@modelcontextprotocol/client/validators/ajv";

@@ -21,13 +21,13 @@ export interface SmokeOptions extends Pick<SessionOptions, "name" | "greeting" |
   call?: { name: string; arguments: JsonObject };
 }
 
-type Finding = Omit<Check, "check">;
+type StepOutcome = Omit<Check, "check">;
 
 const SHOWN_NAMES = 8;
 const SHOWN_CHARS = 200;
-const ok = (detail: string): Finding => ({ status: "ok", detail });
-const warning = (detail: string): Finding => ({ status: "warning", detail });
-const failed = (detail: string): Finding => ({ status: "failed", detail });
+const ok = (detail: string): StepOutcome => ({ status: "ok", detail });
+const warning = (detail: string): StepOutcome => ({ status: "warning", detail });
+const failed = (detail: string): StepOutcome => ({ status: "failed", detail });
 
 const refused = (what: string, objections: Objection[]): string =>
   `The official client refuses ${what} (${formatObjections(objections)}).`;
@@ -37,7 +37,7 @@ function someLines(lines: string[]): string {
   return [...lines.slice(0, SHOWN_NAMES), ...more].join("\n");
 }
 
-function judgeGreeting({ greeting }: Session): Finding {
+function judgeGreeting({ greeting }: Session): StepOutcome {
   const { protocolVersion, capabilities, serverInfo } = greeting;
   const stateless = isStateless(greeting);
   const isNamed = isObject(serverInfo) && serverInfo.name && serverInfo.version !== undefined;
@@ -73,7 +73,7 @@ function whyListFails(tool: JsonObject, client: OfficialClient): string[] {
 }
 
 /** Only what keeps a host from loading the tools. Wording and hosts' limits are for `lint`. */
-async function judgeTools(session: Session, pages: JsonObject[], signal?: AbortSignal): Promise<Finding> {
+async function judgeTools(session: Session, pages: JsonObject[], signal?: AbortSignal): Promise<StepOutcome> {
   const tools = toolsIn(pages);
   const client = new OfficialClient(isStateless(session.greeting));
   const faults = pages
@@ -117,7 +117,7 @@ async function ask(session: Session, method: string, params: JsonObject | undefi
   throw new Error(`No answer to ${method} within ${ms / 1000} s.${session.lastWords()}`);
 }
 
-function judgeResult(session: Session, name: string, result: JsonObject, pages: JsonObject[]): Finding {
+function judgeResult(session: Session, name: string, result: JsonObject, pages: JsonObject[]): StepOutcome {
   const tool = toolsIn(pages).find((each) => each.name === name);
   const objections = new OfficialClient(isStateless(session.greeting)).resultObjections(result, tool);
   if (objections.length) return failed(refused(`the result of "${name}"`, objections));
@@ -162,9 +162,9 @@ async function smokeAs(
     { check: "handshake", ...ok(`${who} over ${session.transport}, in ${took} ms`) },
     { check: "protocol", ...judgeGreeting(session) },
   ];
-  const attempt = async (check: Check["check"], step: () => Promise<Finding>, onError = failed): Promise<void> => {
-    const finding = await step().catch((error) => (session.isOpen ? onError : failed)(messageOf(error)));
-    if (session.isOpen || checks.at(-1)?.detail !== finding.detail) checks.push({ check, ...finding });
+  const attempt = async (check: Check["check"], step: () => Promise<StepOutcome>, onError = failed): Promise<void> => {
+    const outcome = await step().catch((error) => (session.isOpen ? onError : failed)(messageOf(error)));
+    if (session.isOpen || checks.at(-1)?.detail !== outcome.detail) checks.push({ check, ...outcome });
   };
   const stop = (): void => void session.close();
   signal?.addEventListener("abort", stop);
@@ -196,9 +196,9 @@ export async function smokeTest(target: ServerTarget, options: SmokeOptions = {}
   const faults = older.checks.filter(
     ({ status, detail }) => status !== "ok" && !checks.some((each) => each.detail === detail),
   );
-  const findings = older.stateless
+  const outcomes = older.stateless
     ? [warning(`It speaks only ${STATELESS_VERSION}. An older host can use it through tooltrial, but not directly.`)]
     : faults.map(({ status, detail }) => ({ status, detail }));
-  if (findings.length === 0) findings.push(ok(older.checks[1]?.detail ?? ""));
-  return [...checks, ...findings.map((finding): Check => ({ check: "older", ...finding }))];
+  if (outcomes.length === 0) outcomes.push(ok(older.checks[1]?.detail ?? ""));
+  return [...checks, ...outcomes.map((outcome): Check => ({ check: "older", ...outcome }))];
 }

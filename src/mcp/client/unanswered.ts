@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../base/values.js";
+import { isObject, type JsonObject } from "../../base/values.js";
 import { LISTEN } from "../versions.js";
 
 /** We send these for ourselves, and they carry nothing of any host's. */
@@ -27,8 +27,9 @@ export class Unanswered {
     this.#hasHadRequests = true;
   }
 
-  noteReceived({ id, method }: JsonObject): void {
-    if (method === undefined) this.#origins.delete(Number(id));
+  noteReceived({ id, method, result }: JsonObject): void {
+    // A call that becomes a task is answered at once, and goes on.
+    if (method === undefined && !(isObject(result) && result.task)) this.#origins.delete(Number(id));
   }
 
   /** The origin of the only request that can have led to the message which has just come. */

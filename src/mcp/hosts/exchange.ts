@@ -33,7 +33,7 @@ export class Exchange {
   /** False while the host has been asked something and has not come back. */
   isRunning = true;
   hasEnded = false;
-  /** The `params` that went on to the wrapped server. They are the origin of whatever that sends on their account. */
+  /** The `params` that went to the wrapped server. A question that this call caused has them as its `origin`. */
   sent?: JsonObject;
   readonly controller = new AbortController();
   readonly #outcome: Promise<JsonObject>;
@@ -124,7 +124,7 @@ export class Exchange {
     });
   }
 
-  /** Work that failed for want of a capability fails in the revision's own words. */
+  /** If the work failed because the host could not be asked, it gets this revision's error for a missing capability. */
   #end(hasFailed: boolean): void {
     this.hasEnded = true;
     if (!hasFailed || !this.#lacked) return;

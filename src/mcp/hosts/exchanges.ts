@@ -4,7 +4,7 @@ import { RPC_CODE, RpcError } from "../../catalog/relay.js";
 import type { IncomingRequest } from "../peer.js";
 import { Exchange } from "./exchange.js";
 
-/** Its own for each process, since the wrapped server may be tooltrial too. */
+/** Marks a `requestState` as ours. It differs by process, since the wrapped server may be another tooltrial. */
 const STATE_PREFIX = `tooltrial-${randomUUID()}-`;
 const WAITING_MS = 30 * 60_000;
 const MAX_WAITING = 1024;

@@ -34,7 +34,7 @@ export function callerOf(transport: Caller["transport"], clientInfo: unknown): C
   return { transport, clientName: text(name), clientVersion: text(version) };
 }
 
-/** Whatever can be written as JSON is served, however deep. */
+/** The list as text, to notice changes by. If it is too deeply nested to write, the error names the tool. */
 function listing(surface: Surface): string {
   try {
     return JSON.stringify(surface.definitions());
@@ -62,7 +62,7 @@ export class Service {
     this.surface.catch((error) => this.#isClosed || options.onFailure?.(error));
   }
 
-  /** Who we say that we are, in the form of an `initialize` result but for its version. */
+  /** Our name, capabilities and instructions, as in an `initialize` result. The caller settles the protocol version. */
   async greeting(): Promise<JsonObject> {
     const { relay, onlyWraps, instructions } = await this.view;
     // Hosts show a failed handshake more plainly than a failed list.
@@ -77,7 +77,7 @@ export class Service {
   /** All on one page, with what else a wrapped server's first page said. */
   async list(): Promise<JsonObject & { tools: ToolDefinition[] }> {
     const [{ relay, onlyWraps }, surface] = [await this.view, await this.surface];
-    // A wrapped server need not announce its changes, so it is asked as often as we are.
+    // A wrapped server need not announce its changes, so each list request of the host's is passed on to it.
     if (this.#hasListed && relay) {
       this.#relisting++;
       await surface.catalog.refresh().finally(() => this.#relisting--);

@@ -104,7 +104,7 @@ export class StatelessHosts {
         link.host.notify("notifications/tools/list_changed"),
       );
       this.#service = service;
-      // The next request tries again.
+      // After a failed start, the next request starts afresh.
       service.surface.catch(() => {
         this.#opening = this.#open = undefined;
         return service.close();
@@ -157,7 +157,7 @@ export class StatelessHosts {
     return relay.request(method, params, { signal, onNotification, origin: params });
   }
 
-  /** `work` on a server of the older revisions, after what that must first be told. */
+  /** Runs `work` on a server of the older revisions, which first needs the log level and the roots. */
   async #askOlder(
     exchange: Exchange,
     relay: Relay,
@@ -165,7 +165,7 @@ export class StatelessHosts {
     work: () => Promise<JsonObject>,
   ): Promise<JsonObject> {
     if (exchange.meta[META.logLevel] !== undefined && objectAt(relay.greeting, "capabilities").logging) {
-      // It has one level for all, so it sends everything and each request gets what it asked for.
+      // The server has one log level for all requests, so we ask for every message and filter them by request.
       this.#logging ??= relay.request("logging/setLevel", { level: "debug" }).catch(() => {});
       await this.#logging;
     }

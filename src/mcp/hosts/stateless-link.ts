@@ -52,12 +52,12 @@ export class StatelessLink {
   #roots?: JsonObject;
   #onRootsAsked?: () => void;
 
-  /** `meta` is that of the one host's first request. Hosts that share a server have none: it is told of an able one. */
+  /** `meta` is from a lone host's first request. Without it the server is shared, and is told that hosts can do everything. */
   constructor(parts: Parts, meta?: JsonObject) {
     this.#parts = parts;
     this.#isShared = !meta;
     const capabilities = meta ? { ...objectAt(meta, META.capabilities) } : EVERY_HOST_CAPABILITY;
-    // We do say when the roots have become known.
+    // `deliverRoots` announces the roots as a change, so the server must be listening for changes.
     if (meta && capabilities.roots) Object.assign(capabilities, { roots: EVERY_HOST_CAPABILITY.roots });
     const clientInfo = meta?.[META.client];
     this.host = {
@@ -97,7 +97,7 @@ export class StatelessLink {
       this.#onRootsAsked?.();
       return this.#roots;
     }
-    // The question may have ridden on a call that ended first, and then rides on another.
+    // Any open call can carry the question. If that call ends before the host answers, another one carries it.
     do {
       const calls = this.#carriers().filter(({ mayAsk }) => mayAsk);
       const asker = calls.findLast(({ isRunning }) => isRunning) ?? calls.at(-1);
@@ -150,7 +150,7 @@ export class StatelessLink {
       );
   }
 
-  /** Under the token of the host's latest request, which a retry may have changed. */
+  /** Sends progress under the token of the host's latest request, which a retry may have changed. */
   report(exchange: Exchange, update?: JsonObject): void {
     const progressToken = exactMember(exchange.meta, "progressToken");
     if (progressToken !== undefined) exchange.notify("notifications/progress", merged(update, { progressToken }));

@@ -8,7 +8,7 @@ import { HttpError } from "./wire.js";
 
 const REFUSAL_SHOWN_MS = 60_000;
 
-export interface Session<Kind extends Transport = Transport> {
+export interface HttpSession<Kind extends Transport = Transport> {
   readonly id: string;
   readonly transport: Kind;
   readonly connection: Promise<Connection>;
@@ -19,8 +19,8 @@ export interface Session<Kind extends Transport = Transport> {
 
 /** The live sessions of both transports. A session is idle while none of its responses is open. */
 export class Sessions {
-  readonly #live = new Map<string, Session>();
-  /** Also of sessions that have ended, until what was started for them has stopped. */
+  readonly #live = new Map<string, HttpSession>();
+  /** Every connection that has not finished closing, since an ended session's server may take a while to stop. */
   readonly #unclosed = new Set<Promise<Connection>>();
   readonly #connect: (transport: Transport) => Promise<Connection>;
   readonly #limits: HttpLimits;
@@ -33,7 +33,7 @@ export class Sessions {
   }
 
   /** Opens a session, in use until `response` closes. */
-  async open<Kind extends Transport>(transport: Kind, response: ServerResponse): Promise<Session<Kind>> {
+  async open<Kind extends Transport>(transport: Kind, response: ServerResponse): Promise<HttpSession<Kind>> {
     if (this.#closing) throw new HttpError(503, "The server is shutting down.");
     if (this.#live.size >= this.#limits.sessions) this.#makeRoom();
     const id = randomUUID();
@@ -42,7 +42,7 @@ export class Sessions {
       this.#live.delete(id);
     };
     const connection = this.#connect(transport);
-    const session: Session<Kind> = { id, transport, connection, openResponses: 0, lastUsed: 0 };
+    const session: HttpSession<Kind> = { id, transport, connection, openResponses: 0, lastUsed: 0 };
     this.#live.set(id, session);
     this.#hold(session, response);
     this.#unclosed.add(connection);
@@ -57,13 +57,13 @@ export class Sessions {
     id: string,
     kind: new (...args: never[]) => Kind,
     response: ServerResponse,
-  ): Session<Kind> {
+  ): HttpSession<Kind> {
     const session = this.#live.get(id);
     if (!(session?.transport instanceof kind)) {
       throw new HttpError(404, "Session not found. It has ended or expired: initialize again.", { code: -32001 });
     }
     this.#hold(session, response);
-    return session as Session<Kind>;
+    return session as HttpSession<Kind>;
   }
 
   /** Notes that a client was turned away for lack of room. */
@@ -89,7 +89,7 @@ export class Sessions {
     await Promise.allSettled([...this.#unclosed].map(finish));
   }
 
-  #hold(session: Session, response: ServerResponse): void {
+  #hold(session: HttpSession, response: ServerResponse): void {
     const release = (): void => {
       if (--session.openResponses > 0 || !this.#live.has(session.id)) return;
       session.lastUsed = performance.now();

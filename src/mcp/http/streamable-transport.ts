@@ -22,7 +22,7 @@ export class StreamableTransport implements Transport {
   /** By name, oldest first: the replies that a client whose stream broke may come back for. */
   readonly #resumable = new Map<string, Reply>();
   readonly #listening = new Set<EventStream>();
-  /** What we sent while the client had no stream open, as it has not just after the handshake. */
+  /** Messages that wait for the client to open a stream. It has none just after the handshake. */
   #held: JsonObject[] = [];
   #posts = 0;
   #greeted = false;

@@ -3,7 +3,7 @@ import { holm } from "../../stats/holm.js";
 import { mean } from "../../stats/sample.js";
 import { estimateDifference, varies } from "./intervals.js";
 import { type Metric, RUN_METRICS, toolMetrics, valuesOf } from "./metrics.js";
-import type { Run } from "./runs.js";
+import type { ServingRun } from "./runs.js";
 
 const LEVEL = 0.05;
 
@@ -26,10 +26,10 @@ export interface TrafficComparison {
 
 export interface SetRuns {
   name: string;
-  runs: readonly Run[];
+  runs: readonly ServingRun[];
 }
 
-function metricsFor(runs: readonly Run[]): { metric: Metric; tool: string | null }[] {
+function metricsFor(runs: readonly ServingRun[]): { metric: Metric; tool: string | null }[] {
   const called = new Set<string>();
   for (const run of runs) for (const tool of run.toolCalls.keys()) called.add(tool);
   return [

@@ -1,7 +1,7 @@
 import { maskSecrets } from "../../base/secrets.js";
 import { compareText } from "../../base/values.js";
 import { type CsvCell, formatCsv } from "../../text/csv.js";
-import type { Run } from "./runs.js";
+import type { ServingRun } from "./runs.js";
 import type { Call, Traffic } from "./traffic.js";
 
 type Columns<Row> = Record<string, (row: Row) => CsvCell>;
@@ -31,7 +31,7 @@ const CALL_COLUMNS: Columns<Call> = {
   error: ({ record }) => maskSecrets(record.error),
 };
 
-const RUN_COLUMNS: Columns<Run> = {
+const RUN_COLUMNS: Columns<ServingRun> = {
   set: (run) => run.set,
   run: (run) => run.file,
   start: (run) => new Date(run.start).toISOString(),

@@ -1,4 +1,4 @@
-import type { Run } from "./runs.js";
+import type { ServingRun } from "./runs.js";
 import type { CallTotals } from "./totals.js";
 
 export type Unit = "share" | "calls" | "chars" | "ms";
@@ -9,14 +9,14 @@ export interface Metric {
   label: string;
   unit: Unit;
   /** Nothing for a run of which it says nothing. */
-  of(run: Run): number | undefined;
+  of(run: ServingRun): number | undefined;
 }
 
 function perCall(total: keyof CallTotals): Metric["of"] {
   return (run) => (run.calls > 0 ? run[total] / run.calls : undefined);
 }
 
-function useMetrics(callsIn: (run: Run) => number): { used: Metric; calls: Metric } {
+function useMetrics(callsIn: (run: ServingRun) => number): { used: Metric; calls: Metric } {
   return {
     used: { name: "used", label: "runs that call", unit: "share", of: (run) => Math.min(1, callsIn(run)) },
     calls: { name: "calls", label: "calls a run", unit: "calls", of: callsIn },
@@ -42,6 +42,6 @@ export function toolMetrics(tool: string): Metric[] {
   return Object.values(useMetrics((run) => run.toolCalls.get(tool) ?? 0));
 }
 
-export function valuesOf(metric: Metric, runs: readonly Run[]): number[] {
+export function valuesOf(metric: Metric, runs: readonly ServingRun[]): number[] {
   return runs.map(metric.of).filter((value) => value !== undefined);
 }

@@ -11,7 +11,7 @@ const MIDNIGHT_SLACK_MS = 10_000;
 export type Emitter = SpoolRecord["emitter"];
 
 /** One process. */
-export interface Run extends CallTotals, Emitter {
+export interface ServingRun extends CallTotals, Emitter {
   /** Its first file, without the extension. */
   file: string;
   set: string;
@@ -26,7 +26,7 @@ export interface Run extends CallTotals, Emitter {
 /** Finds the run that a file's lines belong to. Files must come oldest first. */
 export class RunIndex {
   /** By app and pid, oldest first, each with the day of its latest file. */
-  readonly #namesakes = new Map<string, { run: Run; day: number }[]>();
+  readonly #namesakes = new Map<string, { run: ServingRun; day: number }[]>();
 
   /** `firstCall` is when the emitter's first call in this file began, if there is one. */
   runFor(
@@ -34,7 +34,7 @@ export class RunIndex {
     served: ServedSurface | undefined,
     emitter: Emitter,
     firstCall?: number,
-  ): { run: Run; isNew: boolean } {
+  ): { run: ServingRun; isNew: boolean } {
     const start = file.named?.time ?? firstCall ?? 0;
     const day = Math.floor(start / DAY_MS);
     const key = `${emitter.app}\n${emitter.pid}`;

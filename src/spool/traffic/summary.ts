@@ -7,7 +7,7 @@ import type { SpoolFault } from "../read.js";
 import { compareSets, type TrafficComparison } from "./compare.js";
 import { type Estimate, estimateMean } from "./intervals.js";
 import { type Metric, RUN_METRICS, toolMetrics, valuesOf } from "./metrics.js";
-import { type Run, UNKNOWN_SET } from "./runs.js";
+import { type ServingRun, UNKNOWN_SET } from "./runs.js";
 import type { CallTotals, Percentiles } from "./totals.js";
 import { type SetTraffic, Traffic, type TrafficOptions } from "./traffic.js";
 import { findWarnings } from "./warnings.js";
@@ -55,7 +55,7 @@ export interface TrafficSummary {
   skipped: SpoolFault[];
 }
 
-function countsOf(tallies: readonly CallTotals[], metrics: readonly Metric[], runs: readonly Run[]): Counts {
+function countsOf(tallies: readonly CallTotals[], metrics: readonly Metric[], runs: readonly ServingRun[]): Counts {
   const total = (key: keyof CallTotals): number => sum(tallies.map((totals) => totals[key]));
   return {
     calls: total("calls"),

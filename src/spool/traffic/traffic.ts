@@ -3,7 +3,7 @@ import { Tally } from "../../base/tally.js";
 import { findSpoolFiles, readServedSurface, type ServedSurface, type SpoolFile } from "../find.js";
 import { readRecords, type SpoolFault } from "../read.js";
 import type { SpoolRecord } from "../record.js";
-import { type Emitter, type Run, RunIndex } from "./runs.js";
+import { type Emitter, RunIndex, type ServingRun } from "./runs.js";
 import { addCall, type CallTotals, type FollowUp, noCalls, Percentiles, watchFailures } from "./totals.js";
 
 const FAULTS_KEPT = 1000;
@@ -20,7 +20,7 @@ export interface TrafficOptions {
 }
 
 export interface SetTraffic {
-  runs: Run[];
+  runs: ServingRun[];
   /** Every tool that was offered or called. */
   tools: Map<string, CallTotals>;
   /** When each wording served under this name was first seen. */
@@ -32,7 +32,7 @@ export interface SetTraffic {
 }
 
 export interface Call extends FollowUp {
-  run: Run;
+  run: ServingRun;
   record: SpoolRecord;
 }
 
@@ -75,7 +75,7 @@ export class Traffic {
     const faultsBefore = this.faultCount;
     const followUp = watchFailures();
     // Nearly always one, but files may have been joined.
-    const runs = new Map<string, Run | undefined>();
+    const runs = new Map<string, ServingRun | undefined>();
     for await (const records of file.records ? readRecords(file.records, this.#noteFault) : []) {
       this.#options.signal?.throwIfAborted();
       const calls: Call[] = [];
@@ -96,7 +96,12 @@ export class Traffic {
   }
 
   /** Gives nothing for a run outside the period asked for. */
-  #enter(file: SpoolFile, served: ServedSurface | undefined, emitter: Emitter, firstCall?: number): Run | undefined {
+  #enter(
+    file: SpoolFile,
+    served: ServedSurface | undefined,
+    emitter: Emitter,
+    firstCall?: number,
+  ): ServingRun | undefined {
     const { run, isNew } = this.#index.runFor(file, served, emitter, firstCall);
     const { since = Number.NEGATIVE_INFINITY, until = Number.POSITIVE_INFINITY } = this.#options;
     if (run.start < since || run.start >= until) return undefined;
@@ -110,7 +115,7 @@ export class Traffic {
     return run;
   }
 
-  #setOf(run: Run): SetTraffic {
+  #setOf(run: ServingRun): SetTraffic {
     let set = this.sets.get(run.set);
     if (!set) {
       set = {
