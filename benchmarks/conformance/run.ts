@@ -25,8 +25,8 @@ interface Check {
   errorMessage?: string;
 }
 
-async function failuresOf(revision: string, url: string, out: string): Promise<[string, Check[]][]> {
-  const args = ["-y", SUITE, "server", "--url", url, "--requirements", revision, "--output-dir", out];
+async function failuresOf(selection: string[], url: string, out: string): Promise<[string, Check[]][]> {
+  const args = ["-y", SUITE, "server", "--url", url, ...selection, "--output-dir", out];
   // It exits with 1 whenever a scenario fails.
   const said = await new Promise((done) => execFile("npx", args, (_error, _stdout, stderr) => done(stderr)));
   const folders = readdirSync(out).sort();
@@ -38,16 +38,25 @@ async function failuresOf(revision: string, url: string, out: string): Promise<[
   });
 }
 
+const runOn = (source: string[], selection: string[]): Promise<[string, Check[]][]> =>
+  withFolder((spool) =>
+    withServer(ourCommand("http", spool, source), ({ url = "" }) =>
+      withFolder((out) => failuresOf(selection, url, out)),
+    ),
+  );
+
 for (const revision of ["2025-11-25", "2026-07-28"]) {
   for (const [name, source] of Object.entries(SOURCES)) {
-    const results = await withFolder((spool) =>
-      withServer(ourCommand("http", spool, source), ({ url = "" }) =>
-        withFolder((out) => failuresOf(revision, url, out)),
-      ),
-    );
+    const results = await runOn(source, ["--requirements", revision]);
     const failed = results.filter(([, checks]) => checks.length > 0);
     console.log(`${revision}, ${name}: ${results.length - failed.length} of ${results.length} pass`);
-    for (const [scenario, checks] of failed)
-      console.log(`  ${scenario} (${checks.length}): ${checks[0]?.errorMessage?.replace(/\s+/g, " ").slice(0, 140)}`);
+    for (const [scenario, checks] of failed) {
+      // The suite leaves questions unanswered, after which a shared older server's later ones are refused.
+      const alone = source.includes("--old")
+        ? await runOn(source, ["--scenario", scenario, "--spec-version", revision])
+        : [];
+      const reason = alone[0]?.[1].length === 0 ? "passes by itself" : checks[0]?.errorMessage;
+      console.log(`  ${scenario} (${checks.length}): ${reason?.replace(/\s+/g, " ").slice(0, 140)}`);
+    }
   }
 }

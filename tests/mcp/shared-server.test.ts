@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { StatelessHosts } from "../../src/mcp/hosts/stateless-hosts.js";
 import { openSurface } from "../../src/sources/open.js";
 import { fixture, NEW, pinnedHost, SERVERS, serving, stateless } from "../support/eras.js";
@@ -148,6 +148,23 @@ it("a server that asks and logs after it has answered gets neither through again
   const bo = call("Bo");
   await act("Ada", ["ask", "log"]);
   expect([outcomes, bo.told]).toMatchObject([[{ error: REFUSED }, { error: REFUSED }], []]);
+});
+
+it("a question that its host never answers is refused in the end, and others' pass again", async () => {
+  const { call, act, outcomes, settle } = await sharing();
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const ada = call("Ada");
+  await act("Ada", ["ask"]);
+  await ada.latest;
+  await vi.advanceTimersByTimeAsync(30 * 60_000);
+  await settle();
+  expect(outcomes).toMatchObject([{ who: "Ada", error: { message: expect.stringContaining("gave no answer") } }]);
+  await act("Ada", ["answer"]);
+  const bo = call("Bo");
+  await act("Bo", ["ask"]);
+  await bo.latest;
+  expect(bo.asked).toEqual(["Bo"]);
 });
 
 it("a call that has become a task may still ask", async () => {

@@ -87,10 +87,10 @@ export class Exchanges {
     this.#waiting.delete(state);
   }
 
+  /** Its questions are refused, and it is not cancelled: the server then answers, and so is known to be done with it. */
   #abandon(state: string): void {
     const exchange = this.#waiting.get(state)?.exchange;
     this.#takeWaiting(state);
-    exchange?.cancel(new Error("The host did not come back with its answer."));
     if (exchange) this.#retire(exchange);
   }
 }
