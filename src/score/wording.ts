@@ -43,6 +43,11 @@ function testedTools({ run, deciding, baseline }: Scoring, model: RunModel, set:
   return new Set([CASE_TOOLS, INSTRUCTIONS, ...named, ...called]);
 }
 
+/** Whether the part of a text that a host cuts off holds anything new. */
+function hasNewEnd(before = "", after = "", chars = Infinity): boolean {
+  return !before.includes(after.slice(chars));
+}
+
 /** Whether a host said that it left a tool out. */
 function refusedBy({ run }: Scoring, model: RunModel, { tools }: RunSet): (name: string) => boolean {
   const told = run.record.warnings.filter((each) => each.code === "changed-by-host" && each.model === model.name);
@@ -73,8 +78,11 @@ export function compareWording(scoring: Scoring, model: RunModel, set: RunSet): 
   const view = writes && !defers ? "full" : model.view;
   const loaded = defers ? loadedTools(scoring, model, set) : new Set<string>();
   const { textChars: hostChars = Infinity, loadedChars = hostChars } = HOSTS.find(({ id }) => id === model.host) ?? {};
-  const uncut = new Set(changedIn("descriptions", defers ? loadedChars : hostChars));
-  const cutOff = changed.descriptions.filter((name) => !uncut.has(name));
+  const chars = defers ? loadedChars : hostChars;
+  const uncut = new Set(changedIn("descriptions", chars));
+  const cutOff = changed.descriptions.filter(
+    (name) => !uncut.has(name) || hasNewEnd(before.get(name)?.description, after.get(name)?.description, chars),
+  );
   changed.descriptions = [...uncut];
   const hidden: Part[] = { full: [], compact: ["schemas"], names: ["descriptions", "schemas"] }[view] as Part[];
   const changesIn = (part: Part, isShown: boolean): string[] =>
@@ -88,7 +96,7 @@ export function compareWording(scoring: Scoring, model: RunModel, set: RunSet): 
   const unoffered = touched.filter((name) => idle.has(name));
   const [wasTold, isTold] = [baseline.instructions ?? "", set.instructions ?? ""];
   const instructionsDiffer = wasTold.slice(0, hostChars) !== isTold.slice(0, hostChars);
-  if (wasTold !== isTold && !instructionsDiffer) cutOff.push(INSTRUCTIONS);
+  if ((wasTold !== isTold && !instructionsDiffer) || hasNewEnd(wasTold, isTold, hostChars)) cutOff.push(INSTRUCTIONS);
 
   const removed = [...before.keys()].filter((name) => !after.has(name));
   const seen =

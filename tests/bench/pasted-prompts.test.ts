@@ -89,6 +89,7 @@ describe("a set that repeats the prompts", () => {
       finding("fares.md", 1, "cost"),
       finding("times.md", 3, "late"),
       finding("_set.md", undefined, "dog"),
+      { rule: "few-groups" },
     ]);
   });
 });
@@ -112,6 +113,7 @@ test("lint names the saved surface's line when the text is the server's own", as
   const line = saved.split("\n").findIndex((each) => each.includes('"fares"')) + 1;
   expect((await lintSuite(join(cwd, "suite.yaml"))).findings).toMatchObject([
     { rule: "prompt-in-description", place: { file: expect.stringMatching(/tools\.json$/), line, tool: "fares" } },
+    { rule: "few-groups" },
   ]);
 });
 

@@ -280,6 +280,12 @@ it.each([
   expectUndecided(summarize(run), reason);
 });
 
+it("nor one that begins before a host's cut and goes on past it", () => {
+  const run = madeUpRun({ a: always, b: always }, { model: { ...AGENT, host: "claude-code", view: "full" } });
+  for (const set of run.record.sets) set.tools.alpha = toolOf("alpha", set.name.repeat(5000));
+  expectUndecided(summarize(run), "the end of alpha");
+});
+
 describe("the gate broken", () => {
   it("fails on one case that is always lost, and not on one that is sometimes", () => {
     const b = (index, order) => right(index > 1 || (index === 1 && order > 0));

@@ -233,7 +233,9 @@ describe("a suite", () => {
         "suite.yaml",
       ),
     );
-  const SOUND = "prompt,expected\nWhat do I have?,list_notes\nShow it,read_note\nFix the typo,edit_note\n";
+  const SOUND =
+    "prompt,expected\nWhat do I have?,list_notes\nShow it,read_note\nFix the typo,edit_note\n" +
+    "Anything saved?,list_notes\nLet me see it,read_note\nReword that,edit_note\n";
 
   test("that is sound has no findings, and costs for each set", async () => {
     const report = await suite("sets: [original, new]", SOUND);
@@ -252,6 +254,7 @@ describe("a suite", () => {
       { rule: "uncovered-tool", message: expect.stringContaining("edit_note,") },
       { rule: "repeated-prompt", place: { line: 3 } },
       { rule: "conflicting-prompt", place: { line: 4 } },
+      { rule: "few-groups" },
     ]);
   });
 
@@ -273,6 +276,7 @@ describe("a suite", () => {
     const { findings } = await suite("", "prompt,relevant\nWhere?,a.md");
     expect(findings).toMatchObject([
       { rule: "unrunnable-evidence", place: { line: 2 }, fix: expect.stringContaining("live") },
+      { rule: "few-groups" },
     ]);
   });
 });

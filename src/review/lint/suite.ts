@@ -148,7 +148,10 @@ function checkPasted(plan: Plan, suite: Suite): LintFinding[] {
     const subject = subjects.get(set);
     const isBrought = cases.every(({ tools }) => tools);
     const source = isBrought ? cases[0]?.place : tool ? subject?.placeOfTool(tool) : subject?.placeOfWhole;
-    const named = listed(cases.map(({ id, place }) => `${id} (${formatPlace(place)})`));
+    const names = cases.map(({ id, place, split }) =>
+      split === "test" && hasTunedSet(plan) ? "a test case" : `${id} (${formatPlace(place)})`,
+    );
+    const named = listed([...new Set(names)]);
     return {
       rule: "prompt-in-description",
       severity: "warning",
