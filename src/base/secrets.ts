@@ -8,34 +8,46 @@ export const MASK = "[masked]";
 const LOOK_AHEAD_CHARS = 1024;
 const MOST_REMEMBERED = 256;
 /** A shorter value stands in ordinary text by chance. */
-const [SHORTEST_ARGUMENT, SHORTEST_SETTING, LONGEST_REMEMBERED] = [4, 8, LOOK_AHEAD_CHARS];
+const SHORTEST_REMEMBERED = 4;
+/** So may a value like this, which is therefore known only during its own call, and only as a whole word. */
+const WORD_LIKE = /^(.{0,7}|[A-Za-z]{0,15})$/s;
 
 /** Of a name in snake case. */
 const SECRET_NAME = new RegExp(
   [
-    "pass_?(word|wd|phrase|code)|secret|credential|private_?key",
-    "(token|cookies?|authorization|connection_?string|session_?id|mnemonic|seed_?phrase|card_?number)$",
-    "(api|access|account|app|auth|client|encryption|licen[cs]e|master|signing|ssh|subscription)_?keys?$",
-    "(^|_)(auth|bearer|cv[cv]|dsn|jwt|t?otp|pass|pat|pin|pw|pwd|sig)\\d*$",
+    "pass_?(word|wd|phrase|code)|secret(?!ar)|credential|private_?key",
+    `(${[
+      "token|cookies?|authorization|connection_?string|session_?id|mnemonic|seed_?phrase|card_?number",
+      "(api|access|account|app|auth|client|encryption|licen[cs]e|master|signing|ssh|subscription)_?(key|token)s?",
+      "(^|_)(auth|bearer|cv[cv]|dsn|jwt|t?otp|pass|pat|pin|pw|pwd|sig)",
+    ].join("|")})(_?\\d+|_(value|prod|production|staging|dev|test|live))?$`,
   ].join("|"),
 );
 /** These are files, or say where a secret is or where a list goes on. */
 const HARMLESS_NAME =
-  /_(file|name|path|md|jsonl?|ya?ml|toml|csv|txt|py|[cm]?[jt]sx?)$|(continuation|next|page|progress)_?token$/;
+  /_(file|name|path)$|_(md|jsonl?|ya?ml|toml|csv|txt|py|go|java|r[bs]|[cm]?[jt]sx?)$|(continuation|next|page|progress)_?token$/;
+/** Secret as a key, and ordinary in a sentence, as in "Tests pass: 12". */
+const EVERYDAY_WORD = /^(pass|pat|pin|sig)$/i;
 
 const NAMED_VALUE = new RegExp(
   [
-    String.raw`(?<![\w.-])(?<key>[\w.-]{2,80})(?<quote>\\{0,15}["'])?(?<sign>[ \t]{0,9}(?:=>|[:=]))\s{0,99}`,
-    String.raw`(?<![\w-])--(?<flag>[\w-]{2,80}) (?!-)`,
+    String.raw`(?<![\w.-])(?<key>(?:api |access )?[\w.-]{2,80})(?:(?<quote>\\{0,15}["'])\]?|\x1b\[\d*m)?[ \t]{0,40}(?<sign>=>|:=|[:=])[ \t]*`,
+    String.raw`(?<![\w-])--(?<flag>[\w-]{2,80})(?: (?!-)|\\*["'],\s*)`,
+    String.raw`\[\s*\\*["'](?<header>\w+-[\w-]{2,80}|authorization|cookie)\\*["'],\s*`,
     String.raw`<(?<tag>[\w.:-]{2,80})>`,
-    String.raw`\b(?<word>pass(?:word|phrase|code)) is (?!required|missing|not |too |wrong|incorrect|invalid)`,
+    String.raw`\b(?<word>pass(?:word|phrase|code)) (?:(?=')|is (?!required|missing|not |too |wrong|incorrect|invalid))`,
   ].join("|"),
   "gi",
 );
-/** A list of `{ "name": "DB_PASSWORD", "value": … }`, up to the value. */
-const AFTER_NAME_MEMBER = /\\*["']([\w.-]{2,80})\\*["']\s*,\s*(\\{0,15}["'])value\2\s*:\s*/y;
+/** In `{ "name": "DB_PASSWORD", "value": … }`, or a form's field, one member names what another holds. */
+const LABEL_KEY = /^(name|key|label|field|element)$/i;
+const FROM_LABEL_TO_VALUE = /\\*["']?([\w .-]{2,80})(?:(?!name\W)[^{}]){0,200}?(?:value|text)(\\{0,15}["'])?\s*:\s*/y;
 const OPENING_QUOTE = /\\{0,15}["']/y;
 const NOT_A_SECRET = /(true|false|null|none|undefined)(?![^\s,;}\]\\"'])/iy;
+/** What source code puts between a name and its string, as in `key: str = "…"` and `key: Some("…")`. */
+const BEFORE_STRING = /[\w[\]|<>?&. ]{1,40}(?:= ?|\()(?=\\*["'])/y;
+/** YAML's `|` or `>`, with the indented lines below it. */
+const BLOCK = /[|>][+-]?(?:(?:\r?\n|\\n) (?:(?!\\n)[^\n"])*)+/y;
 /** Where a value with no quotes ends. After a colon, as in a header or in YAML, it may hold spaces. */
 const VALUE_END = { member: /[\s,}\]]|\\[nr]/g, word: /[\s&"]|\\[nr"]/g, line: /[\n\r"]|\\[nr"]/g, tag: /</g };
 
@@ -45,6 +57,7 @@ const KNOWN_FORM = new RegExp(
     String.raw`:\\?/\\?/([^\s/?#"'<>\\]{1,999}|[\w.%+-]{0,99}:(?!\d{1,5}[/?#])[^\s@"]{1,999})@`,
     String.raw`[?&](?:key|code|(?:X-Amz-|X-Goog-)?[Ss]ignature)=([^\s&"\\]+)`,
     String.raw`(?:\s-u|--user)[ =]\\?["']?[^\s:]{1,99}:([^\s"'\\]+)`,
+    String.raw`\bmysql\w*(?: [^\s"]{1,80}){0,9}? -p([^\s"\\]+)|(?:IDENTIFIED BY|identified by) '([^']+)|\w:([^\s:@"]{1,99})@tcp\(`,
     String.raw`\b(?:[Bb]earer|Basic) ((?![A-Za-z][a-z]*\b(?![.~+/=-]\w))[\w.~+/=-]{8,})`,
     "-----BEGIN [A-Z ]{0,20}PRIVATE KEY[^]*?(?:-----END [A-Z ]{0,40}-----|$)",
     // One line of such a key, as a log gets it.
@@ -68,7 +81,8 @@ const noNames: ReadonlySet<string> = new Set();
 function isSecretName(name: string, marked: ReadonlySet<string>): boolean {
   const words = name
     .replace(/([a-z\d])([A-Z])/g, "$1_$2")
-    .replace(/[.:-]/g, "_")
+    .replace(/[ .:-]/g, "_")
+    .replace(/^([A-Z\d_]+)_KEY$/, "$1_API_KEY")
     .toLowerCase();
   return marked.has(name) || (SECRET_NAME.test(words) && !HARMLESS_NAME.test(words));
 }
@@ -89,13 +103,13 @@ function endOfString(text: string, start: number, quote: string): number {
   return text.length;
 }
 
-function endOfList(text: string, start: number, quote: string): number {
+function endOfList(text: string, start: number, quote: string): number | undefined {
   for (let [at, depth] = [start, 0]; at < text.length; at++) {
     if (text.startsWith(quote, at)) at = endOfString(text, at + quote.length, quote) + quote.length - 1;
     else if (text[at] === "{" || text[at] === "[") depth++;
     else if ((text[at] === "}" || text[at] === "]") && --depth === 0) return at + 1;
   }
-  return text.length;
+  return undefined;
 }
 
 interface Span {
@@ -105,26 +119,35 @@ interface Span {
   quote?: string;
 }
 
-/** The value at `start`, whose name stood in `quote`. */
-function valueAt(text: string, start: number, bareEnd: RegExp, quote?: string): Span {
+/** The value at `at`, whose name stood in `quote`. */
+function valueAt(text: string, at: number, bareEnd: RegExp, quote?: string): Span {
+  const start = at + (matchAt(quote ? /\s*/y : BEFORE_STRING, text, at)?.[0].length ?? 0);
   const opening = matchAt(OPENING_QUOTE, text, start)?.[0];
   if (opening) return { start: start + opening.length, end: endOfString(text, start + opening.length, opening) };
   if (matchAt(NOT_A_SECRET, text, start)) return { start, end: start };
   const isList = text[start] === "{" || text[start] === "[";
-  const end = isList ? endOfList(text, start, quote ?? '"') : (matchAt(bareEnd, text, start)?.index ?? text.length);
-  return { start, end, quote };
+  // A list in JSON that never closes was cut short. Elsewhere it is only a bracket.
+  if (isList && quote) return { start, end: endOfList(text, start, quote) ?? text.length, quote };
+  const length = isList
+    ? endOfList(text.slice(start, start + LOOK_AHEAD_CHARS), 0, '"')
+    : matchAt(BLOCK, text, start)?.[0].length;
+  return { start, end: length ? start + length : (matchAt(bareEnd, text, start)?.index ?? text.length), quote };
 }
 
 function* namedValues(text: string, marked: ReadonlySet<string>): Generator<Span> {
   for (let at = 0, found = matchAt(NAMED_VALUE, text, 0); found; found = matchAt(NAMED_VALUE, text, at)) {
-    const { key, flag, tag, word, sign = "=", quote } = found.groups ?? {};
+    const { key, flag, header, tag, word, sign, quote } = found.groups ?? {};
+    const before = text.slice(Math.max(0, found.index - 2), found.index);
     at = found.index + found[0].length;
-    const pair = quote && /^(name|key)$/i.test(key ?? "") ? matchAt(AFTER_NAME_MEMBER, text, at) : null;
     // In quoted text, the name that begins a line follows the `n` of its `\n`.
-    const name = pair?.[1] ?? (key ?? flag ?? tag ?? word ?? "").slice(text[found.index - 1] === "\\" ? 1 : 0);
-    if (!isSecretName(name, marked)) continue;
-    const ending = tag ? "tag" : quote ? "member" : sign.endsWith(":") ? "line" : "word";
-    const span = valueAt(text, at + (pair?.[0].length ?? 0), VALUE_END[ending], quote);
+    const name = (key ?? flag ?? header ?? tag ?? word ?? "").slice(key && before.endsWith("\\") ? 1 : 0);
+    const labelled = LABEL_KEY.test(name) ? matchAt(FROM_LABEL_TO_VALUE, text, at) : null;
+    if (!isSecretName(labelled?.[1] ?? name, marked)) continue;
+    const isHeading = sign === ":" && !quote;
+    const inSentence = isHeading && /[a-z] /i.test(before);
+    if (isHeading && (before.endsWith("/") || name === "PASS" || (inSentence && EVERYDAY_WORD.test(name)))) continue;
+    const ending = tag ? "tag" : quote ? "member" : isHeading && !(inSentence && name === "token") ? "line" : "word";
+    const span = valueAt(text, at + (labelled?.[0].length ?? 0), VALUE_END[ending], quote);
     at = span.end;
     yield span;
   }
@@ -142,7 +165,7 @@ function* rememberedIn(text: string): Generator<Span> {
   for (const value of rememberedValues) {
     for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length)) {
       const end = start + value.length;
-      if (value.length >= SHORTEST_SETTING || !(isWord(start - 1) || isWord(end))) yield { start, end };
+      if (!WORD_LIKE.test(value) || !(isWord(start - 1) || isWord(end))) yield { start, end };
     }
   }
 }
@@ -160,32 +183,41 @@ export function maskSecrets(text: string, length: number = text.length, marked: 
   return masked + seen.slice(done, length);
 }
 
-function remember(value: string, shortest: number): void {
+/** Gives the forms in which it is now known: as it is, and as JSON quotes it. */
+function remember(value: string): string[] {
   const token = value.replace(/^(Bearer|Basic|token) /i, "");
-  if (token.length < shortest || token.length > LONGEST_REMEMBERED) return;
-  for (const form of [token, JSON.stringify(token).slice(1, -1)]) {
+  if (token.length < SHORTEST_REMEMBERED || token.length > LOOK_AHEAD_CHARS || matchAt(NOT_A_SECRET, token, 0))
+    return [];
+  const forms = [token, JSON.stringify(token).slice(1, -1)];
+  for (const form of forms) {
     rememberedValues.delete(form);
     rememberedValues.add(form);
   }
   for (const oldest of rememberedValues) if (rememberedValues.size > MOST_REMEMBERED) rememberedValues.delete(oldest);
+  return forms;
 }
 
-/** Has the secrets among a call's arguments masked from now on, wherever they stand. */
-export function rememberSecretArguments(args: JsonObject, marked: ReadonlySet<string>): void {
-  const left: [value: unknown, isSecret: boolean][] = [[args, false]];
-  for (const [value, isSecret] of left) {
+/** Has the secrets among a call's arguments masked wherever they stand. Call the result when the call has ended. */
+export function rememberSecretArguments(args: JsonObject, marked: ReadonlySet<string>): () => void {
+  const left: [value: unknown, name: string][] = [[args, ""]];
+  const wordLike: string[] = [];
+  for (const [value, name] of left) {
     if (typeof value === "object" && value) {
-      for (const [name, member] of Object.entries(value)) left.push([member, isSecret || isSecretName(name, marked)]);
-    } else if (isSecret && (typeof value === "string" || typeof value === "number")) {
-      remember(String(value), SHORTEST_ARGUMENT);
+      for (const [key, member] of Object.entries(value)) left.push([member, Array.isArray(value) ? name : key]);
+    } else if (value !== undefined && isSecretName(name, marked)) {
+      wordLike.push(...remember(String(value)).filter((form) => WORD_LIKE.test(form)));
     }
   }
+  return () => {
+    // A turn later, once the call has been recorded.
+    for (const form of wordLike) setImmediate(() => rememberedValues.delete(form));
+  };
 }
 
-/** The same for environment variables or headers. */
+/** The same for environment variables or headers, for good. */
 export function rememberSecretSettings(settings: Record<string, string | undefined>): void {
   for (const [name, value = ""] of Object.entries(settings)) {
-    if (name !== "PWD" && isSecretName(name.replace(/_KEY$/, "_API_KEY"), noNames)) remember(value, SHORTEST_SETTING);
+    if (name !== "PWD" && isSecretName(name, noNames) && value.length >= 2 * SHORTEST_REMEMBERED) remember(value);
   }
 }
 

@@ -69,7 +69,7 @@ export async function dispatch(
     tokens = (tokens ?? 0) + count;
   };
   // Before the call, since a server may log what it is given.
-  rememberSecretArguments(args, secretNamesOf(tool));
+  const forgetWords = rememberSecretArguments(args, secretNamesOf(tool));
   try {
     const result = await underCeiling(limitMs, signal, async (ceiling) => {
       const progress = (update: Progress): void => {
@@ -91,5 +91,7 @@ export async function dispatch(
     const error = messageOf(cause) + ((cause instanceof CallTimeout && wrapped?.lastWords()) || "");
     const outcome = isRefusal(cause) ? "refused" : "error";
     return { outcome, result: errorResult(error), error, cause, definition: tool, scope, tokens };
+  } finally {
+    forgetWords();
   }
 }

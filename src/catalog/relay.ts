@@ -22,6 +22,8 @@ export interface Channel {
   request(method: string, params?: JsonObject, options?: RequestOptions): Promise<JsonObject>;
   notify(method: string, params?: JsonObject, options?: Pick<RequestOptions, "origin">): void;
   backlog?: Backlog;
+  /** True when several hosts are behind it, so that none may be told what the server printed. */
+  readonly isShared?: boolean;
 }
 
 /** A connected host. What is sent to it waits until its handshake is over. */

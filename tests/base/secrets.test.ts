@@ -1,6 +1,7 @@
+import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { MASK, maskSecrets, namesMarkedSecret } from "../../src/base/secrets.js";
+import { MASK, maskSecrets, namesMarkedSecret, rememberSecretArguments } from "../../src/base/secrets.js";
 
 // Built from parts, so that no scanner takes this file for a leak.
 const tail = "Zx9".repeat(12);
@@ -32,6 +33,26 @@ it.each([
   ['"https:\\/\\/abc@example.com"', '"https:\\/\\/#@example.com"'],
   ["https://example.com/?a=1&access_token=abc&key=d&b=2", "https://example.com/?a=1&access_token=#&key=#&b=2"],
   ["sent Bearer a1b2c3d4.e5 to it", "sent Bearer # to it"],
+  ['password: str = "a b"; const apiKey: string = "c"', 'password: str = "#"; const apiKey: string = "#"'],
+  ['token: Some("a"), pwd := "b"', 'token: Some("#"), pwd := "#"'],
+  ["password: |\n  a\n  b\nport: 5", "password: #\nport: 5"],
+  [
+    "STRIPE_KEY=a GITHUB_TOKEN_PROD=b apiKeyValue=c api_key_2=d",
+    "STRIPE_KEY=# GITHUB_TOKEN_PROD=# apiKeyValue=# api_key_2=#",
+  ],
+  ["Your API key: a", "Your API key: #"],
+  ['["--password","a","-v"] [["X-Api-Key","b"]]', '["--password","#","-v"] [["X-Api-Key","#"]]'],
+  [
+    "- name: DB_PASSWORD\n  value: a\n- name: PORT\n  value: 5",
+    "- name: DB_PASSWORD\n  value: #\n- name: PORT\n  value: 5",
+  ],
+  ['{"element":"Password field","ref":"e5","text":"a"}', '{"element":"Password field","ref":"e5","text":"#"}'],
+  ["ALTER USER u PASSWORD 'a b'; IDENTIFIED BY 'c'", "ALTER USER u PASSWORD '#'; IDENTIFIED BY '#'"],
+  ["mysql -u root -pabc shop; u:abc@tcp(db)/x", "mysql -u root -p# shop; u:#@tcp(db)/x"],
+  ['os.environ["API_KEY"] = "a"', 'os.environ["API_KEY"] = "#"'],
+  ["\x1b[32mpassword\x1b[0m=a b", "\x1b[32mpassword\x1b[0m=# b"],
+  ["token: [see the docs\nnext line", "token: #\nnext line"],
+  ["Bad token: abc in line 3", "Bad token: # in line 3"],
   [`upstream: ${"Zx9+".repeat(16)}`, "upstream: #"],
 ])("masks %s", (text, masked) => {
   expect(maskSecrets(text)).toBe(masked.replaceAll("#", MASK));
@@ -41,6 +62,8 @@ it.each([
   '{"max_tokens":5,"nextPageToken":"abc","key":"a","author":"b","compass":"n","password":null,"secret":false}',
   "https://example.com:8080/@ada and ada@example.com and https://example.com?to=a@b",
   "Basic authentication failed. The password is required. task-oriented-and-very-long-name sk-learn-is-a-python-package",
+  'src/secrets.go:3: x\nlib/Credentials.kt:4: y\nTests pass: 12\nPASS: a.test\n{"secretary":"Bo"}',
+  "Enter your password:\nThen go on.",
   `sha256 ${"0f".repeat(32)}`,
 ])("leaves %s", (text) => {
   expect(maskSecrets(text)).toBe(text);
@@ -75,6 +98,16 @@ it("shows no part of a secret, wherever the text is cut", () => {
     }),
     { numRuns: 1000 },
   );
+});
+
+it("knows a secret that could be an ordinary word only during its call, and nothing else from beside it", async () => {
+  const args = { password: "test", credentials: { user: "admin", token: "made-up-9" }, auth: "true" };
+  const ended = rememberSecretArguments(args, new Set());
+  const text = "admin ran a test, the latest, with made-up-9: true";
+  expect(maskSecrets(text)).toBe(`admin ran a ${MASK}, the latest, with ${MASK}: true`);
+  ended();
+  await setImmediate();
+  expect(maskSecrets(text)).toBe(text.replace("made-up-9", MASK));
 });
 
 it("finds what a schema marks, through lists, unions and references", () => {

@@ -56,13 +56,14 @@ async function sharing(server = fixture("puppet-server.mjs"), options = {}) {
     post();
     return host;
   };
-  const act = async (who, acts, more = {}) => {
+  const tell = (who, acts, more = {}) => hosts.hear("puppet", { who, acts, ...more });
+  const act = async (...order) => {
     await settle();
-    hosts.hear("puppet", { who, acts, ...more });
+    tell(...order);
     await settle();
     return settle();
   };
-  return { call, act, settle, outcomes, send };
+  return { call, act, tell, settle, outcomes };
 }
 
 it("a question or log message reaches its own host or nobody, however calls, cancels and questions interleave", async () => {
@@ -165,6 +166,15 @@ it("a question that its host never answers is refused in the end, and others' pa
   await act("Bo", ["ask"]);
   await bo.latest;
   expect(bo.asked).toEqual(["Bo"]);
+});
+
+it("what the server printed before it died is told to no host", async () => {
+  const { call, settle, tell } = await sharing();
+  const [, bo] = [call("Ada"), call("Bo")];
+  await settle();
+  tell("Ada", ["die"]);
+  const [{ text }] = (await bo.latest).content;
+  expect([text.includes("exited with code 3"), text.includes("Ada")]).toEqual([true, false]);
 });
 
 it("a call that has become a task may still ask", async () => {

@@ -62,8 +62,9 @@ export async function openSession(target: ServerTarget, options: SessionOptions)
     "url" in target
       ? new (await import("./remote-transport.js")).RemoteTransport(target, host.backlog)
       : childTransport(target, options, host.backlog);
-  const fault = (what: string): UserError => new UserError(`The server "${name}" ${what}.${transport.lastWords()}`);
   const unanswered = new Unanswered();
+  const lastWords = (): string => (host.isShared && unanswered.hasHadRequests ? "" : transport.lastWords());
+  const fault = (what: string): UserError => new UserError(`The server "${name}" ${what}.${lastWords()}`);
   const send = transport.send.bind(transport);
   transport.onmessage = (message, extra) => {
     if (extra !== IN_SERVERS_PLACE) unanswered.noteReceived(message);
@@ -139,7 +140,7 @@ export async function openSession(target: ServerTarget, options: SessionOptions)
       if (transport.kind !== "stdio") stateless?.learnHeaders(tools);
       return tools;
     },
-    lastWords: () => transport.lastWords(),
+    lastWords,
     close: () => transport.close(),
   };
 }

@@ -19,12 +19,12 @@ export class Unanswered {
   readonly #origins = new Map<number, object | undefined>();
   /** The methods that this server has sent while it had no request. Any later one may be as unrelated. */
   readonly #sentUnprompted = new Set<string>();
-  #hasHadRequests = false;
+  hasHadRequests = false;
 
   noteSent({ id, method }: JsonObject, origin?: object): void {
     if (id === undefined || method === undefined || OWN_REQUESTS.has(method)) return;
     this.#origins.set(Number(id), origin);
-    this.#hasHadRequests = true;
+    this.hasHadRequests = true;
   }
 
   noteReceived({ id, method, result }: JsonObject): void {
@@ -34,7 +34,7 @@ export class Unanswered {
 
   /** The origin of the only request that can have led to the message which has just come. */
   originOf(method: string): object | undefined {
-    if (this.#origins.size === 0 && this.#hasHadRequests) this.#sentUnprompted.add(method);
+    if (this.#origins.size === 0 && this.hasHadRequests) this.#sentUnprompted.add(method);
     if (this.#origins.size !== 1 || this.#sentUnprompted.has(method)) return undefined;
     return this.#origins.values().next().value;
   }

@@ -66,6 +66,7 @@ export class StatelessLink {
         this.#isShared ? this.#askItsHost(method, params, options) : this.#askTheHost(method, params, options),
       notify: (method, params, options) => this.#tell(method, params, options?.origin),
       backlog: parts.backlog,
+      isShared: this.#isShared,
     };
   }
 
