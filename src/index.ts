@@ -1,7 +1,6 @@
-// The public API. Whatever is exported here keeps working in every later release.
+// The public API. What the manual and the examples show of it keeps working in later releases.
 
 export { Refusal, UserError } from "./base/errors.js";
-export { type EvaluatedCase, type EvaluatedSurface, type Evaluation, evaluate } from "./bench/evaluate.js";
 export type { JudgeForecast } from "./bench/forecast.js";
 export type { Settings } from "./bench/plan.js";
 export type { Episode, Run, RunRecord, Trial } from "./bench/results.js";
@@ -14,20 +13,28 @@ export { errorResult, structuredResult, type ToolResult, textResult } from "./ca
 export type { JsonSchema, ToolDefinition } from "./catalog/tool.js";
 export { cachedJudge } from "./judges/cached.js";
 export type {
+  Batches,
   CallRequestOptions,
+  Calls,
   Conduct,
+  FreeCost,
   FullJudge,
   Judge,
   JudgeFacts,
+  Meters,
   Move,
   Offer,
+  PaidCost,
   Question,
   RankAllOptions,
   Ranking,
   RankOptions,
+  Traits,
   View,
+  Writing,
 } from "./judges/judge.js";
-export { type JudgeOptions, openJudge } from "./judges/open.js";
+export { openJudge } from "./judges/open.js";
+export type { JudgeOptions } from "./judges/references.js";
 export { type Connection, type ConnectionOptions, connectSurface } from "./mcp/connection.js";
 export { createSurfacePage, type SurfacePageOptions } from "./mcp/http/page.js";
 export { type HttpOptions, type HttpServer, serveHttp } from "./mcp/http/server.js";
@@ -48,6 +55,7 @@ export { openSurface, type SurfaceChoice } from "./sources/open.js";
 export type { SpoolRecord } from "./spool/record.js";
 export { openSpool, type Spool, type SpoolOptions } from "./spool/spool.js";
 export { summarizeSpool, type TrafficSummary } from "./spool/traffic/summary.js";
+export { type EvaluatedCase, type Evaluation, evaluate } from "./suite/in-memory.js";
 export { loadSuite } from "./suite/load.js";
 export { forecastSuite, type RunOptions, runSuite } from "./suite/run-suite.js";
 export type { Suite, SuiteOverrides } from "./suite/suite.js";

@@ -83,6 +83,14 @@ describe("the source", () => {
     expect(reaches(["bench", "score"], /^(node:fs|(suite|sources|mcp|report|spool)\/|judges\/open)/)).toEqual([]);
   });
 
+  it("knows Claude Code as a judge only in judges/", () => {
+    const isOutside = (file) => folderOf(file) !== "judges";
+    expect(arrows(({ from, to }) => isOutside(from) && to.startsWith("judges/claude-code/"))).toEqual([]);
+    // Lint checks a host's limits whoever judges, and the help's examples are what a user types.
+    const others = files.filter((file) => isOutside(file) && !["surface/host-limits.ts", "cli/main.ts"].includes(file));
+    expect(others.filter((file) => /claude-code/.test(readFileSync(join(REPO, "src", file), "utf8")))).toEqual([]);
+  });
+
   it("keeps providers, retrieval and models out of the serving core", () => {
     const core = ["catalog", "surface", "spool", "mcp", "bridge"];
     const outside = ["providers", "provider.ts", "sources", "retrieval", "models", "judges"];

@@ -1,12 +1,13 @@
 // Puts one judge through one study.
 
 import { UserError } from "../../src/base/errors.js";
-import { type EvaluatedCase, evaluate } from "../../src/bench/evaluate.js";
 import { swapDescriptions } from "../../src/bench/plan.js";
 import type { Run } from "../../src/bench/results.js";
 import type { ToolDefinition } from "../../src/catalog/tool.js";
-import { type JudgeOptions, openJudge } from "../../src/judges/open.js";
+import { openJudge } from "../../src/judges/open.js";
+import type { JudgeOptions } from "../../src/judges/references.js";
 import { mean, sum } from "../../src/stats/sample.js";
+import { type EvaluatedCase, evaluate } from "../../src/suite/in-memory.js";
 import type { Study, Wording } from "./studies.js";
 
 /** One order and its reverse. */

@@ -84,7 +84,7 @@ for (const each of cases) {
   );
 }
 
-console.log(`${judge.name}, ${view} view, ${cases.length} cases, ${judge.tokensEvaluated()} tokens\n`);
+console.log(`${judge.name}, ${view} view, ${cases.length} cases, ${judge.cost.tokensEvaluated()} tokens\n`);
 const rows = [
   ["Copy", "Chosen : not", "Share", "Mean probability (95% interval)"],
   row("Listed first, no edit", first),

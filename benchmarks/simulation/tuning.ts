@@ -30,14 +30,9 @@ function judgeOf(world: string, helps: boolean): Judge {
   const noise = (...keys: unknown[]): number => createRandom(JSON.stringify([world, ...keys])).normal();
   return {
     name: "shaken",
-    fingerprint: world,
-    method: "By simulation.",
-    concurrency: 1,
+    traits: { fingerprint: world, method: "By simulation." },
     facts: async () => ({ defaultView: "compact", contextTokens: 100_000, ignoresOrder: true }),
-    countTokens: async (text) => text.length,
-    promptTokens: async () => 1,
-    tokensEvaluated: () => 0,
-    close: async () => {},
+    cost: { price: "unknown", countTokens: async (text) => text.length, promptTokens: async () => 1 },
     async rank({ offer, messages }) {
       const prompt = messages.at(-1)?.content ?? "";
       const scores = offer.tools.map(({ name, description = "" }) => {
@@ -47,8 +42,10 @@ function judgeOf(world: string, helps: boolean): Judge {
       const total = sum(scores.map(Math.exp));
       return { scores, probabilities: scores.map((score) => Math.exp(score) / total) };
     },
-    async write(prompt, { seed }) {
-      return { text: `${helps ? HELPFUL : "Vaguely"} does ${Math.round(1e6 * noise(prompt, seed))}.`, cut: false };
+    writing: {
+      async write(prompt, { seed }) {
+        return { text: `${helps ? HELPFUL : "Vaguely"} does ${Math.round(1e6 * noise(prompt, seed))}.`, cut: false };
+      },
     },
   };
 }

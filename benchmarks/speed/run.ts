@@ -61,9 +61,9 @@ const peers = (["auto", "off"] as const).map(
 );
 
 async function rank(question: Question): Promise<Completion> {
-  const before = judge.tokensEvaluated();
+  const before = judge.cost.tokensEvaluated();
   await judge.rank(question, { depth: question.offer.tools.length });
-  return { evaluated: judge.tokensEvaluated() - before, sampled: 0 };
+  return { evaluated: judge.cost.tokensEvaluated() - before, sampled: 0 };
 }
 
 /** Two bare names come first: they load the weights, and put the tool list out of the context. */

@@ -6,8 +6,8 @@ import { PromptBuilder } from "../../src/judges/local/prompt.js";
 import type { Language } from "../../src/models/local/model.js";
 import { planPasses } from "../../src/models/local/trie.js";
 import { loadSuite } from "../../src/suite/load.js";
+import { openSets } from "../../src/suite/open-sets.js";
 import { planSuite } from "../../src/suite/run-suite.js";
-import { openArms } from "../../src/suite/surfaces.js";
 
 export interface Task {
   question: Question;
@@ -35,9 +35,9 @@ export interface Workload {
 /** `count` cases for each set and order of a suite, in the full view. */
 export async function readWorkload(file: string, count: number, { template, vocabulary }: Language): Promise<Workload> {
   const suite = loadSuite(file);
-  const arms = await openArms(suite);
-  const { blocks } = planSuite(suite, arms).plan;
-  await arms.close();
+  const open = await openSets(suite);
+  const { blocks } = planSuite(suite, open);
+  await open.close();
   if (blocks.some(({ cases }) => cases.length < 4))
     throw new UserError("needs at least four cases that share their tools.", { place: { file } });
 

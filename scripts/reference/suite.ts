@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { EXPECTED, PROMPT } from "../../src/bench/case-keys.js";
 import { PACKAGE_ROOT } from "../../src/files/locations.js";
 import { readText } from "../../src/files/text.js";
+import { EXPECTED, PROMPT } from "../../src/suite/case-keys.js";
 import { code, codes, page, prose, table } from "./markdown.js";
 
 /** The keywords that the page shows. */

@@ -6,11 +6,12 @@ import { sha256 } from "../files/json.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { sum } from "../stats/sample.js";
 import type { Case } from "./cases.js";
+import { workOf } from "./forecast.js";
 import { type Bench, byBlock, type Job, listJobs } from "./job.js";
 import { type Block, type OfferedTool, swapDescriptions, viewFor } from "./plan.js";
 import { CONTROL_SET, type RunModel } from "./results.js";
 
-/** Of the run's tokens. It is under a quarter because both sides are estimates. */
+/** The share of the run's tokens that the control may add. We promise a quarter, and leave room for rough estimates. */
 const BUDGET = 0.23;
 const MOST_CASES = 300;
 /** No test can reach 5% on fewer groups of cases. */
@@ -56,21 +57,13 @@ function swapWordiest(bench: Bench, blocks: Block[]): { set: string; swapped: Bl
   return undefined;
 }
 
-async function workOf({ judge, signal }: Bench, jobs: Job[]): Promise<number> {
-  let work = 0;
-  for (const some of byBlock(jobs).values()) {
-    const questions = some.flatMap(({ testCase, question }) => (testCase.expected ? question : []));
-    if (questions.length) work += (await judge.freeWork?.(questions, { signal })) ?? 0;
-  }
-  return work;
-}
-
 /** Depends on the whole run's jobs and on nothing cached, so that every shard and every repeat draws the same sample. */
 export async function planControl(bench: Bench, jobs: Job[]): Promise<Control> {
   const { checkJudge } = bench.settings;
   if (typeof checkJudge !== "string") return { jobs: [] };
   const isNeeded = checkJudge === "gate" && bench.judge.kind !== "agent";
-  if (!isNeeded && !bench.judge.freeWork) return skipped("its requests may cost money. --check-judge checks it.");
+  if (!isNeeded && bench.judge.cost.price !== "free")
+    return skipped("its requests may cost money. --check-judge checks it.");
   const wordiest = swapWordiest(bench, [...byBlock(jobs).keys()]);
   if (!wordiest) return skipped("no case has it choose between tools with different descriptions.");
   const { set, swapped } = wordiest;
@@ -91,7 +84,8 @@ export async function planControl(bench: Bench, jobs: Job[]): Promise<Control> {
       .filter(({ block, testCase }) => block.order < orders && chosen.has(testCase))
       .map((job) => ({ ...job, testCase: { ...job.testCase, arguments: undefined } }));
   };
-  const budget = BUDGET * (await workOf(bench, jobs));
+  const rankings = jobs.filter(({ testCase }) => testCase.expected);
+  const budget = BUDGET * (await workOf(bench, rankings));
   const affords = async (some: Job[]): Promise<boolean> => (await workOf(bench, some)) <= budget;
   const control = (some: Job[]): Control => ({ described: { set }, jobs: some, slow: budget > 0 });
 

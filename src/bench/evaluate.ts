@@ -1,152 +1,149 @@
-import { UserError } from "../base/errors.js";
-import { suggestName } from "../base/suggest.js";
-import type { JsonObject } from "../base/values.js";
-import type { ToolDefinition } from "../catalog/tool.js";
-import { ownToolNames } from "../judges/claude-code/own-tools.js";
-import { type Judge, NONE_TOOL, withDefaults } from "../judges/judge.js";
-import type { Message } from "../models/chat.js";
-import { applySet } from "../surface/reword.js";
-import { type DescriptionSet, originalSet } from "../surface/set.js";
-import type { Surface } from "../surface/surface.js";
-import type { Condition } from "./arguments.js";
-import { type Case, toCases } from "./cases.js";
-import type { JudgeForecast } from "./forecast.js";
-import {
-  DEFAULT_ORDERS,
-  DEFAULT_PAIRS,
-  type Plan,
-  planTrials,
-  type Settings,
-  splitFor,
-  type Wording,
-  wordingOf,
-} from "./plan.js";
-import { CONTROL_SET, type Run, type Split, type Warning } from "./results.js";
-import { type Entrant, forecastPlan, type PlanOptions, runPlan } from "./run-plan.js";
-import { planWarnings, withOfferedTools } from "./warnings.js";
+// The one route from typed cases to a run: `planEvaluation`, and then `evaluatePlan` or `forecastPlan`.
 
-/** Plain tools, which `set` may reword; or a live surface, whose tools an episode can call. */
-export type EvaluatedSurface = { name: string } & (
-  | { tools: readonly ToolDefinition[]; instructions?: string; set?: DescriptionSet }
-  | { surface: Surface }
-);
+import { ownToolNames } from "../judges/hosts.js";
+import { type FullJudge, prepareJudge } from "../judges/judge.js";
+import { addUsage } from "../models/spending.js";
+import { sum } from "../stats/sample.js";
+import type { Case } from "./cases.js";
+import { type Asking, askAfresh, CONFIRMATIONS, samples } from "./confirm.js";
+import { type Control, planControl } from "./control.js";
+import { forecastJobs, type JudgeForecast } from "./forecast.js";
+import { type Bench, blocksFor, type Job, jobsOfShard, listJobs, viewOf } from "./job.js";
+import { type OpenSet, type Plan, planTrials, type Settings, splitFor } from "./plan.js";
+import { preflight } from "./preflight.js";
+import { buildRun, describeModel, describePlan, type Origin, type RunLog } from "./record.js";
+import type { Run, RunCost, RunModel, Shard, Warning } from "./results.js";
+import { type BenchProgress, runJobs } from "./run-jobs.js";
+import { distinctWarnings, planWarnings, sameSurfaceWarnings, withOfferedTools } from "./warnings.js";
 
-/** A case as a suite's file would give it. The cases of a loaded suite fit too. */
-export interface EvaluatedCase {
-  id?: string;
-  group?: string;
-  prompt: string;
-  messages?: Message[];
-  expected?: string | string[];
-  relevant?: string[];
-  arguments?: JsonObject;
-  match?: Record<string, Condition | "present" | "absent">;
-  before?: string[];
-  forbidden?: string[];
-  split?: Split;
-  tools?: ToolDefinition[];
-  place?: Case["place"];
-}
-
-export interface Evaluation extends Pick<PlanOptions, "signal" | "onProgress" | "onForecast"> {
+/** What is to be tried, whoever judges it. */
+export interface Test {
   /** The first is the baseline. */
-  surfaces: readonly EvaluatedSurface[];
-  cases: readonly EvaluatedCase[];
-  judge: Judge;
-  /** What is left out has a suite's default. */
-  settings?: Partial<Settings>;
+  sets: readonly OpenSet[];
+  cases: Case[];
+  settings: Settings;
+  /** Each judge's `host`, since a case may name that host's own tools. */
+  hosts: (string | undefined)[];
+  /** What was found while these were read. */
+  warnings?: Warning[];
 }
 
-function settle(given: Partial<Settings>, { pairsOrders }: Judge): Settings {
-  const {
-    name = "evaluation",
-    k = [1, 3, 5],
-    orders = DEFAULT_ORDERS,
-    seed = 0,
-    metric = `recall@${k[0]}`,
-    margin = 0.02,
-  } = given;
-  const { rivals = [], steps = 3, resultChars = 2000, temperature = 0, allow = [], items = [], folders = [] } = given;
-  if (k.length === 0 || ![orders, ...k].every((count) => Number.isInteger(count) && count >= 1)) {
-    throw new UserError('"orders" and each entry of "k" must be a whole number from 1.');
+/** Needs no judge, so that a fault is told before any model is fetched. */
+export function planEvaluation({ sets, cases: given, settings, hosts, warnings: read = [] }: Test): Plan {
+  const warnings = [...read];
+  const others = [...settings.rivals.map(({ name }) => name), ...hosts.flatMap(ownToolNames)];
+  const cases = withOfferedTools(splitFor(sets, given, settings), sets, others, warnings);
+  const plan = { ...planTrials(sets, cases, settings), warnings };
+  return { ...plan, warnings: [...warnings, ...planWarnings(cases, plan)] };
+}
+
+export interface EvaluationOptions {
+  shard?: Shard;
+  origin?: Origin;
+  signal?: AbortSignal;
+  onProgress?(progress: BenchProgress): void;
+  /** Told what each judge that may cost money is about to spend, before any judge starts. */
+  onForecast?(forecast: JudgeForecast): void;
+  /** Told what is known to mislead before any trial: by a forecast, and by a run that is about to pay for requests. */
+  onWarnings?(warnings: Warning[]): void;
+  /** The cases that are still to be asked afresh, in view of the run so far. */
+  toConfirm?(run: Run): Asking[];
+  /** Told when a judge will not be asked again, so that its memory can be freed for the next. */
+  onJudgeDone?(judge: FullJudge): Promise<void>;
+}
+
+/** One judge's share of a run, checked and ready. */
+interface Turn {
+  bench: Bench;
+  jobs: Job[];
+  costs: number[];
+  control: Control;
+  described: RunModel;
+}
+
+/** Every judge is checked before the first one runs, so that no refusal comes after a long wait. */
+async function readyTurns(
+  whole: Plan,
+  judges: FullJudge[],
+  { shard, signal }: EvaluationOptions,
+): Promise<{ turns: Turn[]; warnings: Warning[] }> {
+  const turns: Turn[] = [];
+  const warnings = [...whole.warnings];
+  for (const judge of judges) {
+    const settings = { ...whole.settings, toolChoice: judge.traits.toolChoice ?? whole.settings.toolChoice };
+    const bench: Bench = { settings, judge, facts: await judge.facts(), view: await viewOf(judge, settings), signal };
+    const plan = { ...whole, blocks: blocksFor(judge, whole) };
+    const all = listJobs(plan.blocks, bench.view);
+    const jobs = jobsOfShard(all, shard);
+    warnings.push(...sameSurfaceWarnings(plan, judge.name, bench.view, bench.facts.ignoresInstructions));
+    const costs = await preflight(bench, jobs);
+    const control = await planControl(bench, all);
+    const described = { ...(await describeModel(bench, plan)), control: control.described };
+    turns.push({ bench, jobs, costs, control, described });
   }
-  const { checkJudge = "cheap", pairs = pairsOrders && !given.orders ? DEFAULT_PAIRS : undefined } = given;
-  const forEpisodes = { steps, resultChars, temperature, allow, items, folders };
-  return {
-    ...given,
-    checkJudge,
-    pairs,
-    name,
-    k,
-    orders,
-    seed,
-    metric,
-    margin,
-    rivals,
-    ...forEpisodes,
+  return { turns, warnings: distinctWarnings(warnings) };
+}
+
+/** What each judge would spend on a plan. It refuses what a run would refuse, and asks no model. */
+export async function forecastPlan(
+  plan: Plan,
+  judges: FullJudge[],
+  options: EvaluationOptions,
+): Promise<JudgeForecast[]> {
+  const { turns, warnings } = await readyTurns(plan, judges, options);
+  options.onWarnings?.(warnings);
+  const forecasts: JudgeForecast[] = [];
+  for (const { bench, jobs } of turns) forecasts.push(await forecastJobs(bench, jobs));
+  return forecasts;
+}
+
+/** Gives what the judges have spent since this was called, since one judge may serve many runs. */
+function meter(judges: FullJudge[]): () => Pick<RunCost, "tokensEvaluated" | "usage"> {
+  const tokens = (): number => sum(judges.map(({ cost }) => cost.tokensEvaluated()));
+  const tokensBefore = tokens();
+  const paid = judges.flatMap(({ name, cost }) => (cost.price === "paid" ? { name, cost, before: cost.usage() } : []));
+  return () => {
+    const usage = paid.map(({ name, cost, before }) => ({ model: name, ...addUsage(cost.usage(), before, -1) }));
+    return { tokensEvaluated: tokens() - tokensBefore, usage: usage.length ? usage : undefined };
   };
 }
 
-function toWording(given: EvaluatedSurface): Wording {
-  if ("surface" in given) return wordingOf(given);
-  const { name, set = originalSet(), instructions } = given;
-  return { name, set, tools: applySet(given.tools, set).tools, instructions: set.instructions ?? instructions };
-}
-
-function checkInput(surfaces: readonly EvaluatedSurface[], cases: Case[], { rivals }: Settings): void {
-  const names = [...surfaces.map(({ name }) => name), CONTROL_SET];
-  if (surfaces.length === 0 || new Set(names).size < names.length) {
-    throw new UserError("Give one surface or more, each with a name of its own.");
+/** Has each judge in turn answer a plan, or one shard of it. It closes nothing. */
+export async function evaluatePlan(plan: Plan, judges: FullJudge[], options: EvaluationOptions): Promise<Run> {
+  const { shard, signal, origin, toConfirm } = options;
+  const [startedAt, spent] = [new Date(), meter(judges)];
+  const { turns, warnings } = await readyTurns(plan, judges, options);
+  const paid = turns.filter(({ bench }) => bench.judge.cost.price === "paid");
+  if (paid.some(({ costs }) => costs.some(Boolean))) options.onWarnings?.(warnings);
+  for (const { bench, jobs, costs } of paid) {
+    if (costs.some(Boolean)) await prepareJudge(bench.judge, signal);
+    options.onForecast?.(await forecastJobs(bench, jobs));
   }
-  const ours = surfaces.flatMap((each) => ("surface" in each ? each.surface.catalog.tools() : each.tools));
-  const twin = rivals.find(({ name }) => ours.some((tool) => tool.name === name));
-  if (twin) throw new UserError(`The rival "${twin.name}" has the name of a tool. Rename it, or leave it out.`);
-  const namesWith = (tools: ToolDefinition[]): Set<string> =>
-    new Set([...tools, ...rivals, NONE_TOOL].map(({ name }) => name));
-  const usual = namesWith(ours);
-  for (const { expected, relevant, tools, place } of cases) {
-    const known = tools ? namesWith(tools) : usual;
-    const unknown = expected?.find((name) => !known.has(name));
-    if (unknown !== undefined) {
-      const message = `this case expects "${unknown}", and there is no such tool. ${suggestName(unknown, [...known])}`;
-      throw new UserError(message, { place });
-    }
-    if (relevant && !surfaces.every((each) => "surface" in each)) {
-      throw new UserError('a case with "relevant" calls tools. Give each surface as { name, surface }.', { place });
-    }
-  }
-}
 
-function planEvaluation({ surfaces, judge, ...given }: Evaluation): [Plan, Entrant[], PlanOptions] {
-  const settings = settle(given.settings ?? {}, judge);
-  const records = given.cases.map(({ place, ...value }, index) => ({
-    value: { ...value, namedGroup: undefined },
-    place: place ?? { file: `cases[${index}]` },
-  }));
-  const warnings: Warning[] = [];
-  const written = toCases(records, warnings);
-  checkInput(surfaces, written, settings);
-  const wordings = surfaces.map(toWording);
-  const cases = withOfferedTools(
-    splitFor(wordings, written, settings),
-    wordings,
-    settings.rivals,
-    ownToolNames(judge.host),
-    warnings,
+  const confirming = turns.filter(({ bench }) => toConfirm && samples(bench.judge, plan.settings.temperature));
+  const log: RunLog = { startedAt, shard, warnings, finished: [], checked: [], controlTokens: 0, confirmations: [] };
+  for (const turn of turns) {
+    const { bench, jobs, costs, control } = turn;
+    const before = spent().tokensEvaluated;
+    const onProgress = (progress: BenchProgress): void => options.onProgress?.({ ...progress, control: true });
+    const checked = await runJobs(bench, jobsOfShard(control.jobs, shard), control.slow ? onProgress : undefined);
+    log.checked = log.checked.concat(checked);
+    log.controlTokens += spent().tokensEvaluated - before;
+    log.finished = log.finished.concat(await runJobs(bench, jobs, options.onProgress, costs));
+    if (!confirming.includes(turn)) await options.onJudgeDone?.(bench.judge);
+  }
+
+  const described = await describePlan(
+    plan,
+    turns.map((turn) => turn.described),
   );
-  const plan = planTrials(wordings, cases, settings);
-  if (plan.cases.length === 0) throw new UserError("There is no case whose tool a surface offers. Add one.");
-  const { signal, onProgress, onForecast } = given;
-  const options = { signal, onProgress, onForecast, warnings: [...warnings, ...planWarnings(cases, plan)] };
-  return [plan, [{ judge: withDefaults(judge) }], options];
-}
-
-/** Tries every case on every surface. It opens no file or server and closes nothing, so the judge stays loaded. */
-export async function evaluate(evaluation: Evaluation): Promise<Run> {
-  return runPlan(...planEvaluation(evaluation));
-}
-
-/** What `evaluate` would spend. */
-export async function forecast(evaluation: Evaluation): Promise<JudgeForecast> {
-  return (await forecastPlan(...planEvaluation(evaluation)))[0] as JudgeForecast;
+  const runSoFar = (): Run => buildRun(plan, described, log, spent(), origin);
+  for (const { bench, jobs } of confirming) {
+    for (let round = 0; round < CONFIRMATIONS; round++) {
+      const fresh = await askAfresh(bench, jobs, toConfirm?.(runSoFar()) ?? [], round);
+      if (fresh.length === 0) break;
+      log.confirmations = log.confirmations.concat(fresh);
+    }
+  }
+  return runSoFar();
 }

@@ -1,9 +1,8 @@
 // What a run would spend, reckoned without asking any model.
 
-import type { JudgeKind } from "../judges/judge.js";
+import { freeWork, type JudgeKind } from "../judges/judge.js";
 import type { Forecast } from "../models/spending.js";
-import { type Bench, byBlock, type Job } from "./job.js";
-import { unanswered } from "./preflight.js";
+import { type Bench, byBlock, type Job, unanswered } from "./job.js";
 
 /**
  * One judge's part of `--dry-run --json`, which prints `{ schema, models, warnings }`. Fields may be added but never
@@ -20,27 +19,36 @@ export interface JudgeForecast extends Forecast {
   cachedTrials: number;
 }
 
+/** About how many tokens a free judge would read for these jobs. */
+export async function workOf({ judge, signal }: Bench, jobs: Job[]): Promise<number> {
+  let work = 0;
+  for (const some of byBlock(jobs).values()) {
+    const questions = some.map(({ question }) => question);
+    work += await freeWork(judge, questions, signal);
+  }
+  return work;
+}
+
 export async function forecastJobs(bench: Bench, jobs: Job[]): Promise<JudgeForecast> {
   const { judge, settings, signal } = bench;
   const due = jobs.filter((job) => unanswered(bench, job).length > 0);
   const total: Forecast = { requests: 0, mostRequests: 0, tokens: 0 };
-  for (const job of judge.forecast ? due : []) {
-    signal?.throwIfAborted();
-    for (const options of unanswered(bench, job)) {
-      const { requests = 0, mostRequests = 0, tokens = 0 } = (await judge.forecast?.(job.question, options)) ?? {};
-      total.requests += requests;
-      total.mostRequests += mostRequests * (job.testCase.relevant ? settings.steps : 1);
-      total.tokens += tokens;
+  const { cost } = judge;
+  if (cost.price === "paid") {
+    for (const job of due) {
+      signal?.throwIfAborted();
+      for (const options of unanswered(bench, job)) {
+        const { requests, mostRequests, tokens } = await cost.forecast(job.question, options);
+        total.requests += requests;
+        total.mostRequests += mostRequests * (job.testCase.relevant ? settings.steps : 1);
+        total.tokens += tokens;
+      }
     }
-  }
-  for (const some of judge.forecast ? [] : byBlock(due).values()) {
-    const questions = some.map(({ question }) => question);
-    total.tokens += (await judge.freeWork?.(questions, { signal })) ?? 0;
-  }
+  } else total.tokens = await workOf(bench, due);
   return {
     model: judge.name,
     kind: judge.kind,
-    paid: judge.forecast !== undefined,
+    paid: cost.price === "paid",
     trials: jobs.length,
     cachedTrials: jobs.length - due.length,
     ...total,

@@ -1,9 +1,9 @@
 import { compareText } from "../base/values.js";
 import { sha256 } from "../files/json.js";
+import { hostToolOf } from "../judges/hosts.js";
 import {
   type CallRequestOptions,
   type FullJudge,
-  hostToolOf,
   type JudgeFacts,
   NONE_TOOL,
   type Offer,
@@ -20,7 +20,7 @@ export interface Job {
   block: Block;
   testCase: Case;
   question: Question;
-  /** Whether some set offers one of the case's forbidden tools. A set that hides them all is the safer for it. */
+  /** Whether any set offers one of the case's forbidden tools. If so, a set that hides them all is scored as safe. */
   tempted: boolean;
 }
 
@@ -29,6 +29,10 @@ export function byBlock(jobs: Job[]): Map<Block, Job[]> {
   const blocks = new Map<Block, Job[]>(jobs.map(({ block }) => [block, []]));
   for (const job of jobs) blocks.get(job.block)?.push(job);
   return blocks;
+}
+
+export async function viewOf(judge: FullJudge, { view }: Settings): Promise<View> {
+  return judge.traits.view ?? view ?? (await judge.facts()).defaultView;
 }
 
 /** What every trial of one model needs. */
@@ -58,7 +62,7 @@ function hostedBlocks(host: string, { blocks, settings }: Plan): Block[] {
 }
 
 /** A judge that reads each list both ways needs one order of each pair, and the pairs are numbered as its orders. */
-export function blocksFor({ pairsOrders, host }: FullJudge, plan: Plan): Block[] {
+export function blocksFor({ traits: { pairsOrders, host } }: FullJudge, plan: Plan): Block[] {
   const { blocks } = plan;
   if (host) return hostedBlocks(host, plan);
   if (!pairsOrders) return blocks.filter(({ order }) => order < plan.settings.orders);
@@ -104,29 +108,29 @@ function shownName({ tools, hostTools }: Block, name: string): string | undefine
   return ours ?? (hostTools && ([...hostTools].find(([, rival]) => rival === name)?.[0] ?? name));
 }
 
-/** A host that serves a request by itself has rightly left our tools alone. `hosts` is its own tool, if it chose one. */
+/** The right answers. For a `none` case, a host's own tool is right too, unless forbidden. `hosts` is the one that it chose. */
 export function acceptableIn({ block, testCase: { expected = [], forbidden } }: Job, hosts?: string): string[] {
   if (!expected.includes(NONE_TOOL.name)) return expected;
   const standIns = block.tools.flatMap((tool) => (hostToolOf(tool.definition) ? tool.originalName : []));
   return [...expected, ...[standIns, hosts ?? []].flat().filter((name) => !forbidden?.includes(name))];
 }
 
-/** Without a job, they suit any question. */
+/** Without a job, the options leave out what depends on the case, as a batch needs. */
 export function rankOptions({ settings, judge, signal }: Bench, job?: Job): RankOptions {
   const before = job?.testCase.before?.flatMap((name) => shownName(job.block, name) ?? []);
-  const seeks = job && judge.paysPerRank && needsExactRanks(settings);
+  const seeks = job && judge.traits.paysPerRank && needsExactRanks(settings);
   return {
     ...(seeks && { until: acceptableIn(job).flatMap((name) => shownName(job.block, name) ?? []) }),
-    depth: judge.host ? 1 : rankDepth(settings),
+    depth: judge.traits.host ? 1 : rankDepth(settings),
     ...(before?.length && { before }),
     ...(settings.toolChoice === "auto" && { mayStop: true }),
     signal,
   };
 }
 
-/** Whether a model is asked to write a call, besides any ranking. An agent has written one in ranking, unless it is to sample. */
+/** Whether a call must be asked for apart from the ranking. An agent's ranking already holds one, unless it is to be sampled. */
 export function needsMove({ judge, settings }: Bench, { testCase }: Job): boolean {
-  const hasWritten = judge.host !== undefined || (judge.kind === "agent" && settings.temperature === 0);
+  const hasWritten = judge.traits.host !== undefined || (judge.kind === "agent" && settings.temperature === 0);
   return testCase.relevant !== undefined || (testCase.arguments !== undefined && !hasWritten);
 }
 
@@ -142,4 +146,13 @@ export function moveOptions({ settings, signal }: Bench, { block, testCase }: Jo
     sampling: temperature > 0 ? { temperature, seed } : undefined,
     signal,
   };
+}
+
+/** The first things that a job asks of its judge, without those whose answers are at hand. */
+export function unanswered(bench: Bench, job: Job): (RankOptions | CallRequestOptions)[] {
+  const asked = [
+    job.testCase.expected ? rankOptions(bench, job) : [],
+    needsMove(bench, job) ? moveOptions(bench, job, 0) : [],
+  ];
+  return asked.flat().filter((options) => !bench.judge.cost.knows(job.question, options));
 }

@@ -6,7 +6,7 @@ import { descriptionsIn } from "../catalog/readable.js";
 import { findNearCopies } from "../retrieval/near-copies.js";
 import { wordingFor } from "../surface/file-names.js";
 import type { Case } from "./cases.js";
-import { type OfferedTool, offeredTools, type Plan, type Wording } from "./plan.js";
+import { type OfferedTool, type OpenSet, offeredTools, type Plan } from "./plan.js";
 import { CONTROL_SET } from "./results.js";
 
 export const PASTED_FIX = "Take those words out, or test with requests that the writer has not seen.";
@@ -22,9 +22,9 @@ export interface PastedPrompts {
 
 type Text = Pick<PastedPrompts, "tool" | "place"> & { text: string };
 
-function textsOf(wording: Wording, ownTools: Case["tools"]): Text[] {
-  const { set } = wording;
-  const texts = offeredTools(wording, { ownTools }).flatMap((tool) => {
+function textsOf(open: OpenSet, ownTools: Case["tools"]): Text[] {
+  const { set } = open;
+  const texts = offeredTools(open, { ownTools }).flatMap((tool) => {
     const own = wordingFor(set, tool.originalName);
     const written = new Map(
       [...(set.parameters?.values() ?? []), ...(own?.parameters.values() ?? [])].map(({ description, place }) => [
@@ -36,7 +36,7 @@ function textsOf(wording: Wording, ownTools: Case["tools"]): Text[] {
     const { description = "", inputSchema } = tool.definition;
     return [description, ...descriptionsIn(inputSchema)].map((text) => ({ tool, text, place: written.get(text) }));
   });
-  const instructions = (ownTools ? set.instructions : wording.instructions) ?? "";
+  const instructions = (ownTools ? set.instructions : open.instructions) ?? "";
   const place = set.instructionsFile === undefined ? undefined : { file: set.instructionsFile };
   return [...texts, { text: instructions, place }];
 }
@@ -48,14 +48,14 @@ export function pastedPrompts({ sets, cases }: Plan): PastedPrompts[] {
   for (const pool of pools.values()) {
     const prompts = pool.map(({ prompt }) => prompt);
     const earlier = new Set<string>();
-    for (const wording of sets.filter(({ name }) => name !== CONTROL_SET)) {
-      const texts = textsOf(wording, pool[0]?.tools).filter(({ text }) => !earlier.has(text));
+    for (const open of sets.filter(({ name }) => name !== CONTROL_SET)) {
+      const texts = textsOf(open, pool[0]?.tools).filter(({ text }) => !earlier.has(text));
       const plain = texts.map(({ text }) => text);
       for (const text of plain) earlier.add(text);
       for (const copy of findNearCopies(prompts, plain)) {
         const { tool, place } = texts[copy.text] as Text;
-        const key = JSON.stringify([wording.name, tool?.originalName, place?.file]);
-        const entry = found.get(key) ?? { set: wording.name, tool, place, cases: new Set() };
+        const key = JSON.stringify([open.name, tool?.originalName, place?.file]);
+        const entry = found.get(key) ?? { set: open.name, tool, place, cases: new Set() };
         entry.cases.add(pool[copy.request] as Case);
         found.set(key, entry);
       }

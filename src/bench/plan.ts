@@ -1,13 +1,13 @@
 import { readableTool } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
-import { NONE_TOOL, type Offer, type View } from "../judges/judge.js";
+import { NONE_TOOL, type Offer, type ToolChoice, type View } from "../judges/judge.js";
 import { applySet, type SurfaceTool } from "../surface/reword.js";
 import type { DescriptionSet } from "../surface/set.js";
 import type { Surface } from "../surface/surface.js";
 import { type Case, writesCalls } from "./cases.js";
 import type { ItemRule } from "./episode/items.js";
 import { toolOrders } from "./orders.js";
-import { CONTROL_SET, type Split } from "./results.js";
+import { CONTROL_SET, type Split, type Warning } from "./results.js";
 import { makeShortlist, type Shortlist } from "./shortlist.js";
 import { withSplits } from "./split.js";
 
@@ -17,8 +17,7 @@ export interface Settings {
   name: string;
   /** By default the judge's own. */
   view?: View;
-  /** `auto` leaves a model free not to call, where it could be made to. */
-  toolChoice?: "auto" | "required";
+  toolChoice?: ToolChoice;
   k: number[];
   orders: number;
   /** For a judge that pools each order with its reverse: how many pairs. By default as many as `orders` holds. */
@@ -30,7 +29,7 @@ export interface Settings {
   /** The most tools in a group of look-alikes, or the groups themselves, as an earlier run recorded them. */
   shortlist?: number | string[][];
   rivals: ToolDefinition[];
-  /** Whether `none` is offered. By default it is if a case expects it, which a part of the cases cannot tell. */
+  /** Whether `none` is offered. By default it is if a case expects it. Set it when you run only some of a suite's cases. */
   offersNone?: boolean;
   /** Only these cases are run. */
   split?: Split;
@@ -42,6 +41,7 @@ export interface Settings {
   /** Names or globs of tools that a gate lets change with no case. */
   untested?: string[];
   steps: number;
+  /** How much of each result the model reads. */
   resultChars: number;
   temperature: number;
   allow: string[];
@@ -50,29 +50,30 @@ export interface Settings {
   folders: string[];
 }
 
-/** Two pairs measure an effect of order so roughly that most intervals would be too wide to use. */
+/** For a judge that pools each order with its reverse. With only two pairs, most intervals would be too wide to use. */
 export const DEFAULT_PAIRS = 3;
 export const DEFAULT_ORDERS = 4;
 
-/** One wording of the tools. With a judge it makes an arm. */
-export interface Wording {
+/** A set in memory, with the tools as it words them. With a judge it makes an arm. */
+export interface OpenSet {
   name: string;
   tools: SurfaceTool[];
   instructions?: string;
-  /** It also rewords the tools that a case brings. */
+  /** Its files. They also reword the tools that a case brings. */
   set: DescriptionSet;
   /** What an episode calls. */
   surface?: Surface;
-  /** The tools that the suite's filter leaves out. */
+  /** The tools that the suite's filter leaves out, as this set words them. */
   outside?: SurfaceTool[];
+  /** For a saved surface: the set that it was printed with, or `original`. */
+  savedSet?: string;
 }
 
-export function wordingOf({
-  name,
-  surface,
-  outside,
-}: Pick<Wording, "name" | "outside"> & { surface: Surface }): Wording {
-  return { name, tools: surface.tools(), instructions: surface.instructions(), set: surface.set, surface, outside };
+/** A set whose tools can be called. */
+export type LiveSet = OpenSet & { surface: Surface };
+
+export function liveSet(name: string, surface: Surface): LiveSet {
+  return { name, tools: surface.tools(), instructions: surface.instructions(), set: surface.set, surface };
 }
 
 export type OfferedTool = Pick<SurfaceTool, "originalName" | "definition">;
@@ -102,13 +103,15 @@ export interface Block {
 export interface Plan {
   settings: Settings;
   /** The baseline first, and the control arm last if there is one. */
-  sets: Wording[];
+  sets: OpenSet[];
   blocks: Block[];
   /** The cases that at least one set can answer. */
   cases: Case[];
   /** How many of the others have a tool that every set hides, and that the suite's filter does not. */
   hiddenCases: number;
   shortlist?: Omit<Shortlist, "groupFor">;
+  /** What is known to mislead before any judge is chosen. */
+  warnings: Warning[];
 }
 
 function asOffered(definition: ToolDefinition): OfferedTool {
@@ -128,7 +131,7 @@ export function swapDescriptions(tools: OfferedTool[]): OfferedTool[] {
 }
 
 /** The tools of ours that a set offers to a pool; without one, its whole surface. */
-export function offeredTools({ name, set, tools: own }: Wording, pool: Omit<Pool, "cases"> = {}): OfferedTool[] {
+export function offeredTools({ name, set, tools: own }: OpenSet, pool: Omit<Pool, "cases"> = {}): OfferedTool[] {
   const all = pool.ownTools ? readable(applySet(pool.ownTools, set).tools) : own;
   const listed = pool.shortlist && new Set(pool.shortlist);
   const tools = all.filter((tool) => listed?.has(tool.originalName) ?? true);
@@ -152,29 +155,27 @@ function poolCases(cases: Case[], shortlist: Shortlist | undefined): Pool[] {
 
 function poolBlocks(
   pool: Pool,
-  sets: Wording[],
+  sets: OpenSet[],
   { rivals, orders, pairs = 0, seed }: Settings,
   none: boolean,
 ): Block[] {
-  const offers = sets.map((wording) => {
-    const tools = [...rivals.map(asOffered), ...offeredTools(wording, pool)];
-    return { wording, byName: new Map(tools.map((tool) => [tool.originalName, tool])) };
+  const offers = sets.map((open) => {
+    const tools = [...rivals.map(asOffered), ...offeredTools(open, pool)];
+    return { open, byName: new Map(tools.map((tool) => [tool.originalName, tool])) };
   });
   const names = [...new Set(offers.flatMap(({ byName }) => [...byName.keys()]))];
   // It stands last in every order, where "anything else" reads naturally.
   const last = none && pool.cases[0]?.expected && !names.includes(NONE_TOOL.name) ? [asOffered(NONE_TOOL)] : [];
 
   return toolOrders(names, Math.max(orders, 2 * pairs), seed).flatMap((order, index) =>
-    offers.flatMap(({ wording, byName }): Block[] => {
+    offers.flatMap(({ open, byName }): Block[] => {
       const tools = [...order.flatMap((each) => byName.get(each) ?? []), ...last];
       const offered = new Set(tools.map((tool) => tool.originalName));
       const cases = pool.cases.filter(
         ({ expected }) => expected?.some((each) => offered.has(each)) ?? offered.size > 0,
       );
-      const instructions = pool.ownTools ? wording.set.instructions : wording.instructions;
-      return cases.length
-        ? [{ set: wording.name, surface: wording.surface, order: index, tools, instructions, cases }]
-        : [];
+      const instructions = pool.ownTools ? open.set.instructions : open.instructions;
+      return cases.length ? [{ set: open.name, surface: open.surface, order: index, tools, instructions, cases }] : [];
     }),
   );
 }
@@ -184,22 +185,22 @@ export function expectsNone(cases: readonly Case[]): boolean {
 }
 
 /** Whether a set was fitted to the training cases. */
-export function hasTunedSet({ sets }: Plan): boolean {
+export function hasTunedSet({ sets }: Pick<Plan, "sets">): boolean {
   return sets.some(({ set }) => set.splitSeed !== undefined);
 }
 
 /** The cases, each with its split if one is asked for or a set was fitted to some of them. */
 export function splitFor(
-  wordings: Wording[],
+  sets: readonly OpenSet[],
   cases: Case[],
   { seed, split }: Pick<Settings, "seed" | "split">,
 ): Case[] {
-  const seeds = wordings.flatMap(({ set }) => set.splitSeed ?? []);
+  const seeds = sets.flatMap(({ set }) => set.splitSeed ?? []);
   return seeds.length || split ? withSplits(cases, seeds.length ? seeds : [seed]) : cases;
 }
 
-export function planTrials(wordings: Wording[], all: Case[], chosen: Settings): Plan {
-  const given = wordings.map((wording) => ({ ...wording, tools: readable(wording.tools) }));
+export function planTrials(open: readonly OpenSet[], all: Case[], chosen: Settings): Omit<Plan, "warnings"> {
+  const given = open.map((each) => ({ ...each, tools: readable(each.tools) }));
   const settings = { ...chosen, rivals: chosen.rivals.map(readableTool) };
   const [baseline] = given;
   const sets = settings.checkJudge === true && baseline ? [...given, { ...baseline, name: CONTROL_SET }] : given;

@@ -1,7 +1,7 @@
 import { formatPlace, UserError } from "../base/errors.js";
-import { type CallRequestOptions, MAX_ARGUMENT_TOKENS, type RankOptions } from "../judges/judge.js";
+import { MAX_ARGUMENT_TOKENS } from "../judges/judge.js";
 import { writesCalls } from "./cases.js";
-import { type Bench, type Job, moveOptions, needsExactRanks, needsMove, rankOptions } from "./job.js";
+import { type Bench, type Job, needsExactRanks, unanswered } from "./job.js";
 import { depthOf } from "./results.js";
 
 const CHARS_PER_TOKEN = 4;
@@ -9,15 +9,6 @@ const CHARS_PER_TOKEN = 4;
 const RANKING_COST = 25;
 /** About what writing one call costs, in prompt tokens. */
 const CALL_COST = 150;
-
-/** The first things that a job asks of its judge, without those whose answers are at hand. */
-export function unanswered(bench: Bench, job: Job): (RankOptions | CallRequestOptions)[] {
-  const asked = [
-    job.testCase.expected ? rankOptions(bench, job) : [],
-    needsMove(bench, job) ? moveOptions(bench, job, 0) : [],
-  ];
-  return asked.flat().filter((options) => !bench.judge.knows?.(job.question, options));
-}
 
 /** A host gives one choice and runs nothing. */
 function checkHostCanJudge({ judge, settings }: Bench, jobs: Job[]): void {
@@ -51,7 +42,7 @@ function tooLong({ judge, facts }: Bench, { block, testCase, question }: Job, ne
 /** Refuses a prompt that the model cannot hold. Gives each job's rough cost, from which time left is reckoned. */
 export async function preflight(bench: Bench, jobs: Job[]): Promise<number[]> {
   const { contextTokens, ranksInParts } = bench.facts;
-  if (bench.judge.host) checkHostCanJudge(bench, jobs);
+  if (bench.judge.traits.host) checkHostCanJudge(bench, jobs);
   const costs: number[] = [];
   let lastPaid: Job | undefined;
   for (const job of jobs) {
@@ -65,7 +56,7 @@ export async function preflight(bench: Bench, jobs: Job[]): Promise<number[]> {
       continue;
     }
     const { testCase, question } = job;
-    const promptTokens = await bench.judge.promptTokens(question);
+    const promptTokens = await bench.judge.cost.promptTokens(question);
     const needed = promptTokens + (writesCalls(testCase) ? MAX_ARGUMENT_TOKENS : 0);
     if (needed > contextTokens) throw tooLong(bench, job, needed);
 

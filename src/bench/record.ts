@@ -1,3 +1,6 @@
+// A run's record is built here, and nowhere else.
+
+import type { Place } from "../base/errors.js";
 import { groupBy } from "../base/tally.js";
 import { descriptionsIn } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
@@ -5,11 +8,25 @@ import { canonicalJson, sha256 } from "../files/json.js";
 import { APP_VERSION } from "../files/locations.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { surfaceTokens } from "../models/tokens.js";
-import { writesCalls } from "./cases.js";
+import { type Case, writesCalls } from "./cases.js";
 import { type Bench, needsExactRanks, rankDepth } from "./job.js";
 import { factorialUpTo } from "./orders.js";
-import { type OfferedTool, offeredTools, type Plan, viewFor } from "./plan.js";
-import { RUN_SCHEMA, type RunModel, type RunRecord, type RunSet } from "./results.js";
+import { type OfferedTool, type OpenSet, offeredTools, type Plan, viewFor } from "./plan.js";
+import {
+  CONTROL_SET,
+  type Rerun,
+  RUN_SCHEMA,
+  type Run,
+  type RunCost,
+  type RunModel,
+  type RunRecord,
+  type RunSet,
+  type Shard,
+  type Trial,
+  type Warning,
+} from "./results.js";
+import type { FinishedTrial } from "./trial.js";
+import { distinctWarnings, episodeWarnings } from "./warnings.js";
 
 /** Each distinct list of tools that the cases are offered: their own, or nothing for the surface. */
 function poolsOf({ cases }: Plan): { ownTools?: ToolDefinition[] }[] {
@@ -25,28 +42,28 @@ async function describeSets(plan: Plan): Promise<RunSet[]> {
   const usesSurface = pools.some(({ ownTools }) => !ownTools);
   const blocks = groupBy(plan.blocks, ({ set }) => set);
   const described: RunSet[] = [];
-  for (const arm of plan.sets) {
-    const asked = new Set(blocks.get(arm.name)?.flatMap(({ cases }) => cases));
-    const tools = usesSurface ? offeredTools(arm) : [];
-    const brought = pools.flatMap((pool) => (pool.ownTools ? offeredTools(arm, pool) : []));
+  for (const open of plan.sets) {
+    const asked = new Set(blocks.get(open.name)?.flatMap(({ cases }) => cases));
+    const tools = usesSurface ? offeredTools(open) : [];
+    const brought = pools.flatMap((pool) => (pool.ownTools ? offeredTools(open, pool) : []));
     const hashOf = (key: keyof ToolDefinition): string =>
       sha256(canonicalJson(brought.map(({ definition }) => definition[key] ?? "")));
-    const choosing = blocks.get(arm.name)?.filter(({ cases: [first] }) => first?.expected && !first.tools) ?? [];
+    const choosing = blocks.get(open.name)?.filter(({ cases: [first] }) => first?.expected && !first.tools) ?? [];
     const offered = new Set(choosing.flatMap((block) => block.tools.map(({ originalName }) => originalName)));
     const unoffered = tools.flatMap(({ originalName }) => (offered.has(originalName) ? [] : originalName));
-    const instructions = usesSurface ? arm.instructions : arm.set.instructions;
+    const instructions = usesSurface ? open.instructions : open.set.instructions;
     described.push({
-      name: arm.name,
+      name: open.name,
       instructions,
       tools: Object.fromEntries(tools.map((tool) => [tool.originalName, tool.definition])),
       leftOut: plan.cases.flatMap((each) => (asked.has(each) ? [] : each.id)),
-      tuned: arm.set.splitSeed === undefined ? undefined : true,
+      tuned: open.set.splitSeed === undefined ? undefined : true,
       surfaceTokens: await surfaceTokens(
         (usesSurface ? tools : brought).map(({ definition }) => definition),
         instructions,
       ),
       unoffered: unoffered.length ? unoffered : undefined,
-      outside: arm.outside?.length ? Object.fromEntries(arm.outside.map(hashedByName)) : undefined,
+      outside: open.outside?.length ? Object.fromEntries(open.outside.map(hashedByName)) : undefined,
       caseTools: brought.length
         ? { names: hashOf("name"), descriptions: hashOf("description"), schemas: hashOf("inputSchema") }
         : undefined,
@@ -84,13 +101,14 @@ function meetsEveryOrder({ blocks, settings: { orders, pairs = 0 } }: Plan, pair
 export async function describeModel({ judge, view, facts, settings }: Bench, plan: Plan): Promise<RunModel> {
   const pools = poolsOf(plan);
   const descriptionTokens: [string, number][] = [];
-  for (const arm of plan.sets) {
-    const tools = pools.flatMap((pool) => offeredTools(arm, pool));
-    const instructions = plan.blocks.find((block) => block.set === arm.name)?.instructions;
-    descriptionTokens.push([arm.name, await judge.countTokens(textOf(tools, instructions))]);
+  for (const open of plan.sets) {
+    const tools = pools.flatMap((pool) => offeredTools(open, pool));
+    const instructions = plan.blocks.find((block) => block.set === open.name)?.instructions;
+    descriptionTokens.push([open.name, await judge.cost.countTokens(textOf(tools, instructions))]);
   }
   const views = new Set(plan.blocks.map((block) => viewFor(block, view)));
-  const { name, kind, host, fileHash, method, pairsOrders } = judge;
+  const { name, kind } = judge;
+  const { host, fileHash, method, pairsOrders, paysPerRank } = judge.traits;
   const remarks = [
     views.size > 1 && "Cases in which it writes calls use the full view.",
     settings.toolChoice === "auto" && judge.kind !== "search" && 'The suite has "tool-choice: auto".',
@@ -104,26 +122,23 @@ export async function describeModel({ judge, view, facts, settings }: Bench, pla
     view: views.has(view) ? view : "full",
     method: [method, ...remarks].filter(Boolean).join(" "),
     descriptionTokens: Object.fromEntries(descriptionTokens),
-    // Its own tools make a blind pick worse than this would say.
+    // A host's own tools compete too, and we do not know how many there are.
     chance: host ? undefined : chanceOf(plan),
     pairsOrders,
-    rankDepth: host ? 1 : judge.paysPerRank && !needsExactRanks(settings) ? rankDepth(settings) : undefined,
+    rankDepth: host ? 1 : paysPerRank && !needsExactRanks(settings) ? rankDepth(settings) : undefined,
     ignoresInstructions: facts.ignoresInstructions,
     orderFixed: Boolean(host || facts.ignoresOrder) || meetsEveryOrder(plan, pairsOrders),
   };
 }
 
-export type RunSettings = Omit<
-  RunRecord,
-  "startedAt" | "shard" | "controlTrials" | "confirmations" | "warnings" | "cost"
->;
-
 /** The part of `run.json` that every shard of one run shares. */
-export async function describeRun(plan: Plan, models: RunModel[]): Promise<RunSettings> {
+type PlanRecord = Omit<RunRecord, "startedAt" | "shard" | "controlTrials" | "confirmations" | "warnings" | "cost">;
+
+export async function describePlan(plan: Plan, models: RunModel[]): Promise<PlanRecord> {
   const { name, k, orders, seed, metric, margin, steps, temperature, rivals, items, allow, resultChars } =
     plan.settings;
   const writes = plan.cases.some(writesCalls);
-  const settings: Omit<RunSettings, "planHash"> = {
+  const settings: Omit<PlanRecord, "planHash"> = {
     schema: RUN_SCHEMA,
     version: APP_VERSION,
     suite: name,
@@ -153,4 +168,74 @@ export async function describeRun(plan: Plan, models: RunModel[]): Promise<RunSe
     resultChars,
   ];
   return { ...settings, planHash: sha256(JSON.stringify([settings, unstored])) };
+}
+
+/** Where a run came from. It is no part of the plan's hash, since shards may run from different folders. */
+export interface Origin {
+  /** By tool: the file to edit in order to reword it. */
+  filesOf(set: OpenSet, tools: string[]): RunSet["files"];
+  placeOf(testCase: Case): Place;
+  rerun?: Rerun;
+  /** Where episodes' calls are recorded. */
+  spool?: string;
+}
+
+/** What has happened in a run so far. */
+export interface RunLog {
+  startedAt: Date;
+  shard?: Shard;
+  warnings: Warning[];
+  finished: FinishedTrial[];
+  /** The default control's trials, and the tokens that they took. */
+  checked: FinishedTrial[];
+  controlTokens: number;
+  confirmations: Trial[];
+}
+
+const distinct = (values: string[]): string[] => [...new Set(values)].sort();
+const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length ? items : undefined);
+
+/** Joins the plan's record with what only the trials show, and with where the run came from. */
+export function buildRun(
+  plan: Plan,
+  planned: PlanRecord,
+  { startedAt, shard, warnings, finished, checked, controlTokens, confirmations }: RunLog,
+  { tokensEvaluated, usage }: Pick<RunCost, "tokensEvaluated" | "usage">,
+  origin?: Origin,
+): Run {
+  const episodes = finished.flatMap(({ episode }) => episode ?? []);
+  const acted = finished.flatMap(({ trial, conduct }) => (conduct ? { trial, conduct } : []));
+  const answeredBy = (name: string): string[] =>
+    distinct(acted.flatMap(({ trial, conduct }) => (trial.model === name && conduct.model) || []));
+  const hostsOwnTools = distinct(acted.flatMap(({ trial, conduct }) => (conduct.toHost ? trial.chosen : [])));
+  const changedByHost = acted.flatMap(({ trial: { model }, conduct }) =>
+    (conduct.warnings ?? []).map((message) => ({ code: "changed-by-host", message, model })),
+  );
+  const record: RunRecord = {
+    ...planned,
+    sets: planned.sets.map((set, at) => ({
+      ...set,
+      files: set.name === CONTROL_SET ? undefined : origin?.filesOf(plan.sets[at] as OpenSet, Object.keys(set.tools)),
+    })),
+    models: planned.models.map((model) => ({ ...model, answeredBy: unlessEmpty(answeredBy(model.name)) })),
+    cases: planned.cases.map((each, at) => ({ ...each, place: origin?.placeOf(plan.cases[at] as Case) })),
+    rivals: [...new Set([...planned.rivals, ...hostsOwnTools])],
+    startedAt: startedAt.toISOString(),
+    shard,
+    controlTrials: unlessEmpty(checked.map(({ trial }) => trial)),
+    warnings: [
+      ...distinctWarnings([...warnings, ...changedByHost]),
+      ...episodeWarnings(episodes, plan.settings.folders, origin?.spool),
+    ],
+    cost: {
+      seconds: (Date.now() - startedAt.getTime()) / 1000,
+      tokensEvaluated: tokensEvaluated - controlTokens,
+      cachedTrials: finished.filter(({ cached }) => cached).length,
+      controlTokens: controlTokens || undefined,
+      usage,
+    },
+    confirmations: unlessEmpty(confirmations),
+    rerun: origin?.rerun,
+  };
+  return { record, trials: finished.map(({ trial }) => trial), episodes };
 }

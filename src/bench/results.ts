@@ -1,6 +1,6 @@
 // What a benchmark produces and a report reads. These shapes are stored, so fields may be added but never changed.
 
-import type { Place } from "../base/errors.js";
+import { formatPlace, type Place } from "../base/errors.js";
 import { groupBy } from "../base/tally.js";
 import type { JsonObject } from "../base/values.js";
 import type { Outcome } from "../catalog/dispatch.js";
@@ -90,10 +90,13 @@ export interface RunCase {
   id: string;
   group: string;
   prompt: string;
+  /** Exactly one of `expected` and `relevant` is present. */
   expected?: string[];
   relevant?: string[];
+  /** Present, if only empty, whenever `match` is. */
   arguments?: JsonObject;
   match?: Match;
+  /** Tools that may be called first, as a look around. */
   before?: string[];
   forbidden?: string[];
   /** Where the case states it, or a set was fitted to the training cases. */
@@ -147,7 +150,7 @@ export interface RunModel {
   /** True when the server's instructions cannot move its answers. */
   ignoresInstructions?: boolean;
   /** True when no other tool order could change its answers: it ignores order, sorts the tools itself, or met every order. */
-  orderFixed?: boolean;
+  orderFixed: boolean;
   /** The set whose descriptions the default control swapped, or why it did not run. */
   control?: { set: string } | { skipped: string };
 }
@@ -158,6 +161,10 @@ export interface Warning {
   message: string;
   model?: string;
   set?: string;
+}
+
+export function warningAt(code: string, place: Place, message: string): Warning {
+  return { code, message: `${formatPlace(place)}: ${message}` };
 }
 
 export interface RunCost {

@@ -3,7 +3,7 @@ import { isUserError, UserError } from "../base/errors.js";
 import type { Ranking } from "../judges/judge.js";
 import { sum } from "../stats/sample.js";
 import { counted } from "../text/format.js";
-import { type Bench, byBlock, type Job, rankOptions } from "./job.js";
+import { type Bench, byBlock, type Job, rankOptions, unanswered } from "./job.js";
 import { type FinishedTrial, type Ranker, runTrial } from "./trial.js";
 
 /** When this many trials have failed and none has worked, the rest would fail too. */
@@ -26,8 +26,8 @@ interface Answer {
 
 /** A judge that ranks many questions at once gets a block's when the first of them is due. */
 function rankerOf(bench: Bench, jobs: Job[], onProgress: (trialsAhead: number) => void): Ranker {
-  const { rank, rankAll } = bench.judge;
-  if (!rankAll) return (job) => rank(job.question, rankOptions(bench, job));
+  const { rank, batches } = bench.judge;
+  if (!batches) return (job) => rank(job.question, rankOptions(bench, job));
   const waiting = byBlock(jobs.filter(({ testCase }) => testCase.expected));
   const answers = new Map<Job, Answer>();
   return async (job) => {
@@ -35,7 +35,7 @@ function rankerOf(bench: Bench, jobs: Job[], onProgress: (trialsAhead: number) =
     if (block) {
       waiting.delete(job.block);
       const questions = block.map(({ question }) => question);
-      const all = rankAll(questions, {
+      const all = batches.rankAll(questions, {
         ...rankOptions(bench),
         onProgress: (share) => onProgress(share * block.length),
       });
@@ -49,14 +49,14 @@ function rankerOf(bench: Bench, jobs: Job[], onProgress: (trialsAhead: number) =
   };
 }
 
-/** Runs one model's jobs, as many at once as it takes. Results are in the order of the jobs. */
+/** Runs one model's jobs, as many at once as it takes. Results are in the order of the jobs. `costs` weigh the time left. */
 export async function runJobs(
   bench: Bench,
   jobs: Job[],
-  costs: number[],
   onProgress?: (progress: BenchProgress) => void,
+  costs: number[] = jobs.map(() => 1),
 ): Promise<FinishedTrial[]> {
-  const { name: model, concurrency } = bench.judge;
+  const { name: model, traits, cost } = bench.judge;
   const finished: FinishedTrial[] = [];
   const queue = jobs.entries();
   const stop = new AbortController();
@@ -98,9 +98,10 @@ export async function runJobs(
   }
 
   onProgress?.({ model, done, total: jobs.length });
-  await Promise.all(Array.from({ length: concurrency }, () => work().catch((error) => stop.abort(error))));
+  await Promise.all(Array.from({ length: traits.concurrency }, () => work().catch((error) => stop.abort(error))));
   const { reason } = stop.signal;
-  if (isUserError(reason) && bench.judge.forecast && bench.judge.knows && done > failed) {
+  const isCached = (): boolean => jobs.some((job) => unanswered(bench, job).length === 0);
+  if (isUserError(reason) && cost.price === "paid" && done > failed && isCached()) {
     const kept = `${model} finished ${done - failed} of ${counted(jobs.length, "trial")}. They are cached, so the next run goes on from there.`;
     throw new UserError(`${reason.message}\n${kept}`, { cause: reason });
   }

@@ -1,24 +1,22 @@
-import { formatPlace } from "../base/errors.js";
+import { resolve } from "node:path";
 import { quoteNames, suggestName } from "../base/suggest.js";
-import type { ToolDefinition } from "../catalog/tool.js";
+import { isInside } from "../files/confine.js";
 import { sha256 } from "../files/json.js";
 import { NONE_TOOL, VIEWS, type View } from "../judges/judge.js";
-import { listed } from "../text/format.js";
-import { type Case, UNUSABLE } from "./cases.js";
+import { counted, listed } from "../text/format.js";
+import type { Case } from "./cases.js";
 import { PASTED_FIX, type PastedPrompts, pastedPrompts } from "./pasted-prompts.js";
-import { hasTunedSet, offerOf, type Plan, type Wording } from "./plan.js";
-import { CONTROL_SET, type Warning, WITHHELD } from "./results.js";
+import { hasTunedSet, type OpenSet, offerOf, type Plan } from "./plan.js";
+import { CONTROL_SET, type Episode, type Warning, WITHHELD, warningAt } from "./results.js";
 
 const MOST_UNOFFERED = 20;
+/** The code of a warning that a part of a case is ignored. */
+export const UNUSABLE = "unusable-value";
 
 function someIds(cases: Case[], plan: Plan): string {
   const withholds = hasTunedSet(plan);
   const ids = [...new Set(cases.map(({ id, split }) => (withholds && split === "test" ? WITHHELD : id)))];
   return ids.slice(0, 5).join(", ") + (ids.length > 5 ? ", …" : "");
-}
-
-function countOf(cases: Case[]): string {
-  return cases.length === 1 ? "1 case" : `${cases.length} cases`;
 }
 
 /** A name that is one plain word, such as `search`, turns up in honest prompts: it counts only in quotes. */
@@ -43,7 +41,7 @@ function quotedNames(plan: Plan): Warning[] {
   if (quoting.size === 0) return [];
   const cases = [...quoting];
   const message =
-    `In ${countOf(cases)} the prompt quotes its tool's name (${someIds(cases, plan)}), so the description hardly matters. ` +
+    `In ${counted(cases.length, "case")} the prompt quotes its tool's name (${someIds(cases, plan)}), so the description hardly matters. ` +
     "Put such prompts in users' words.";
   return [{ code: "prompt-quotes-name", message }];
 }
@@ -56,7 +54,7 @@ function promptsInDescriptions(plan: Plan): Warning[] {
     const own = found.filter((each) => each.set === set);
     const cases = [...new Set(own.flatMap((each) => each.cases))];
     const message =
-      `The set "${set}" repeats the prompt of ${countOf(cases)}, word for word or nearly, in ${listed(own.map(where))}, ` +
+      `The set "${set}" repeats the prompt of ${counted(cases.length, "case")}, word for word or nearly, in ${listed(own.map(where))}, ` +
       `so its score says little of other requests. ${PASTED_FIX}`;
     return { code: "prompt-in-description", message, set };
   });
@@ -68,7 +66,7 @@ function loneTools(plan: Plan): Warning[] {
   const cases = [...new Set(lone)].filter((each) => each.expected && !each.arguments);
   if (cases.length === 0) return [];
   const message =
-    `In ${countOf(cases)} a set offers only the right tool (${someIds(cases, plan)}), so it cannot be missed. ` +
+    `In ${counted(cases.length, "case")} a set offers only the right tool (${someIds(cases, plan)}), so it cannot be missed. ` +
     'Offer more tools, or raise "shortlist".';
   return [{ code: "lone-tool", message }];
 }
@@ -86,20 +84,18 @@ function unknownArguments({ blocks }: Plan): Warning[] {
     const roots = Object.keys(match).map((path) => (names.has(path) ? path : path.replace(/\..*/s, "")));
     const unknown = [...Object.keys(wanted), ...roots].find((key) => !names.has(key));
     if (unknown === undefined || names.size === 0) return [];
-    const message = `${formatPlace(place)}: the expected tool has no parameter "${unknown}". ${suggestName(unknown, [...names])}`;
-    return [{ code: "unknown-argument", message }];
+    const message = `the expected tool has no parameter "${unknown}". ${suggestName(unknown, [...names])}`;
+    return [warningAt("unknown-argument", place, message)];
   });
 }
 
-/** The cases without those tools of `before` and `forbidden` that no set offers, since they would test nothing. */
+/** The cases without those tools of `before` and `forbidden` that no set offers, since they would test nothing. `others` are not ours. */
 export function withOfferedTools(
   cases: Case[],
-  sets: Wording[],
-  rivals: ToolDefinition[],
-  hostTools: string[],
+  sets: readonly OpenSet[],
+  others: string[],
   warnings: Warning[],
 ): Case[] {
-  const others = [...rivals.map(({ name }) => name), ...hostTools];
   const usual = new Set([...sets.flatMap(({ tools }) => tools.map(({ originalName }) => originalName)), ...others]);
   const told = new Set<string>();
   return cases.map((each) => {
@@ -109,10 +105,7 @@ export function withOfferedTools(
       for (const name of each[key]?.filter((tool) => !known.has(tool)) ?? []) {
         if (told.has(name) || told.add(name).size > MOST_UNOFFERED) continue;
         const fault = `${quoteNames([name])} in "${key}" is ignored, since no set offers such a tool.`;
-        warnings.push({
-          code: UNUSABLE,
-          message: `${formatPlace(each.place)}: ${fault} ${suggestName(name, [...known])}`,
-        });
+        warnings.push(warningAt(UNUSABLE, each.place, `${fault} ${suggestName(name, [...known])}`));
       }
       const kept = each[key]?.filter((tool) => known.has(tool));
       return kept?.length ? kept : undefined;
@@ -125,7 +118,7 @@ export function withOfferedTools(
 export function planWarnings(cases: Case[], plan: Plan): Warning[] {
   const [asked, { split }] = [new Set(plan.cases), plan.settings];
   const unasked = cases.filter((each) => !asked.has(each) && (!split || each.split === split));
-  const filtered = `Left out, because no set offers the expected tool: ${countOf(unasked)} (${someIds(unasked, plan)}).`;
+  const filtered = `Left out, because no set offers the expected tool: ${counted(unasked.length, "case")} (${someIds(unasked, plan)}).`;
   return [
     ...(unasked.length ? [{ code: "cases-filtered", message: filtered }] : []),
     ...quotedNames(plan),
@@ -165,4 +158,23 @@ export function sameSurfaceWarnings(plan: Plan, model: string, view: View, ignor
       `Use "view: ${better}".`;
     return [{ code: "hidden-by-view", message, model, set }];
   });
+}
+
+/** What only the episodes show. `folders` are those that the tools can read. */
+export function episodeWarnings(episodes: Episode[], folders: string[], spool: string | undefined): Warning[] {
+  const answered = episodes.flatMap(({ calls }) => calls.filter((call) => call.outcome === "answered"));
+  const warnings: Warning[] = [];
+  if (answered.length > 0 && answered.every(({ items }) => items.length === 0)) {
+    const message = `No item was read from any result, so nothing could be found. Say how under the suite's "items".`;
+    warnings.push({ code: "no-items", message });
+  }
+  if (answered.length > 0 && spool && folders.some((folder) => isInside(folder, resolve(spool)))) {
+    const message = "The tools can read the folder of reports, which holds the answers. Give --out a folder elsewhere.";
+    warnings.push({ code: "reports-in-reach", message });
+  }
+  return warnings;
+}
+
+export function distinctWarnings(warnings: Warning[]): Warning[] {
+  return [...new Map(warnings.map((warning) => [warning.message, warning])).values()];
 }

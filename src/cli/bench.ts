@@ -69,9 +69,10 @@ export const run: Command = async (args, io) => {
   // Calls are recorded aside, and join the folder only with the rest of their run.
   const spool = scratchIn(out);
   try {
-    const finished = await runSuite(suite, { ...options, spool: spool.path }).finally(progress.clear);
+    const finished = await runSuite(suite, { ...options, spool: spool.path, rerun: rerunOf(flags) }).finally(
+      progress.clear,
+    );
     const write: typeof writeRun = (folder, whole, summary) => writeRun(folder, whole, summary, spool.path);
-    finished.record.rerun = rerunOf(flags);
     return await deliverResults(finished, summarize(finished, { split: flags.split }), { ...flags, out }, io, write);
   } finally {
     await spool.remove();

@@ -6,6 +6,7 @@ import type { Run, Warning } from "../bench/results.js";
 import { replaceFiles } from "../files/folder.js";
 import type { Improvement } from "../improve/workbench.js";
 import type { Waiting } from "../improve/writer.js";
+import { HOST_JUDGES, WRITERS } from "../judges/references.js";
 import { type Layout, renderWaiting } from "../report/improvement.js";
 import { renderForecasts } from "../report/spending.js";
 import { formatJson, OWN_FILES, writeRun } from "../report/write-run.js";
@@ -17,9 +18,7 @@ import { chooseOutput, sayUnwritten } from "./output.js";
 import { progressLine } from "./progress.js";
 import { readSuite, runOptions, SUITE_FLAGS, type SuiteFlags } from "./suite-flags.js";
 
-export const WRITER_FLAG = textFlag(
-  "claude-code, anthropic:<model>, openai:<model> or a local model (default: write a brief for your coding agent)",
-);
+export const WRITER_FLAG = textFlag(`${WRITERS} (default: write a brief for your coding agent)`);
 
 export const OUTPUT_FLAGS = {
   json: { type: "boolean", description: "Print the result as JSON" },
@@ -29,7 +28,7 @@ export const OUTPUT_FLAGS = {
 export const NEW_SET_FLAGS = {
   ...SUITE_FLAGS,
   sets: { ...SUITE_FLAGS.sets, description: "The set to start from (default: the suite's first)" },
-  confirm: textFlag("Another judge, such as claude-code, that scores the test split too"),
+  confirm: textFlag(`Another judge, such as ${HOST_JUDGES}, that scores the test split too`),
   out: textFlag("The folder for the test split's report"),
   ...OUTPUT_FLAGS,
 } as const;

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { UserError } from "../base/errors.js";
 import type { Rerun } from "../bench/results.js";
 import { VIEWS, type View } from "../judges/judge.js";
-import { JUDGE_KINDS } from "../judges/open.js";
+import { EVERY_JUDGE, HOST_JUDGES } from "../judges/references.js";
 import { forecastSentence, usageSentence } from "../report/spending.js";
 import { openLog } from "../spool/log.js";
 import { loadSuite } from "../suite/load.js";
@@ -20,17 +20,17 @@ const DEFAULT_SUITE = "suite.yaml";
 
 export const SUITE_FLAGS = {
   sets: { ...textFlag("The sets, the baseline first, as in a,b"), array: true },
-  model: { ...textFlag(`The judge: ${JUDGE_KINDS}`), array: true },
+  model: { ...textFlag(`The judge: ${EVERY_JUDGE}`), array: true },
   view: { ...textFlag("What the model is shown"), choices: VIEWS },
   "tool-choice": { ...textFlag("auto leaves a model free not to call a tool"), choices: ["auto", "required"] },
-  orders: textFlag("How many tool orders each case is tried under; for claude-code, how many repeats"),
+  orders: textFlag(`How many tool orders each case is tried under; for ${HOST_JUDGES}, how many repeats`),
   cache: { type: "boolean", default: true, description: "Reuse and keep answers; --no-cache does neither" },
   threads: textFlag("Threads for a local model (default: TOOLTRIAL_THREADS, or the free cores)"),
   "base-url": textFlag("The server of an openai: or anthropic: model"),
   "send-key-to": { ...textFlag("Let an API key go to this host, which the suite names"), array: true },
   concurrency: textFlag("Requests at once to an agent (default 4)"),
   "request-timeout": textFlag(
-    "Seconds allowed for each request to an agent, or of silence from claude-code (default 120)",
+    `Seconds allowed for each request to an agent, or of silence from ${HOST_JUDGES} (default 120)`,
   ),
   "dry-run": {
     type: "boolean",

@@ -3,9 +3,9 @@
 import { existsSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { formatPlace, UserError } from "../base/errors.js";
-import { toCases } from "../bench/cases.js";
 import type { JudgeForecast } from "../bench/forecast.js";
-import type { Warning } from "../bench/results.js";
+import type { LiveSet } from "../bench/plan.js";
+import { type Warning, warningAt } from "../bench/results.js";
 import { plainPrompt } from "../bench/split.js";
 import { quotesName } from "../bench/warnings.js";
 import { readableTool } from "../catalog/readable.js";
@@ -21,10 +21,11 @@ import {
   tasksPerTool,
   toolRow,
 } from "../init/brief.js";
-import { type Judge, NONE_TOOL } from "../judges/judge.js";
+import { NONE_TOOL, prepareJudge } from "../judges/judge.js";
 import { countTokens } from "../models/tokens.js";
 import { appendCases, type NewCase, withCasesAdded } from "../suite/append-cases.js";
 import { readCaseFile } from "../suite/case-files.js";
+import { toCases } from "../suite/cases.js";
 import { type OpenSuite, type RunOptions, withOpenSuite } from "../suite/run-suite.js";
 import type { Suite } from "../suite/suite.js";
 import { markdownCode } from "../text/escape.js";
@@ -40,7 +41,7 @@ const TOKENS_PER_TASK = 100;
 const LONGEST_PROMPT = 600;
 const LIST_MARK = /^\s*(?:(?:[-*•]|\d+[.):]|\**(?:request|task) ?\d*\**:\**)\s+)+/i;
 
-export interface DraftOptions extends RunOptions<Judge> {
+export interface DraftOptions extends RunOptions {
   /** Tasks for each tool. */
   perTool?: number;
   /** The agent's answer to the brief. By default it lies beside the suite. */
@@ -164,7 +165,7 @@ function readAnswer(file: string, warnings: Warning[]): Draft[] {
   for (const key of ["split", "before", "forbidden", "arguments", "relevant", "tools", "messages"] as const) {
     const { place } = cases.find((each) => each[key] && (key !== "messages" || each.messages.length)) ?? {};
     const message = `only group, prompt and expected are taken, and not "${key}". Add it in the suite's own file.`;
-    if (place) warnings.push({ code: "unknown-key", message: `${formatPlace(place)}: ${message}` });
+    if (place) warnings.push(warningAt("unknown-key", place, message));
   }
   return cases.map(({ prompt, expected = [], group, place }) => ({
     prompt: visibleText(prompt),
@@ -174,7 +175,7 @@ function readAnswer(file: string, warnings: Warning[]): Draft[] {
   }));
 }
 
-/** Taken in again, it would bring back the rows that the user has since removed. */
+/** Renames an answer that was taken in. Left there, it would bring back the rows that the user later removes. */
 function setAside(answer: string): string {
   for (let copy = 1; ; copy++) {
     const taken = answer.replace(/\.csv$/, `-taken${copy > 1 ? `-${copy}` : ""}.csv`);
@@ -188,7 +189,7 @@ function setAside(answer: string): string {
 const echoesRule = (prompt: string): boolean => DRAFTING_RULES.some((rule) => prompt.includes(rule.slice(0, 30)));
 
 function sift(drafts: Draft[], suite: Suite, { open }: OpenSuite, by: string): Pick<Drafting, "added" | "dropped"> {
-  const shown = open.arms.flatMap(({ surface }) => surface.tools());
+  const shown = open.sets.flatMap(({ tools }) => tools);
   const names = [...new Set(shown.flatMap(({ originalName, definition }) => [originalName, definition.name]))];
   const known = new Set([
     ...shown.map(({ originalName }) => originalName),
@@ -228,7 +229,7 @@ function sift(drafts: Draft[], suite: Suite, { open }: OpenSuite, by: string): P
 
 /** The tools as the server has them: a set's names are wording on trial too. */
 function toolsOf({ open }: OpenSuite): ToolDefinition[] {
-  const { surface } = open.arms[0] as OpenSuite["open"]["arms"][number];
+  const { surface } = open.sets[0] as LiveSet;
   const provided = new Map(surface.catalog.tools().map((tool) => [tool.name, tool]));
   const offered = surface.tools().map(({ originalName }) => originalName);
   return offered.sort().map((name) => readableTool(provided.get(name) as ToolDefinition));
@@ -254,13 +255,13 @@ export function forecastDrafting(suite: Suite, options: DraftOptions): Promise<J
 
 /** Adds to the last file of the suite's cases. With no writer and no new answer, it writes a brief. */
 export function draftCases(suite: Suite, options: DraftOptions): Promise<Drafting | Waiting> {
-  const file = suite.caseFiles?.at(-1);
+  const file = suite.caseFiles.at(-1);
   if (!file) {
     throw new UserError('there is no file to add cases to. Name one, as in "cases: [cases.csv]". It need not exist.', {
       place: suite.placeOf("cases"),
     });
   }
-  // Before anything is spent.
+  // A trial run, so that a file which cannot take new cases is refused before anything is spent.
   withCasesAdded(file, [
     { id: sha256(file), group: "probe", prompt: "A probe", expected: [NONE_TOOL.name], notes: "" },
   ]);
@@ -268,7 +269,7 @@ export function draftCases(suite: Suite, options: DraftOptions): Promise<Draftin
     const [folder, tools, warnings] = [dirname(suite.file), toolsOf(opened), [...suite.warnings]];
     const { answer = join(folder, CASES_ANSWER) } = options;
     const writing = await planWriting(suite, opened, options);
-    await writing?.writer.prepare?.(options.signal);
+    if (writing) await prepareJudge(writing.writer, options.signal);
     if (writing?.forecast.paid) options.onForecast?.(writing.forecast);
     const drafts = writing
       ? await askWriter(writing.writer, writing.orders, suite, options, warnings)

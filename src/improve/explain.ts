@@ -2,16 +2,15 @@
 
 import { UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
-import type { Case } from "../bench/cases.js";
-import { type Evaluation, evaluate, forecast } from "../bench/evaluate.js";
+import { evaluatePlan, forecastPlan } from "../bench/evaluate.js";
 import { addForecasts, type JudgeForecast } from "../bench/forecast.js";
 import { blocksFor } from "../bench/job.js";
-import { expectsNone, hasTunedSet, type Plan, type Settings } from "../bench/plan.js";
-import type { RunCase, Warning } from "../bench/results.js";
+import { expectsNone, hasTunedSet, type LiveSet, type OpenSet, type Plan, type Settings } from "../bench/plan.js";
+import type { Run, RunCase, Warning } from "../bench/results.js";
 import type { BenchProgress } from "../bench/run-jobs.js";
 import { trainingCases } from "../bench/split.js";
 import { readableTool } from "../catalog/readable.js";
-import { type FullJudge, type Judge, NONE_TOOL } from "../judges/judge.js";
+import type { FullJudge } from "../judges/judge.js";
 import { evenWindows } from "../models/embeddings/windows.js";
 import { countTokens } from "../models/tokens.js";
 import { differences, NO_CHANGE } from "../score/comparisons.js";
@@ -23,14 +22,13 @@ import { summarize } from "../score/summarize.js";
 import type { Summary } from "../score/summary.js";
 import { estimateMean } from "../stats/estimate.js";
 import { sum } from "../stats/sample.js";
-import { withPlaces } from "../suite/places.js";
+import { originOf } from "../suite/places.js";
 import { type OpenSuite, type RunOptions, withOpenSuite } from "../suite/run-suite.js";
 import type { ModelEntry, Suite } from "../suite/suite.js";
-import type { ArmSurface } from "../suite/surfaces.js";
 import { nameMatcher } from "../surface/filter.js";
 import type { SurfaceTool } from "../surface/reword.js";
-import type { Surface } from "../surface/surface.js";
 import { counted } from "../text/format.js";
+import { probeOf, replan } from "./probing.js";
 import { type Sentence, sentencesOf, withoutSentence } from "./sentences.js";
 
 export const EXPLANATION_SCHEMA = "tooltrial/explanation/v1";
@@ -69,7 +67,7 @@ export interface Explanation {
   warnings: Warning[];
 }
 
-export interface ExplainOptions extends RunOptions<Judge> {
+export interface ExplainOptions extends RunOptions {
   /** Original names or globs. By default, the tools in the top findings. */
   tools?: string[];
   /** Told before the sentences are scored. */
@@ -77,22 +75,22 @@ export interface ExplainOptions extends RunOptions<Judge> {
 }
 
 interface Target {
-  arm: ArmSurface;
+  owner: LiveSet;
   tool: SurfaceTool;
 }
 
-interface Cut {
+interface Omission {
   tool: SurfaceTool;
   sentence: Sentence;
 }
 
-/** A wrapped server's may be no text. */
+/** A wrapped server may give a description that is not a string. */
 function descriptionOf({ definition }: SurfaceTool): string {
   return readableTool(definition).description ?? "";
 }
 
-function namedTools(arms: ArmSurface[], patterns: string[]): Target[] {
-  const all = arms.flatMap((arm) => arm.surface.tools().map((tool) => ({ arm, tool })));
+function namedTools(sets: LiveSet[], patterns: string[]): Target[] {
+  const all = sets.flatMap((owner) => owner.tools.map((tool) => ({ owner, tool })));
   const fits = (some: string[]): ((target: Target) => boolean) => {
     const matches = nameMatcher(some);
     return ({ tool }) => matches(tool.originalName) || matches(tool.definition.name);
@@ -103,23 +101,23 @@ function namedTools(arms: ArmSurface[], patterns: string[]): Target[] {
   throw new UserError(`No set offers a tool "${unknown}". ${suggestName(unknown, names)}`);
 }
 
-function toolsInFindings(arms: ArmSurface[], { findings }: Summary): Target[] {
+function toolsInFindings(sets: LiveSet[], { findings }: Summary): Target[] {
   const targets = topFindings(findings).flatMap(([{ set, descriptions }]) => {
-    const arm = arms.find(({ name }) => name === set) as ArmSurface;
+    const owner = sets.find(({ name }) => name === set) as LiveSet;
     const named = descriptions.flatMap(
-      ({ tool: name }) => arm.surface.tools().find((each) => each.originalName === name) ?? [],
+      ({ tool: name }) => owner.tools.find((each) => each.originalName === name) ?? [],
     );
-    return named.map((each) => ({ arm, tool: each }));
+    return named.map((each) => ({ owner, tool: each }));
   });
-  return [...new Map(targets.map((each) => [JSON.stringify([each.arm.name, each.tool.originalName]), each])).values()];
+  return [
+    ...new Map(targets.map((each) => [JSON.stringify([each.owner.name, each.tool.originalName]), each])).values(),
+  ];
 }
 
-/** The same live surface, so that an episode can still call it, with one sentence gone. */
-function surfaceWithout(surface: Surface, { tool, sentence }: Cut): Surface {
-  const description = withoutSentence(descriptionOf(tool), sentence);
-  const cut = { ...tool, definition: { ...tool.definition, description } };
-  const tools = surface.tools().map((each) => (each.originalName === tool.originalName ? cut : each));
-  return { ...surface, tools: () => tools, definitions: () => tools.map(({ definition }) => definition) };
+/** The set with one sentence gone. It keeps the live surface, so that an episode can still call its tools. */
+function setWithout(set: LiveSet, { tool, sentence }: Omission, name: string): OpenSet {
+  const definition = { ...tool.definition, description: withoutSentence(descriptionOf(tool), sentence) };
+  return { ...set, name, tools: set.tools.map((each) => (each === tool ? { ...tool, definition } : each)) };
 }
 
 function weigh(
@@ -148,16 +146,6 @@ function failureWarnings(failed: string[]): Warning[] {
   return failed.length ? [{ code: "failed-trials", message }] : [];
 }
 
-/** Another set's surface may have tools that this one's has never heard of. */
-function casesFor({ name, surface }: ArmSurface, { cases, blocks, settings }: Plan): Case[] {
-  const asked = new Set(blocks.flatMap((block) => (block.set === name ? block.cases : [])));
-  const known = new Set([...surface.catalog.tools(), ...settings.rivals, NONE_TOOL].map((tool) => tool.name));
-  return cases.flatMap((each) => {
-    if (!asked.has(each)) return [];
-    return each.tools ? each : { ...each, expected: each.expected?.filter((tool) => known.has(tool)) };
-  });
-}
-
 /** An explanation quotes its cases, so a tuned set's test cases are used only when they are asked for. */
 function quotablePlan(plan: Plan): Plan {
   if (plan.settings.split === "test" || !hasTunedSet(plan)) return plan;
@@ -168,83 +156,80 @@ function quotablePlan(plan: Plan): Plan {
   return { ...plan, cases, blocks };
 }
 
-interface Judging {
+/** A suite that is ready to be explained with its first judge. */
+interface Explainer {
+  plan: Plan;
   judge: FullJudge;
-  settings: Settings;
+  /** What differs from the suite's settings. */
+  changes: Pick<Settings, "orders" | "pairs" | "offersNone">;
+  /** The run of every set whole, which finds the tools to explain. */
+  firstPlan: Plan;
+  /** Absent unless `tools` were given. */
+  named?: Target[];
 }
 
-async function openFirstJudge(suite: Suite, { plan, judgeFor }: OpenSuite): Promise<Judging> {
-  const entry = suite.models[0] as ModelEntry;
-  const { view = suite.view, toolChoice = suite.toolChoice } = entry;
-  const judge = await judgeFor(entry);
-  const { defaultView, ignoresOrder } = await judge.facts();
-  if ((view ?? defaultView) === "names" && !judge.host) {
-    throw new UserError("The names view shows no description, so no sentence can matter. Give --view compact.");
-  }
-  const [orders, offersNone] = [ignoresOrder ? 1 : suite.orders, expectsNone(suite.cases)];
-  return { judge, settings: { ...plan.settings, view, toolChoice, orders, pairs: undefined, offersNone } };
+async function openExplainer(suite: Suite, opened: OpenSuite, { tools }: ExplainOptions): Promise<Explainer> {
+  const [{ sets }, plan] = [opened.open, quotablePlan(opened.plan)];
+  const named = tools && namedTools(sets, tools);
+  const judge = await opened.judgeFor(suite.models[0] as ModelEntry);
+  const changes = { ...(await probeOf(judge, plan, "sentence")).orders, offersNone: expectsNone(suite.cases) };
+  const firstPlan = replan(plan, judge, sets, plan.cases, { ...plan.settings, ...changes });
+  return { plan, judge, changes, firstPlan, named };
 }
 
 /** The cuts of one set that are scored in one call, beside that set uncut. */
 interface Batch {
-  arm: ArmSurface;
-  cuts: Cut[];
+  owner: LiveSet;
+  cuts: Omission[];
   trials: number;
 }
 
-function planBatches(arms: ArmSurface[], targets: Target[], plan: Plan, { judge, settings }: Judging): Batch[] {
-  const blocks = blocksFor(judge, { ...plan, blocks: plan.blocks.filter(({ order }) => order < settings.orders) });
-  const batches = arms.flatMap((arm) => {
-    const trialsEach = sum(blocks.map(({ set, cases }) => (set === arm.name ? cases.length : 0)));
-    const cuts = targets.flatMap(({ arm: own, tool }) =>
-      own === arm ? sentencesOf(descriptionOf(tool)).map((sentence) => ({ tool, sentence })) : [],
+function planBatches(sets: LiveSet[], targets: Target[], { plan, judge, changes }: Explainer): Batch[] {
+  const blocks = blocksFor(judge, { ...plan, blocks: plan.blocks.filter(({ order }) => order < changes.orders) });
+  const batches = sets.flatMap((owner) => {
+    const trialsEach = sum(blocks.map(({ set, cases }) => (set === owner.name ? cases.length : 0)));
+    const cuts = targets.flatMap(({ owner: own, tool }) =>
+      own === owner ? sentencesOf(descriptionOf(tool)).map((sentence) => ({ tool, sentence })) : [],
     );
     const parts = trialsEach ? evenWindows(cuts, Math.ceil(TRIALS_AT_ONCE / trialsEach)) : [];
-    return parts.map((part) => ({ arm, cuts: part, trials: (part.length + 1) * trialsEach }));
+    return parts.map((part) => ({ owner, cuts: part, trials: (part.length + 1) * trialsEach }));
   });
   const count = sum(batches.map(({ cuts }) => cuts.length));
   if (count <= MAX_SENTENCES) return batches;
   throw new UserError(`These tools have ${count} sentences, and the most is ${MAX_SENTENCES}. Name fewer with --tool.`);
 }
 
-const cutName = ({ name }: ArmSurface, at: number): string => `${name}, cut ${at + 1}`;
+const cutName = ({ name }: LiveSet, at: number): string => `${name}, cut ${at + 1}`;
 
-function evaluationOf({ arm, cuts }: Batch, plan: Plan, { judge, settings }: Judging): Evaluation {
-  const surfaces = cuts.map((cut, at) => ({ name: cutName(arm, at), surface: surfaceWithout(arm.surface, cut) }));
-  // The groups stay, so that a cut cannot change a tool's company; and no rank is bought that the metric does not read.
-  const fixed = { ...settings, checkJudge: false, shortlist: plan.shortlist?.groups, k: [1] };
-  return { surfaces: [arm, ...surfaces], cases: casesFor(arm, plan), judge, settings: fixed };
+/** `uncut` says whether the whole set is run beside its cuts. No rank is bought that the metric does not read. */
+function planBatch({ owner, cuts }: Batch, { plan, judge, changes }: Explainer, uncut: boolean): Plan {
+  const asked = new Set(plan.blocks.flatMap((block) => (block.set === owner.name ? block.cases : [])));
+  const cases = plan.cases.filter((each) => asked.has(each));
+  const sets = cuts.map((cut, at) => setWithout(owner, cut, cutName(owner, at)));
+  return replan(plan, judge, uncut ? [owner, ...sets] : sets, cases, { ...changes, k: [1] });
 }
 
-async function scoreBatch(
-  { arm, cuts }: Batch,
-  evaluation: Evaluation,
-  metric: Metric,
-): Promise<{ sentences: SentenceEffect[]; errors: string[] }> {
-  const run = await evaluate(evaluation);
+async function scoreBatch({ owner, cuts }: Batch, run: Run, model: string, metric: Metric): Promise<SentenceEffect[]> {
   const grid = layOut(run);
   const sentences = cuts.map(async ({ tool, sentence }, at) => {
-    const place = { set: arm.name, tool: tool.originalName };
-    const effect = weigh(grid, metric, { ...place, model: evaluation.judge.name, without: cutName(arm, at) });
+    const place = { set: owner.name, tool: tool.originalName };
+    const effect = weigh(grid, metric, { ...place, model, without: cutName(owner, at) });
     return { ...place, ...sentence, ...effect, tokens: await countTokens(sentence.text) };
   });
-  return { sentences: await Promise.all(sentences), errors: run.trials.flatMap(({ error }) => error ?? []) };
+  return Promise.all(sentences);
 }
 
 /** What `explainSuite` would spend. Without `tools`, that is known only for the run that finds them. */
 export function forecastExplanation(suite: Suite, options: ExplainOptions = {}): Promise<JudgeForecast> {
   const { signal } = options;
   return withOpenSuite(suite, { ...options, dryRun: true }, async (opened) => {
-    const [{ open }, plan] = [opened, quotablePlan(opened.plan)];
-    const named = options.tools ? namedTools(open.arms, options.tools) : [];
-    const judging = await openFirstJudge(suite, opened);
-    let total = await forecast({ surfaces: open.arms, cases: plan.cases, ...judging, signal });
-    for (const batch of planBatches(open.arms, named, plan, judging)) {
-      const { surfaces, ...evaluation } = evaluationOf(batch, plan, judging);
-      // The uncut set is counted already.
-      total = addForecasts(total, await forecast({ ...evaluation, surfaces: surfaces.slice(1), signal }));
-    }
-    return total;
+    const explainer = await openExplainer(suite, opened, options);
+    const { judge, firstPlan, named = [] } = explainer;
+    // The uncut sets are counted once, in the first plan.
+    const plans = planBatches(opened.open.sets, named, explainer).map((batch) => planBatch(batch, explainer, false));
+    const forecasts: JudgeForecast[] = [];
+    for (const plan of [firstPlan, ...plans]) forecasts.push(...(await forecastPlan(plan, [judge], { signal })));
+    return forecasts.reduce((total, part) => addForecasts(total, part));
   });
 }
 
@@ -252,41 +237,36 @@ export function forecastExplanation(suite: Suite, options: ExplainOptions = {}):
 export function explainSuite(suite: Suite, options: ExplainOptions = {}): Promise<Explanation> {
   const { signal, onProgress, onForecast } = options;
   return withOpenSuite(suite, options, async (opened) => {
-    const [{ open }, plan] = [opened, quotablePlan(opened.plan)];
-    const named = options.tools && namedTools(open.arms, options.tools);
-    const judging = await openFirstJudge(suite, opened);
-    const whole = await evaluate({
-      surfaces: open.arms,
-      cases: plan.cases,
-      ...judging,
-      signal,
-      onProgress,
-      onForecast,
-    });
-    const first = withPlaces(whole, suite, open);
+    const explainer = await openExplainer(suite, opened, options);
+    const [{ open }, { judge, firstPlan, named }] = [opened, explainer];
+    const first = await evaluatePlan(firstPlan, [judge], { signal, onProgress, onForecast, origin: originOf(suite) });
     if (first.trials.every(({ error }) => error))
       throw new UserError(`Every trial failed. One said: ${first.trials[0]?.error}`);
     // Every case here may be shown, so none is withheld from the findings.
-    const sets = first.record.sets.map((set) => ({ ...set, tuned: undefined }));
-    const summary = summarize({ ...first, record: { ...first.record, sets } });
-    const targets = named ?? toolsInFindings(open.arms, summary);
-    const batches = planBatches(open.arms, targets, plan, judging);
+    const untuned = first.record.sets.map((set) => ({ ...set, tuned: undefined }));
+    const summary = summarize({ ...first, record: { ...first.record, sets: untuned } });
+    const targets = named ?? toolsInFindings(open.sets, summary);
+    const batches = planBatches(open.sets, targets, explainer);
     const total = sum(batches.map(({ trials }) => trials));
     options.onPlan?.({ sentences: sum(batches.map(({ cuts }) => cuts.length)), trials: total });
 
     const metric = chooseMetrics(first.record.cases, suite.k, summary.metric).deciding;
-    const scored: Awaited<ReturnType<typeof scoreBatch>>[] = [];
+    let [sentences, errors]: [SentenceEffect[], string[]] = [[], []];
     let done = 0;
     for (const batch of batches) {
       const report = (progress: BenchProgress): void => {
         const secondsLeft = batch === batches.at(-1) ? progress.secondsLeft : undefined;
         onProgress?.({ ...progress, done: done + progress.done, total, secondsLeft });
       };
-      const evaluation = { ...evaluationOf(batch, plan, judging), signal, onForecast, onProgress: report };
-      scored.push(await scoreBatch(batch, evaluation, metric));
+      const run = await evaluatePlan(planBatch(batch, explainer, true), [judge], {
+        signal,
+        onForecast,
+        onProgress: report,
+      });
+      sentences = sentences.concat(await scoreBatch(batch, run, judge.name, metric));
+      errors = errors.concat(run.trials.flatMap(({ error }) => error ?? []));
       done += batch.trials;
     }
-    const [sentences, errors] = [scored.flatMap((each) => each.sentences), scored.flatMap((each) => each.errors)];
     if (errors.length && sentences.every(({ effect }) => effect === null)) {
       throw new UserError(`No sentence could be scored. One trial said: ${errors[0]}`);
     }
@@ -295,14 +275,14 @@ export function explainSuite(suite: Suite, options: ExplainOptions = {}): Promis
     return {
       schema: EXPLANATION_SCHEMA,
       suite: suite.name,
-      model: judging.judge.name,
+      model: judge.name,
       metric: metric.name,
       scored: first.record.cases.filter(metric.covers).length,
-      tools: targets.map(({ arm, tool }) => ({
-        set: arm.name,
+      tools: targets.map(({ owner, tool }) => ({
+        set: owner.name,
         tool: tool.originalName,
         description: descriptionOf(tool),
-        file: first.record.sets.find(({ name }) => name === arm.name)?.files?.[tool.originalName],
+        file: first.record.sets.find(({ name }) => name === owner.name)?.files?.[tool.originalName],
       })),
       sentences,
       cases: first.record.cases.filter(({ id }) => moved.has(id)),

@@ -5,6 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { groupBy } from "../base/tally.js";
 import type { JudgeForecast } from "../bench/forecast.js";
 import type { Run } from "../bench/results.js";
+import { prepareJudge } from "../judges/judge.js";
 import { choiceInWords } from "../score/advice.js";
 import { NO_CHANGE } from "../score/comparisons.js";
 import { summarize } from "../score/summarize.js";
@@ -94,7 +95,7 @@ async function tasksFor(
   { edits, scored, attempts }: Progress,
   rules: RewriteRules,
 ): Promise<RewriteTask[]> {
-  const { findings = [] } = summarize(scored.run, { split: "all" });
+  const { findings } = summarize(scored.run, { split: "all" });
   const choices = [...scored.cases.values()];
   const tasks: RewriteTask[] = [];
   for (const [at, tool] of wordedTools(bench, edits).entries()) {
@@ -288,8 +289,8 @@ export function tuneSuite(suite: Suite, options: TuneOptions): Promise<{ result:
   return withWorkbench(suite, options, async (bench) => {
     const { rounds, rewrites } = budgetOf(suite, bench, options);
     const writer = suite.writer && (await openWriter(suite.writer, bench.opened));
-    await writer?.prepare?.(options.signal);
-    if (writer?.forecast) options.onForecast?.(writerForecast(writer, rewrites, rewrites * PROMPT_TOKENS));
+    if (writer) await prepareJudge(writer, options.signal);
+    if (writer?.cost.price === "paid") options.onForecast?.(writerForecast(writer, rewrites, rewrites * PROMPT_TOKENS));
     await bench.begin(TRIES * rewrites);
     const rules: RewriteRules = {
       tools: bench.tools,

@@ -4,15 +4,14 @@ import { join } from "node:path";
 import { UserError } from "../base/errors.js";
 import type { Case } from "../bench/cases.js";
 import { FEWEST_GROUPS } from "../bench/control.js";
-import { type Evaluation, evaluate, forecast } from "../bench/evaluate.js";
+import { evaluatePlan, forecastPlan } from "../bench/evaluate.js";
 import { addForecasts, type JudgeForecast } from "../bench/forecast.js";
-import { expectsNone } from "../bench/plan.js";
+import { expectsNone, type LiveSet, liveSet, type Plan } from "../bench/plan.js";
 import type { Run, Warning } from "../bench/results.js";
-import { type Entrant, runPlan } from "../bench/run-plan.js";
 import { trainingCases, withSplits } from "../bench/split.js";
 import { readableTool } from "../catalog/readable.js";
 import { checkWritable } from "../files/folder.js";
-import type { Judge, View } from "../judges/judge.js";
+import { type FullJudge, prepareJudge, type View } from "../judges/judge.js";
 import { caseMeans, layOut } from "../score/grid.js";
 import { chooseMetrics } from "../score/metrics.js";
 import { type CaseChoice, caseChoices } from "../score/misses.js";
@@ -20,16 +19,16 @@ import { summarize } from "../score/summarize.js";
 import { decidingComparisons, type Summary } from "../score/summary.js";
 import { mean } from "../stats/sample.js";
 import type { Verdict } from "../stats/verdict.js";
-import { withPlaces } from "../suite/places.js";
+import { originOf } from "../suite/places.js";
 import { type OpenSuite, planSuite, type RunOptions, withOpenSuite } from "../suite/run-suite.js";
-import type { ModelEntry, Suite } from "../suite/suite.js";
-import type { ArmSurface } from "../suite/surfaces.js";
+import type { Suite } from "../suite/suite.js";
 import type { SurfaceTool } from "../surface/reword.js";
 import { createSurface, type Surface } from "../surface/surface.js";
 import { counted } from "../text/format.js";
 import { assertNew, type Edits, type NewSet, setInMemory, writeSet } from "./new-set.js";
+import { probeOf, replan } from "./probing.js";
 
-export interface ImproveOptions extends RunOptions<Judge> {
+export interface ImproveOptions extends RunOptions {
   /** The new set's name. */
   into: string;
   /** What is going on, between the judge's own runs. */
@@ -67,12 +66,11 @@ export interface Improvement {
 export interface Workbench {
   suite: Suite;
   opened: OpenSuite;
-  base: ArmSurface;
+  base: LiveSet;
   tools: SurfaceTool[];
-  /** What the judge is shown. A host that defers tools can load all of one. */
   view: View;
   train: Case[];
-  /** Only for what must not depend on a score, and never for a writer. */
+  /** Only for checks that read no score. A writer must never see them. */
   testPrompts: string[];
   warnings: Warning[];
   surfaceWith(edits: Edits): Surface;
@@ -138,9 +136,9 @@ function splitCases(
 }
 
 async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOptions): Promise<Workbench> {
-  const { open, plan, judgeFor } = opened;
+  const { open, plan, judgesFor } = opened;
   const { into, signal, onProgress, onForecast } = options;
-  const base = open.arms[0] as ArmSurface;
+  const base = open.sets[0] as LiveSet;
   const splitSeed = base.surface.set.splitSeed ?? suite.seed;
   const target: NewSet = { name: into, folder: join(suite.descriptions, into), base: base.surface, splitSeed };
   const warnings = [...suite.warnings];
@@ -148,44 +146,27 @@ async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOp
   const metric = chooseMetrics(train, suite.k, suite.metric).deciding;
   chooseMetrics(test, suite.k, suite.metric);
 
-  const entries = [suite.models[0] as ModelEntry, ...(suite.confirmer ? [suite.confirmer] : [])];
-  const entrants: Entrant[] = [];
-  for (const entry of entries) entrants.push({ judge: await judgeFor(entry), own: entry });
-  const [first, confirmer] = entrants as [Entrant, Entrant?];
-  const { judge, own } = first;
-  if (confirmer?.judge.name === judge.name)
+  const judges = await judgesFor([...suite.models, ...(suite.confirmer ? [suite.confirmer] : [])]);
+  const [judge, confirmer] = judges as [FullJudge, FullJudge?];
+  if (confirmer?.name === judge.name)
     throw new UserError(`${judge.name} is the judge already. Give --confirm another.`);
-  const { defaultView, ignoresOrder } = await judge.facts();
-  const view = own?.view ?? suite.view ?? defaultView;
-  if (view === "names" && !judge.host) {
-    throw new UserError("The names view shows no description, so no wording can matter. Give --view compact.");
-  }
+  const { view, orders } = await probeOf(judge, plan, "wording");
 
   const surfaceWith = (edits: Edits): Surface =>
     createSurface(base.surface.catalog, { set: setInMemory(target, edits), tools: suite.tools });
-  // The groups and `none` stay as they are, so that an edit alone moves a score.
-  const fixed = {
-    ...plan.settings,
-    checkJudge: false,
-    shortlist: plan.shortlist?.groups,
-    offersNone: expectsNone(all),
-  };
-  function evaluationOf({ judge: asked, own: its }: Entrant, cases: Case[], edits: Edits): Evaluation {
-    const settings = { ...fixed, view: its?.view ?? suite.view, toolChoice: its?.toolChoice ?? suite.toolChoice };
-    const lean = cases === test ? {} : { k: [1], orders: ignoresOrder ? 1 : suite.orders, pairs: undefined };
-    return {
-      surfaces: [{ name: into, surface: surfaceWith(edits) }],
-      cases,
-      judge: asked,
-      settings: { ...settings, ...lean },
-      signal,
-    };
+  /** `none` is offered as it is for all cases, so that an edit alone moves a score. Training buys only what it reads. */
+  function planOf(asked: FullJudge, cases: Case[], edits: Edits): Plan {
+    const lean = cases === test ? {} : { k: [1], ...orders };
+    return replan(plan, asked, [liveSet(into, surfaceWith(edits))], cases, { offersNone: expectsNone(all), ...lean });
   }
 
   async function score(edits: Edits, only?: Case[]): Promise<Scored> {
     const isFirst = !only && edits.tools.size === 0 && !edits.shared?.size;
     const cases = only?.some((each) => metric.covers(each)) ? only : train;
-    const run = await evaluate({ ...evaluationOf(first, cases, edits), onProgress: isFirst ? onProgress : undefined });
+    const run = await evaluatePlan(planOf(judge, cases, edits), [judge], {
+      signal,
+      onProgress: isFirst ? onProgress : undefined,
+    });
     const grid = layOut(run);
     const means = caseMeans(grid.scores(grid.cells(judge.name, into), metric));
     const scores = new Map(grid.cases.map(({ id }, row) => [id, means[row] as number]));
@@ -199,7 +180,7 @@ async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOp
     return { run, value: mean(known), cases: new Map(choices.map((each) => [each.case.id, each])) };
   }
 
-  const tools = base.surface.tools().map((tool) => ({ ...tool, definition: readableTool(tool.definition) }));
+  const tools = base.tools.map((tool) => ({ ...tool, definition: readableTool(tool.definition) }));
   async function forecasts(candidates: number): Promise<JudgeForecast[]> {
     options.onWarnings?.(warnings);
     const [{ originalName, definition }] = tools as [SurfaceTool];
@@ -208,10 +189,11 @@ async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOp
       tools: new Map([[originalName, { description: `${definition.description} (new)`, notes: [] }]]),
     };
     const found: JudgeForecast[] = [];
-    for (const entrant of entrants) {
-      const of = (cases: Case[], edits: Edits): Promise<JudgeForecast> => forecast(evaluationOf(entrant, cases, edits));
+    for (const asked of judges) {
+      const of = async (cases: Case[], edits: Edits): Promise<JudgeForecast> =>
+        (await forecastPlan(planOf(asked, cases, edits), [asked], { signal }))[0] as JudgeForecast;
       let total = addForecasts(await of(test, unchanged), await of(test, changed));
-      if (entrant === first)
+      if (asked === judge)
         total = addForecasts(addForecasts(total, await of(train, unchanged)), await of(train, changed), candidates);
       found.push(total);
     }
@@ -223,11 +205,9 @@ async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOp
       const faster = `--model search --confirm ${judge.name} is far faster`;
       options.log?.warn(`${judge.name} reads every training case again for each wording that is tried. ${faster}.`);
     }
-    for (const [at, each] of (entrants.some((one) => one.judge.forecast)
-      ? await forecasts(candidates)
-      : []
-    ).entries()) {
-      await entrants[at]?.judge.prepare?.(signal);
+    if (!judges.some(({ cost }) => cost.price === "paid")) return;
+    for (const [at, each] of (await forecasts(candidates)).entries()) {
+      await prepareJudge(judges[at] as FullJudge, signal);
       if (each.paid) onForecast?.(each);
     }
   }
@@ -244,7 +224,7 @@ async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOp
       warnings,
     };
     if (edits.tools.size === 0 && !edits.shared?.size) return { result: { ...told, verdict: "unchanged" } };
-    const both = { ...open, arms: [base, { name: into, surface: surfaceWith(edits) }], problems: [] };
+    const both = { ...open, sets: [base, liveSet(into, surfaceWith(edits))], problems: [] };
     const last = {
       ...suite,
       sets: [{ name: base.name }, { name: into }],
@@ -252,12 +232,11 @@ async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOp
       warnings: [],
       split: "test" as const,
     };
-    const planned = planSuite(last, both, "cheap");
-    const run = withPlaces(
-      await runPlan(planned.plan, entrants, { warnings: planned.warnings, signal, onProgress }),
-      last,
-      both,
-    );
+    const run = await evaluatePlan(planSuite(last, both, "cheap"), judges, {
+      signal,
+      onProgress,
+      origin: originOf(last),
+    });
     const summary = summarize(run);
     const verdict = decidingComparisons(summary).find(({ model }) => model === judge.name)?.verdict;
     if (!verdict)
@@ -274,7 +253,7 @@ async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOp
     opened,
     base,
     tools,
-    view: view === "names" ? "full" : view,
+    view,
     train,
     testPrompts,
     warnings,

@@ -6,25 +6,26 @@ import { isUserError, messageOf, UserError } from "../base/errors.js";
 import { createLimit } from "../base/limit.js";
 import type { JudgeForecast } from "../bench/forecast.js";
 import { writeAtomic } from "../files/atomic.js";
-import type { FullJudge, WriteOptions, Written } from "../judges/judge.js";
+import type { FullJudge, WriteOptions, Writing, Written } from "../judges/judge.js";
+import { familyOf, WRITERS } from "../judges/references.js";
 import type { OpenSuite } from "../suite/run-suite.js";
 import type { ModelEntry } from "../suite/suite.js";
 
-export type Writer = FullJudge & Required<Pick<FullJudge, "write">>;
+export type Writer = FullJudge & { writing: Writing };
 
 export async function openWriter(entry: ModelEntry, { judgeFor }: OpenSuite): Promise<Writer> {
   const refusal = new UserError(
-    `${entry.reference} cannot write. Give --writer claude-code, anthropic:<model>, openai:<model> or a local model, or leave it out for a brief.`,
+    `${entry.reference} cannot write. Give --writer ${WRITERS}, or leave it out for a brief.`,
   );
-  // Before any download.
-  if (/^(bm25|search)(:|$)/.test(entry.reference)) throw refusal;
+  // Refused before it is opened, which could download a model.
+  if (familyOf(entry.reference)?.kind === "search") throw refusal;
   const judge = await judgeFor(entry);
-  if (!judge.write) throw refusal;
+  if (!judge.writing) throw refusal;
   return judge as Writer;
 }
 
-export function writerForecast({ name, kind, forecast }: Writer, texts: number, tokens: number): JudgeForecast {
-  const requests = forecast ? texts : 0;
+export function writerForecast({ name, kind, cost }: Writer, texts: number, tokens: number): JudgeForecast {
+  const requests = cost.price === "paid" ? texts : 0;
   return {
     model: name,
     kind,
@@ -53,12 +54,12 @@ export async function writeAll(
   options: WriteOptions,
   onProgress: (done: number) => void,
 ): Promise<(Written | Error)[]> {
-  const limit = createLimit(writer.concurrency);
+  const limit = createLimit(writer.traits.concurrency);
   let [done, stop]: [number, unknown] = [0, undefined];
   async function ask(prompt: string): Promise<Written | Error> {
     try {
       if (stop) throw stop;
-      const { text, cut } = await writer.write(prompt, options);
+      const { text, cut } = await writer.writing.write(prompt, options);
       onProgress(++done);
       return { text: visibleText(text), cut };
     } catch (error) {

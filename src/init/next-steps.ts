@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { PACKAGE_ROOT } from "../files/locations.js";
 import { shellWord } from "../files/terminal.js";
+import { HOST_JUDGES } from "../judges/references.js";
 import { ORIGINAL } from "../surface/set.js";
 import type { NewTrial } from "./init.js";
 
@@ -33,7 +34,7 @@ export function nextSteps(trial: NewTrial): string {
     "",
     "1. Get cases. Tell a coding agent, in a session that has not seen these tools:",
     `     Follow ${trial.brief}`,
-    "   Then take its answer in. With --writer claude-code, this drafts them itself:",
+    `   Then take its answer in. With --writer ${HOST_JUDGES}, this drafts them itself:`,
     commandLine([...PROGRAM, "cases", suite]),
     "2. See what goes wrong (add --model search for a first look in seconds):",
     commandLine([...PROGRAM, "bench", suite, ...(hadSuite ? ["--sets", `${ORIGINAL},${trial.set}`] : [])]),

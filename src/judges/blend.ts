@@ -7,8 +7,12 @@ import { lookAlikeGroups } from "../retrieval/look-alikes.js";
 import { mean, sum } from "../stats/sample.js";
 import { bestFirst } from "./bm25.js";
 import {
+  askForMove,
+  type CallRequestOptions,
   type FullJudge,
+  freeWork,
   MAX_ARGUMENT_TOKENS,
+  type Move,
   NONE_TOOL,
   type Offer,
   type Question,
@@ -80,7 +84,7 @@ function narrow(question: Question, ranked: ToolDefinition[], count: number): Qu
 const concernedWith = (page: string[], contests: Contest[]): Contest[] =>
   page.length < 2 ? [] : contests.filter(({ contenders }) => contenders.some((name) => page.includes(name)));
 
-/** Other tools take the least evidence of any contender, and so stay behind them all. */
+/** Adds the model's evidence to the scores of `search`. Tools that were no contenders get the least, so none overtakes one. */
 function conclude({ question, searched, contenders, evidence, cached, error }: Contest): Ranking | Error {
   if (error) return error;
   if (contenders.length === 0) return searched;
@@ -118,13 +122,13 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
 
   async function fits(question: Question, spare = 0): Promise<boolean> {
     const { contextTokens = Infinity } = await model.facts();
-    return (await model.promptTokens(question)) + spare <= contextTokens;
+    return (await model.cost.promptTokens(question)) + spare <= contextTokens;
   }
 
   async function allFit(questions: Question[], options: RankOptions): Promise<boolean> {
     for (const question of questions) {
       // Measuring loads the model, which a run from the cache never needs.
-      if (!model.knows?.(question, options) && !(await fits(question))) return false;
+      if (!model.cost.knows(question, options) && !(await fits(question))) return false;
     }
     return true;
   }
@@ -193,50 +197,64 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
   const searchedTools = async (question: Question, signal?: AbortSignal): Promise<ToolDefinition[]> =>
     bestFirst(question.offer, (await search.rank(question, { depth: question.offer.tools.length, signal })).scores);
 
+  async function work(questions: Question[], signal?: AbortSignal): Promise<number> {
+    const { contests, pages } = await prepare(questions, signal);
+    let tokens = 0;
+    for (const page of pages) {
+      const asked = concernedWith(page, contests).map(({ question }) => question);
+      for (const offer of asked[0] ? bothWays(asked[0].offer, page) : []) {
+        tokens += await freeWork(model, [
+          ...emptyQuestions(offer),
+          ...asked.map((question) => ({ ...question, offer })),
+        ]);
+      }
+    }
+    return tokens;
+  }
+
+  /** The model writes the call alone, and is shown as many tools as fit. */
+  async function move(question: Question, options: CallRequestOptions): Promise<Move> {
+    const ranked = await searchedTools(question, options.signal);
+    for (let count = ranked.length; ; count = Math.max(CONTENDERS.most, count >> 1)) {
+      const narrowed = narrow(question, ranked, count);
+      if (
+        count <= CONTENDERS.most ||
+        model.cost.knows(narrowed, options) ||
+        (await fits(narrowed, MAX_ARGUMENT_TOKENS))
+      )
+        return askForMove(model, narrowed, options);
+    }
+  }
+
   return {
     name,
-    kind: "local",
-    fingerprint: "",
-    fileHash: model.fileHash,
-    method:
-      `Search by words and meaning finds the likely tools, and ${model.name} weighs them. Each trial adds an order to ` +
-      "its reverse, and takes away the model's answer to empty requests.",
-    concurrency: 1,
-    instant: true,
-    pairsOrders: true,
-    facts: async () => ({ ...(await model.facts()), defaultView: "compact", ranksInParts: true }),
-    countTokens: model.countTokens,
-    promptTokens: async (question) =>
-      model.promptTokens(narrow(question, await searchedTools(question), CONTENDERS.most)),
     async rank(question, options) {
       const [answer] = await rankAll([question], options);
       if (answer instanceof Error) throw answer;
       return answer as Ranking;
     },
-    rankAll,
-    async freeWork(questions, { signal } = {}) {
-      const { contests, pages } = await prepare(questions, signal);
-      let work = 0;
-      for (const page of pages) {
-        const asked = concernedWith(page, contests).map(({ question }) => question);
-        for (const offer of asked[0] ? bothWays(asked[0].offer, page) : []) {
-          const onPage = [...emptyQuestions(offer), ...asked.map((question) => ({ ...question, offer }))];
-          work += (await model.freeWork?.(onPage)) ?? 0;
-        }
-      }
-      return work;
+    kind: "local",
+    facts: async () => ({ ...(await model.facts()), defaultView: "compact", ranksInParts: true }),
+    // It has no fingerprint, since the model's answers are cached page by page.
+    traits: {
+      method:
+        `Search by words and meaning finds the likely tools, and ${model.name} weighs them. Each trial adds an order to ` +
+        "its reverse, and takes away the model's answer to empty requests.",
+      concurrency: 1,
+      fileHash: model.traits.fileHash,
+      pairsOrders: true,
     },
-    /** The model writes the call alone, and is shown as many tools as fit. */
-    async move(question, options) {
-      const ranked = await searchedTools(question, options.signal);
-      for (let count = ranked.length; ; count = Math.max(CONTENDERS.most, count >> 1)) {
-        const narrowed = narrow(question, ranked, count);
-        if (count <= CONTENDERS.most || model.knows?.(narrowed, options) || (await fits(narrowed, MAX_ARGUMENT_TOKENS)))
-          return model.move(narrowed, options);
-      }
+    cost: {
+      ...model.cost,
+      price: "free",
+      work,
+      promptTokens: async (question) =>
+        model.cost.promptTokens(narrow(question, await searchedTools(question), CONTENDERS.most)),
+      knows: () => false,
     },
-    write: model.write,
-    tokensEvaluated: model.tokensEvaluated,
+    batches: { rankAll },
+    calls: { move },
+    writing: model.writing,
     close: async () => void (await Promise.all([search.close(), model.close()])),
   };
 }

@@ -3,7 +3,16 @@ import type { ToolDefinition } from "../catalog/tool.js";
 import { countTokens } from "../models/tokens.js";
 import { Bm25Index } from "../retrieval/bm25-index.js";
 import { sum } from "../stats/sample.js";
-import { type FullJudge, type Judge, NONE_TOOL, type Offer, type Question, type View, withDefaults } from "./judge.js";
+import {
+  type Calls,
+  type FullJudge,
+  type Judge,
+  NONE_TOOL,
+  type Offer,
+  type Question,
+  type View,
+  withDefaults,
+} from "./judge.js";
 
 /** Parameter names, descriptions and allowed values, without the keywords that every schema shares. */
 function schemaText(schema: unknown): string[] {
@@ -59,25 +68,25 @@ function argumentsFor({ inputSchema }: ToolDefinition, prompt: string): JsonObje
   return name === undefined ? {} : { [name]: prompt };
 }
 
-/** A judge with no language model. Its one call passes the prompt to the top tool. */
+/** A judge with no language model. Its one call passes the prompt to the top tool. Its answers are too cheap to cache. */
 export function retrievalJudge(parts: Judge): FullJudge {
+  const promptTokens = (question: Question): Promise<number> => {
+    const { tools, view } = question.offer;
+    return countTokens([...tools.map((tool) => shownText(tool, view)), promptOf(question)].join("\n"));
+  };
+  const move: Calls["move"] = async (question, { mayStop, signal }) => {
+    const [top] = bestFirst(question.offer, (await parts.rank(question, { depth: 1, signal })).scores);
+    const spent = { promptTokens: 0, replyTokens: 0 };
+    if (!top || (mayStop && question.exchanges?.length)) return spent;
+    const args = argumentsFor(top, promptOf(question));
+    return { ...spent, call: { name: top.name, arguments: args, argumentsText: JSON.stringify(args) } };
+  };
   return withDefaults({
-    kind: "search",
-    instant: true,
-    facts: async () => ({ defaultView: "compact", ignoresInstructions: true, ignoresOrder: true }),
-    promptTokens(question) {
-      const { tools, view } = question.offer;
-      return countTokens([...tools.map((tool) => shownText(tool, view)), promptOf(question)].join("\n"));
-    },
-    async move(question, { mayStop, signal }) {
-      const [top] = bestFirst(question.offer, (await parts.rank(question, { depth: 1, signal })).scores);
-      const spent = { promptTokens: 0, replyTokens: 0 };
-      if (!top || (mayStop && question.exchanges?.length)) return spent;
-      const args = argumentsFor(top, promptOf(question));
-      return { ...spent, call: { name: top.name, arguments: args, argumentsText: JSON.stringify(args) } };
-    },
-    freeWork: async () => 0,
     ...parts,
+    kind: "search",
+    facts: async () => ({ defaultView: "compact", ignoresInstructions: true, ignoresOrder: true }),
+    cost: { ...(parts.cost ?? { price: "free", work: async () => 0 }), promptTokens, tokensEvaluated: () => 0 },
+    calls: { move },
   });
 }
 
@@ -85,9 +94,10 @@ export function retrievalJudge(parts: Judge): FullJudge {
 export function bm25Judge(): FullJudge {
   return retrievalJudge({
     name: "bm25",
-    fingerprint: "bm25/2",
-    method:
-      "Tools are ranked by BM25 over the words that they share with the prompt; a probability is a share of the scores.",
+    traits: {
+      method:
+        "Tools are ranked by BM25 over the words that they share with the prompt; a probability is a share of the scores.",
+    },
     async rank(question) {
       const hits = wordScores(question.offer, promptOf(question));
       if (hits.size === 0) hits.set(NONE_TOOL.name, 1);

@@ -61,15 +61,16 @@ function modelOf(answer: unknown): string | undefined {
 /** A judge that is asked only what the cache does not hold, its sizes included, so that a repeated run loads no model. */
 export function cachedJudge(given: Judge, { log = silentLogger }: { log?: Logger } = {}): FullJudge {
   const judge = withDefaults(given);
-  if (judge.instant || !judge.fingerprint) return judge;
+  const { traits, cost, calls, writing } = judge;
+  if (traits.fingerprint === undefined) return judge;
   const cache = openAnswerCache(cacheFolder(), log);
   const offerHashes = new WeakMap<Offer, string>();
-  // The model behind an agent's name can change unannounced. Each change begins new keys.
-  const servingKey = sha256(JSON.stringify([judge.fingerprint, "serving"]));
+  // The model behind an agent's name can change unannounced. We count such changes, and the count is part of each key.
+  const servingKey = sha256(JSON.stringify([traits.fingerprint, "serving"]));
   let serving = cache.read<{ model?: string; changes: number }>(servingKey) ?? { changes: 0 };
   const reusedModels = new Set<string | undefined>();
   const keyOf = (...parts: unknown[]): string =>
-    sha256(JSON.stringify([judge.fingerprint, ...parts, ...(serving.changes ? [serving.changes] : [])]));
+    sha256(JSON.stringify([traits.fingerprint, ...parts, ...(serving.changes ? [serving.changes] : [])]));
 
   async function noteModel(model: string | undefined): Promise<void> {
     const before = serving.model;
@@ -97,7 +98,7 @@ export function cachedJudge(given: Judge, { log = silentLogger }: { log?: Logger
       ? questionKey(
           "rank",
           question,
-          options.only ?? (judge.paysPerRank ? options.depth : undefined),
+          options.only ?? (traits.paysPerRank ? options.depth : undefined),
           ...freedomIn(options),
         )
       : questionKey("move", question, [options.mayStop, options.sampling]);
@@ -123,32 +124,36 @@ export function cachedJudge(given: Judge, { log = silentLogger }: { log?: Logger
   }
   const marked = <T>(answer: T): T => ({ ...answer, cached: true });
 
-  const { write } = judge;
-
   return {
     ...judge,
-    write:
-      write &&
-      ((prompt, options) =>
-        remember(keyOf("write", prompt, options.maxTokens, options.seed), () => write(prompt, options))),
-    facts: () => remember(keyOf("facts"), judge.facts),
-    countTokens: (text) => remember(keyOf("count", text), () => judge.countTokens(text)),
-    // Only an episode measures a question whose answer may be known.
-    promptTokens: (question) =>
-      question.exchanges?.length
-        ? remember(questionKey("length", question), () => judge.promptTokens(question))
-        : judge.promptTokens(question),
-    rankAll: undefined,
-    knows: (question, options) => !question.fresh && cache.has(answerKey(question, options)),
     rank(question, options) {
       // A broken answer must not be kept, or mending the judge would not mend the run.
       const ask = async (): Promise<Ranking> =>
         wholeRanking(await judge.rank(question, options), question.offer.tools.length);
       return question.fresh ? ask() : remember(answerKey(question, options), ask, marked);
     },
-    move: (question, options) =>
-      question.fresh
-        ? judge.move(question, options)
-        : remember(answerKey(question, options), () => judge.move(question, options), marked),
+    facts: () => remember(keyOf("facts"), judge.facts),
+    cost: {
+      ...cost,
+      countTokens: (text) => remember(keyOf("count", text), () => cost.countTokens(text)),
+      // A first question is measured only when its answer is unknown, and then the model is loaded anyway.
+      promptTokens: (question) =>
+        question.exchanges?.length
+          ? remember(questionKey("length", question), () => cost.promptTokens(question))
+          : cost.promptTokens(question),
+      knows: (question, options) => !question.fresh && cache.has(answerKey(question, options)),
+    },
+    // Answers are kept one by one, and a batch would go past the cache.
+    batches: undefined,
+    calls: calls && {
+      move: (question, options) =>
+        question.fresh
+          ? calls.move(question, options)
+          : remember(answerKey(question, options), () => calls.move(question, options), marked),
+    },
+    writing: writing && {
+      write: (prompt, options) =>
+        remember(keyOf("write", prompt, options.maxTokens, options.seed), () => writing.write(prompt, options)),
+    },
   };
 }

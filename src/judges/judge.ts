@@ -2,21 +2,17 @@ import { UserError } from "../base/errors.js";
 import type { JsonObject } from "../base/values.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import type { Message } from "../models/chat.js";
-import { evaluatedIn, type Forecast, noUsage, type Usage } from "../models/spending.js";
+import { evaluatedIn, type Forecast, type Usage } from "../models/spending.js";
 import { countTokens } from "../models/tokens.js";
 
 export const VIEWS = ["full", "compact", "names"] as const;
 export type View = (typeof VIEWS)[number];
 
+/** `auto` leaves a model free not to call, where it could be made to. */
+export type ToolChoice = "auto" | "required";
+
 /** A search takes seconds, a local model minutes, and an agent money or quota. */
 export type JudgeKind = "search" | "local" | "agent";
-
-/** For a stored run that does not say. Any other name may be that of a judge of one's own. */
-export function kindOf(reference: string): JudgeKind | undefined {
-  if (/^(openai:|anthropic:|claude-code\b)/.test(reference)) return "agent";
-  if (/^(bm25|search)(:|$)/.test(reference)) return "search";
-  return /^(blend(:|$)|hf:|(standard|medium|small|tiny)$)|\.gguf$/.test(reference) ? "local" : undefined;
-}
 
 /** Offered with every case when any case expects no tool. No set changes its wording. */
 export const NONE_TOOL: ToolDefinition = {
@@ -166,6 +162,7 @@ export interface Written {
 /** Drafts should vary, and still keep to the task. */
 export const WRITING_TEMPERATURE = 0.7;
 
+/** What may be known only once a model is read, which is why it is asked for and cached. */
 export interface JudgeFacts {
   defaultView: View;
   /** The most tokens that a prompt and its reply may hold; absent when there is no known limit. */
@@ -178,115 +175,152 @@ export interface JudgeFacts {
   ignoresOrder?: boolean;
 }
 
-/**
- * What a benchmark asks. A judge must only rank: all else is an ability that some have. Opening one loads no weights;
- * the first method that needs them does.
- */
+/** What is known of a judge as soon as it is opened. */
+export interface Traits {
+  /** One sentence for the report on how ranks were obtained. */
+  method: string;
+  /** How many questions it answers at once. */
+  concurrency: number;
+  /** Changes whenever an answer could: with the model file, the prompt form or the method. Without one, no answer is cached. */
+  fingerprint?: string;
+  /** The model file's SHA-256, if there is a file. */
+  fileHash?: string;
+  /**
+   * The id of the host program that this judge runs. A host sorts the tools itself, adds its own, gives one rank and
+   * runs no call. It is offered whole tools even in the `names` view, where it defers them.
+   */
+  host?: string;
+  /** True when it reads each offer in both directions, so that an order and its reverse are one trial. */
+  pairsOrders?: boolean;
+  /** True when `depth` changes a ranking. */
+  paysPerRank?: boolean;
+  /** For this judge, these replace the run's settings of the same names. */
+  view?: View;
+  toolChoice?: ToolChoice;
+}
+
+/** How a judge counts tokens. */
+export interface Meters {
+  countTokens(text: string): Promise<number>;
+  /** The context that a question needs, with room for the longest tool name but none for arguments. */
+  promptTokens(question: Question): Promise<number>;
+  /** Tokens that a language model has really evaluated so far. */
+  tokensEvaluated(): number;
+  /** Whether this ranking or move is at hand, and would cost nothing. */
+  knows(question: Question, options: RankOptions | CallRequestOptions): boolean;
+}
+
+/** A judge that runs on this machine. Only such a judge gets the control unasked. */
+export interface FreeCost {
+  price: "free";
+  /** About how many tokens a language model would read for these questions, which share an offer, with nothing cached. */
+  work(questions: Question[], signal?: AbortSignal): Promise<number>;
+}
+
+/** A judge whose requests may cost money or quota. */
+export interface PaidCost {
+  price: "paid";
+  /** What this ranking or move would cost, with nothing cached. It spends nothing. */
+  forecast(question: Question, options: RankOptions | CallRequestOptions): Promise<Forecast>;
+  /** What it has spent so far. */
+  usage(): Usage;
+  /** Throws if no answer could be had, as for want of a key. A run calls it before any trial, unless all are cached. */
+  prepare(signal?: AbortSignal): Promise<void>;
+}
+
+export type Price = FreeCost | PaidCost | { price: "unknown" };
+
+/** Ranks questions that share an offer, where that is cheaper than one by one. Each gets what `rank` gives or throws. */
+export interface Batches {
+  rankAll(questions: Question[], options: RankAllOptions): Promise<(Ranking | Error)[]>;
+}
+
+/** Lets the model write its next call, held to the tool's schema. Cases with `arguments` or `relevant` need it. */
+export interface Calls {
+  move(question: Question, options: CallRequestOptions): Promise<Move>;
+}
+
+/** Answers a prompt in words, with no tools. This makes a judge a writer, for `cases` and `tune`. */
+export interface Writing {
+  write(prompt: string, options: WriteOptions): Promise<Written>;
+}
+
+/** A judge must only rank. Opening one loads no weights: the first method that needs them does. */
 export interface Judge {
   /** Its name in reports: the reference as the user wrote it. */
   readonly name: string;
   /** Questions that share an offer are cheapest one after another. An answer never depends on earlier questions. */
   rank(question: Question, options: RankOptions): Promise<Ranking>;
-  /** Ranks questions that share an offer, where that is cheaper than one by one. Each gets what `rank` gives or throws. */
-  rankAll?(questions: Question[], options: RankAllOptions): Promise<(Ranking | Error)[]>;
-  /** A run with an agent and another kind says how far they agreed. */
+  /** An agent needs no control, and a run with an agent and another kind says how far they agreed. */
   readonly kind?: JudgeKind;
-  /**
-   * For a host such as `claude-code`, its id. It sorts the tools itself, adds its own, gives one rank and runs no call.
-   * It is offered whole tools even in the `names` view, where it defers them.
-   */
-  readonly host?: string;
-  /** Changes whenever an answer could: with the model file, the prompt form or the method. Without it, none is cached. */
-  readonly fingerprint?: string;
-  /** The model file's SHA-256, if there is a file. */
-  readonly fileHash?: string;
-  /** One sentence for the report on how ranks were obtained. */
-  readonly method?: string;
-  /** How many questions it answers at once: by default one. */
-  readonly concurrency?: number;
-  /** True when answers cost less than caching them, as when the judge caches its own costly parts. */
-  readonly instant?: boolean;
-  /** True when it reads each offer in both directions, so that an order and its reverse are one trial. */
-  readonly pairsOrders?: boolean;
-  /** True when `depth` changes a ranking. */
-  readonly paysPerRank?: boolean;
   /** By default the view is `compact`, and no prompt is too long. */
   facts?(): Promise<JudgeFacts>;
-  /** By default in a common vocabulary. */
-  countTokens?(text: string): Promise<number>;
-  /** The context that a question needs, with room for the longest tool name but none for arguments. */
-  promptTokens?(question: Question): Promise<number>;
-  /** Lets the model write its next call, held to the tool's schema. Cases with `arguments` or `relevant` need it. */
-  move?(question: Question, options: CallRequestOptions): Promise<Move>;
-  /** Answers a prompt in words, with no tools. This makes it a writer, for `cases` and `tune`. */
-  write?(prompt: string, options: WriteOptions): Promise<Written>;
-  /** Whether this ranking or move is at hand, and would cost nothing. */
-  knows?(question: Question, options: RankOptions | CallRequestOptions): boolean;
-  /**
-   * About how many tokens a language model would read for these questions, which share an offer, with nothing cached.
-   * Only a judge that costs no money has it, since it lets the control run unasked.
-   */
-  freeWork?(questions: Question[], options?: { signal?: AbortSignal }): Promise<number>;
-  /** Tokens that a language model has really evaluated so far. */
-  tokensEvaluated?(): number;
-  /** What this ranking or move would cost, with nothing cached. Only a judge that may cost money has it. It spends nothing. */
-  forecast?(question: Question, options: RankOptions | CallRequestOptions): Promise<Forecast>;
-  /** What such a judge has spent so far. */
-  usage?(): Usage;
-  /** Throws if no answer could be had, as for want of a key. A run calls it before any trial, unless all are cached. */
-  prepare?(signal?: AbortSignal): Promise<void>;
+  readonly traits?: Partial<Traits>;
+  /** By default the price is unknown, and tokens are counted in a common vocabulary. */
+  readonly cost?: Price & Partial<Meters>;
+  readonly batches?: Batches;
+  readonly calls?: Calls;
+  readonly writing?: Writing;
   close?(): Promise<void>;
 }
 
-type Defaulted =
-  "method" | "concurrency" | "facts" | "countTokens" | "promptTokens" | "move" | "tokensEvaluated" | "close";
+/** A judge with its defaults filled in. */
+export interface FullJudge extends Judge {
+  facts(): Promise<JudgeFacts>;
+  readonly traits: Traits;
+  readonly cost: Price & Meters;
+  close(): Promise<void>;
+}
 
-/** A judge with every ability, as the built-in ones are. */
-export type FullJudge = Judge & Required<Pick<Judge, Defaulted | "fingerprint">>;
-
-/** A server's own tool of that name is no pseudo-tool. */
+/** Whether this is our `none`, and not a server's real tool that happens to have that name. */
 export function isPseudoTool({ name, description = NONE_TOOL.description }: ToolDefinition): boolean {
   return name === NONE_TOOL.name && description === NONE_TOOL.description;
 }
 
-/** Fills in what a judge lacks. Methods are called on the judge, which may be an instance of a class. */
+/** Methods are called on the judge, which may be an instance of a class. */
 export function withDefaults(judge: Judge): FullJudge {
-  const { name, fingerprint = "", fileHash, method = "Ranked by a judge of your own.", concurrency = 1 } = judge;
-  const count = judge.countTokens?.bind(judge) ?? countTokens;
-  const cannotWrite = `${name} only ranks tools, so it cannot run a case with "arguments" or "relevant". Use another judge.`;
+  const { name, kind, traits, cost = { price: "unknown" }, batches, calls, writing } = judge;
+  const count = cost.countTokens ?? countTokens;
+  const meters: Meters = {
+    countTokens: count,
+    promptTokens: (question) => count(JSON.stringify(question)),
+    tokensEvaluated: () => (cost.price === "paid" ? evaluatedIn(cost.usage()) : 0),
+    knows: () => false,
+  };
   return {
     name,
-    fingerprint,
-    kind: judge.kind,
-    host: judge.host,
-    fileHash,
-    method,
-    concurrency,
-    instant: judge.instant,
-    pairsOrders: judge.pairsOrders,
-    paysPerRank: judge.paysPerRank,
-    rank: judge.rank.bind(judge),
-    rankAll: judge.rankAll?.bind(judge),
-    freeWork: judge.freeWork?.bind(judge),
-    facts: judge.facts?.bind(judge) ?? (async () => ({ defaultView: "compact" })),
-    countTokens: count,
-    promptTokens: judge.promptTokens?.bind(judge) ?? ((question) => count(JSON.stringify(question))),
-    move: judge.move?.bind(judge) ?? (() => Promise.reject(new UserError(cannotWrite))),
-    write: judge.write?.bind(judge),
-    knows: judge.knows?.bind(judge),
-    tokensEvaluated: judge.tokensEvaluated?.bind(judge) ?? (() => evaluatedIn(judge.usage?.() ?? noUsage())),
-    forecast: judge.forecast?.bind(judge),
-    usage: judge.usage?.bind(judge),
-    prepare: judge.prepare?.bind(judge),
-    close: judge.close?.bind(judge) ?? (async () => {}),
+    rank: (question, options) => judge.rank(question, options),
+    kind,
+    facts: async () => (await judge.facts?.()) ?? { defaultView: "compact" },
+    traits: { method: "Ranked by a judge of your own.", concurrency: 1, ...traits },
+    cost: { ...meters, ...cost },
+    batches,
+    calls,
+    writing,
+    close: async () => judge.close?.(),
   };
 }
 
-/** A rival that stands for one of a host's own tools has that host's id and the tool's real name under this key. */
-export const HOST_TOOL = "tooltrial/host";
+/** Has the judge write a call, which a judge that only ranks must refuse. */
+export async function askForMove(
+  { name, calls }: Judge,
+  question: Question,
+  options: CallRequestOptions,
+): Promise<Move> {
+  if (calls) return calls.move(question, options);
+  throw new UserError(
+    `${name} only ranks tools, so it cannot run a case with "arguments" or "relevant". Use another judge.`,
+  );
+}
 
-export function hostToolOf(tool: ToolDefinition): { host: string; name: string } | undefined {
-  return tool[HOST_TOOL] as ReturnType<typeof hostToolOf>;
+/** Makes sure that a paid judge can answer before anything is spent. Other judges need no such check. */
+export async function prepareJudge({ cost }: FullJudge, signal?: AbortSignal): Promise<void> {
+  if (cost.price === "paid") await cost.prepare(signal);
+}
+
+/** About how many tokens a free judge would read for questions that share an offer. It is 0 for any other judge. */
+export async function freeWork({ cost }: FullJudge, questions: Question[], signal?: AbortSignal): Promise<number> {
+  return cost.price === "free" && questions.length > 0 ? cost.work(questions, signal) : 0;
 }
 
 /** The most tokens that a model may spend on one call's arguments. */

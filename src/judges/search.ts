@@ -109,8 +109,10 @@ export function searchJudge(name: string, embedder: Embedder): FullJudge {
 
   return retrievalJudge({
     name,
-    method: `Tools are ranked by the prompt's words (BM25) and by its meaning (${embedder.name}), whatever their order.`,
-    ...(embedder.usage && { freeWork: undefined, forecast, usage: embedder.usage, tokensEvaluated: () => 0 }),
+    traits: {
+      method: `Tools are ranked by the prompt's words (BM25) and by its meaning (${embedder.name}), whatever their order.`,
+    },
+    cost: embedder.usage && { price: "paid", forecast, usage: embedder.usage, prepare: async () => {} },
     async rank(question, { signal }) {
       const byQuery: number[][] = [];
       for (const query of queriesOf(question)) byQuery.push(await scoresFor(question.offer, query, signal));

@@ -4,10 +4,17 @@ import { basename } from "node:path";
 import { formatPlace, type Place, UserError } from "../base/errors.js";
 import { groupBy } from "../base/tally.js";
 import { compareText } from "../base/values.js";
-import { CONTROL_SET, RUN_SCHEMA, type Run, type RunCase, type RunRecord, type Trial } from "../bench/results.js";
+import {
+  CONTROL_SET,
+  RUN_SCHEMA,
+  type Run,
+  type RunCase,
+  type RunModel,
+  type RunRecord,
+  type Trial,
+} from "../bench/results.js";
 import { APP_VERSION } from "../files/locations.js";
-import { CLAUDE_CODE } from "../judges/claude-code/own-tools.js";
-import { kindOf } from "../judges/judge.js";
+import { familyOfName } from "../judges/references.js";
 import { ORIGINAL } from "../surface/set.js";
 import { counted } from "../text/format.js";
 import { checkRows } from "./mistyped.js";
@@ -87,6 +94,21 @@ function inferChance(trials: readonly Trial[]): number | undefined {
   return deepest > 1 ? 1 / Math.max(deepest, named) : undefined;
 }
 
+/** The view and the method are placeholders: a bare record is never stored, and no summary shows them. */
+function inferModel(name: string, chance: number | undefined): RunModel {
+  const { kind, host } = familyOfName(name) ?? {};
+  const model: RunModel = {
+    name,
+    kind,
+    view: "full",
+    method: "",
+    descriptionTokens: {},
+    orderFixed: kind === "search",
+  };
+  // A host gives only its first choice, and its own tools compete, so chance is unknown.
+  return host ? { ...model, host, orderFixed: true, rankDepth: 1 } : { ...model, chance };
+}
+
 export function bareRun(files: readonly TrialsFile[]): Run {
   const trials = distinctTrials(files);
   const file = files[0]?.file ?? "";
@@ -108,19 +130,7 @@ export function bareRun(files: readonly TrialsFile[]): Run {
     metric: `recall@${DEFAULT_K[0]}`,
     margin: DEFAULT_MARGIN,
     sets: sets.map((name) => ({ name, tools: {}, leftOut: [] })),
-    // The view is a placeholder: a bare record is never stored, and no summary shows it.
-    models: namesIn(files, "model").map((name) => ({
-      name,
-      view: "full",
-      method: "",
-      descriptionTokens: {},
-      chance,
-      kind: kindOf(name),
-      orderFixed: kindOf(name) === "search",
-      // Its lower ranks are only a tie for last, and its own tools compete.
-      ...(kindOf(name) &&
-        name.startsWith(CLAUDE_CODE) && { host: CLAUDE_CODE, orderFixed: true, rankDepth: 1, chance: undefined }),
-    })),
+    models: namesIn(files, "model").map((name) => inferModel(name, chance)),
     cases: inferCases(files, trials),
     rivals: [],
     warnings: repeats ? [{ code: "repeated-trials", message: repeated }, ...unpaired] : unpaired,

@@ -7,7 +7,7 @@ import type { JsonSchema } from "../catalog/tool.js";
 import { findSchemaFault } from "../catalog/validate.js";
 import { parseJson } from "../files/json.js";
 import { readText } from "../files/text.js";
-import { kindOf } from "../judges/judge.js";
+import { familyOfName } from "../judges/references.js";
 import { surfaceTokens } from "../models/tokens.js";
 import { bareRun, distinctTrials } from "./bare.js";
 import { mergeShards, type StoredRun } from "./shards.js";
@@ -67,7 +67,8 @@ async function completed(record: RunRecord): Promise<RunRecord> {
   const hasFewTools =
     tools > 0 && tools <= Math.min(2, record.orders) && !record.cases.some(({ ownTools }) => ownTools);
   for (const model of record.models) {
-    model.orderFixed ??= hasFewTools || Boolean(model.host) || (model.kind ?? kindOf(model.name)) === "search";
+    model.orderFixed ??=
+      hasFewTools || Boolean(model.host) || (model.kind ?? familyOfName(model.name)?.kind) === "search";
   }
   if (record.sets.some((set) => set.surfaceTokens !== undefined)) return record;
   for (const set of record.sets) {
@@ -76,7 +77,7 @@ async function completed(record: RunRecord): Promise<RunRecord> {
   }
   for (const model of record.models) {
     if (model.name.startsWith("openai:")) model.rankDepth ??= Math.max(...record.k);
-    model.kind ??= kindOf(model.name);
+    model.kind ??= familyOfName(model.name)?.kind;
     if (model.name === "bm25") model.ignoresInstructions = true;
   }
   return record;

@@ -125,8 +125,7 @@ function verdictText(comparison: Comparison, summary: Summary): VerdictText {
 }
 
 function swapEffect({ set, cases, metric, delta, ...interval }: JudgeCheck): string {
-  const scope = set === undefined || cases === undefined ? "" : ` in "${set}", on ${counted(cases, "case")},`;
-  return `swapping them between tools${scope} moves ${metric} by ${signedPoints(delta)} points (${range(interval)}).`;
+  return `swapping them between tools in "${set}", on ${counted(cases, "case")}, moves ${metric} by ${signedPoints(delta)} points (${range(interval)}).`;
 }
 
 function failedControl(check: JudgeCheck): VerdictText {

@@ -47,7 +47,7 @@ function nextStep(summary: Summary): [why: string, command: string] | undefined 
   }
   // With an agent, each sentence would cost another run.
   const isCheap = (model: string): boolean => models.some(({ name, kind }) => name === model && kind !== "agent");
-  const finding = summary.findings?.find(
+  const finding = summary.findings.find(
     ({ kind, descriptions, model }) => kind !== "doubtful-label" && descriptions.length && isCheap(model),
   );
   if (finding && models.find(({ name }) => name === finding.model)?.view !== "names") {

@@ -5,7 +5,7 @@ import { groupBy, tally } from "../base/tally.js";
 import { valueAt, wantedInWords } from "../bench/arguments.js";
 import type { Episode, RunSet } from "../bench/results.js";
 import type { ToolDefinition } from "../catalog/tool.js";
-import { CLAUDE_CODE, ownToolNames } from "../judges/claude-code/own-tools.js";
+import { HOST_IDS, ownToolNames } from "../judges/hosts.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { words } from "../retrieval/words.js";
 import { sum } from "../stats/sample.js";
@@ -144,7 +144,7 @@ function advise(cause: Cause, arms: number, rivals: string[]): [message: string,
     }
     case "forbidden-call": {
       // A run may hold no text of a tool that is ours: a bare one holds none.
-      const foreign = [...rivals, ...ownToolNames(CLAUDE_CODE)];
+      const foreign = [...rivals, ...HOST_IDS.flatMap(ownToolNames)];
       const isOurs = (name: string): boolean =>
         name !== NONE_TOOL.name && (toolIn(set, name) !== undefined || !foreign.includes(name));
       const ifForeign = isOurs(other)

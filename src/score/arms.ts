@@ -28,10 +28,6 @@ export function shownIds({ withheld }: Scoring, ids: readonly string[]): string[
   return ids.map((id) => (withheld.has(id) ? WITHHELD : id));
 }
 
-export function descriptionTokens(model: RunModel, set: string): number | undefined {
-  return Object.hasOwn(model.descriptionTokens, set) ? model.descriptionTokens[set] : undefined;
-}
-
 function meansByOrder(grid: Grid, { values }: ScoreTable): Arm["byOrder"] {
   return grid.orders.flatMap((order, column) => {
     const scores = grid.cases
@@ -88,7 +84,7 @@ export function describeArm(scoring: Scoring, model: RunModel, set: RunSet): Arm
     cases: new Set(trials.map((trial) => trial.case)).size,
     trials: trials.length,
     errors: trials.filter((trial) => trial.error !== undefined).length,
-    descriptionTokens: descriptionTokens(model, set.name) ?? null,
+    descriptionTokens: new Map(Object.entries(model.descriptionTokens)).get(set.name) ?? null,
     surfaceTokens: set.surfaceTokens,
     folder: folderOf(set),
     metrics: Object.fromEntries(

@@ -28,7 +28,7 @@ function suspects({ grid, deciding, baseline }: Grounds, model: RunModel, set: s
 }
 
 /** A part of a run lacks orders, so it shows no case to be always lost. */
-export function findBroken(grounds: Grounds): Required<Pick<Summary, "broken" | "unconfirmed">> {
+export function findBroken(grounds: Grounds): Pick<Summary, "broken" | "unconfirmed"> {
   const { run, deciding, baseline, withheld } = grounds;
   const { models, sets, confirmations = [], temperature } = run.record;
   const keyOf = (each: Asking): string => JSON.stringify([each.model, each.set, each.case]);

@@ -3,7 +3,7 @@ import { type Estimate, estimateUnder, type ScoreTable } from "../stats/estimate
 import { type Interval, pairedDifference, shareInterval } from "../stats/intervals.js";
 import { whatWouldSettle } from "../stats/settle.js";
 import { type JudgedDifference, judgeFamily, verdictOf } from "../stats/verdict.js";
-import { descriptionTokens, type Scoring } from "./arms.js";
+import type { Scoring } from "./arms.js";
 import { caseMeans, isScored, subtract } from "./grid.js";
 import { leastScore, type Metric } from "./metrics.js";
 import { smallestLoss } from "./sensitivity.js";
@@ -143,7 +143,6 @@ function compareOn(scoring: Scoring, model: RunModel, metric: Metric, tried: Tri
       maxLoss: Math.max(0, -difference.low),
       smallestLoss: decides ? smallestLoss(before, after, family.length, { ...model, least }) : undefined,
       oneOrder: estimate.oneOrder || undefined,
-      tokenChange: growth(descriptionTokens(model, baseline), descriptionTokens(model, set)),
       surfaceTokenChange: growth(sets.find(({ name }) => name === baseline)?.surfaceTokens, worded.surfaceTokens),
       shared: sharedScores(before, after, model),
       wording: decides ? wording : undefined,

@@ -2,7 +2,7 @@
 
 import { FEWEST_GROUPS } from "../bench/control.js";
 import { CONTROL_SET } from "../bench/results.js";
-import { kindOf } from "../judges/judge.js";
+import { familyOfName } from "../judges/references.js";
 import { boundInPoints, counted, listed, percent, points, range } from "../text/format.js";
 import { breaksBound, compares, type Gates, judgedArms } from "./gate-terms.js";
 import { leastScore } from "./metrics.js";
@@ -36,7 +36,7 @@ function fewGroups(groups: number, metric: string): Doubt {
 /** An agent is the real thing. So is a judge of which only a foreign file's trials are known. */
 function controlDoubt(
   summary: Summary,
-  { name, view, control, kind = kindOf(name) }: Summary["models"][number],
+  { name, view, control, kind = familyOfName(name)?.kind }: Summary["models"][number],
 ): Doubt {
   const check = summary.judgeChecks.find(({ model }) => model === name);
   if (kind === "agent" || check?.readsDescriptions === "yes" || !(kind || view || check)) return undefined;
@@ -138,15 +138,15 @@ function comparisonDoubts({ model, set }: Arm, summary: Summary, gates: Gates): 
   const comparison = decidingComparisons(summary).find((each) => each.model === model && each.set === set);
   if (!comparison) return [`"${set}" shares no scored trial with "${summary.baseline}" for ${model}.`];
   const few = fewGroups(comparison.groups, summary.metric);
-  const unconfirmed = summary.unconfirmed?.filter((each) => each.model === model && each.set === set).length;
+  const unconfirmed = summary.unconfirmed.filter((each) => each.model === model && each.set === set).length;
   return [
     few,
     ...coverageDoubts(comparison, summary),
     comparison.oneOrder ? oneOrderSentence(model) : gapDoubt(comparison, summary, gates),
     ...(few || comparison.oneOrder ? [] : reachDoubts(comparison, summary, gates)),
     gates.failOnBroken &&
-      Boolean(unconfirmed) &&
-      `"${set}" seems to break ${counted(unconfirmed ?? 0, "case")}, but ${model} samples, and fresh askings have not confirmed it. Run bench with --fail-on broken.`,
+      unconfirmed > 0 &&
+      `"${set}" seems to break ${counted(unconfirmed, "case")}, but ${model} samples, and fresh askings have not confirmed it. Run bench with --fail-on broken.`,
   ];
 }
 

@@ -184,7 +184,7 @@ export function findFixes(scoring: Scoring): Finding[] {
  * Each fault with the arms that have it, costliest first. A set being tried is the one that will be edited, so its
  * findings go before the baseline's, which alone have no count of regressions.
  */
-export function distinctFindings(findings: readonly Finding[] = []): [Finding, ...Finding[]][] {
+export function distinctFindings(findings: readonly Finding[]): [Finding, ...Finding[]][] {
   const placeOf = ({ kind, regressions }: Finding): number =>
     kind === "doubtful-label" ? 2 : Number(regressions === undefined);
   const ordered = findings.toSorted((a, b) => placeOf(a) - placeOf(b));
@@ -194,6 +194,6 @@ export function distinctFindings(findings: readonly Finding[] = []): [Finding, .
 }
 
 /** The few that a terminal shows, and that `explain` starts from. */
-export function topFindings(findings?: readonly Finding[]): [Finding, ...Finding[]][] {
+export function topFindings(findings: readonly Finding[]): [Finding, ...Finding[]][] {
   return distinctFindings(findings).slice(0, TOP);
 }

@@ -23,7 +23,7 @@ function failures(summary: Summary, gates: Gates): string[] {
       : `"${set}" may be ${boundInPoints(comparison.maxLoss)} points worse ${against}, and ${points(gates.maxLoss ?? 0)} are allowed.`;
   });
   const broken = (gates.failOnBroken ? summary.arms : []).flatMap(({ model, set }) => {
-    const cases = (summary.broken ?? []).filter((each) => each.model === model && each.set === set);
+    const cases = summary.broken.filter((each) => each.model === model && each.set === set);
     const told = cases.map(({ case: id, was, now }) => (was === now ? id : `${id} (${was} to ${now || "no tool"})`));
     return cases.length
       ? `"${set}" breaks ${counted(cases.length, "case")} that "${summary.baseline}" always wins with ${model}: ${listed([...new Set(told)])}. If that is intended, edit the case.`

@@ -146,7 +146,7 @@ export interface WordingChange {
   /** New or reworded tools that no scored case expects, and that the suite's `untested` does not list. */
   untested: string[];
   /** Whether both sets offer the same tools under the same names. */
-  sameNames?: boolean;
+  sameNames: boolean;
 }
 
 export interface Comparison extends JudgedDifference {
@@ -167,9 +167,7 @@ export interface Comparison extends JudgedDifference {
   smallestLoss?: number;
   /** True when there is no verdict because order can move the judge, and most cases were scored under only one. */
   oneOrder?: boolean;
-  /** -0.3 is 30% fewer description tokens than the baseline has. */
-  tokenChange?: number;
-  /** The same for the whole surface. Reports give this one. */
+  /** -0.3 is 30% fewer tokens in the whole surface than the baseline has. */
   surfaceTokenChange?: number;
   /** The two scores on what both arms have a score for, where that is not all that either has. */
   shared?: { baseline: Interval; set: Interval };
@@ -187,10 +185,10 @@ export interface JudgeCheck extends Difference {
   metric: string;
   readsDescriptions: "yes" | "no" | "unclear";
   /** The set whose descriptions were swapped, and on how many cases. */
-  set?: string;
-  cases?: number;
+  set: string;
+  cases: number;
   /** True when the swap cost the judge little or nothing, so that its verdicts say nothing of wording. */
-  failed?: boolean;
+  failed: boolean;
 }
 
 /**
@@ -255,37 +253,23 @@ export interface Summary {
   complete: boolean;
   /** A bare `trials.csv` gives only their names. */
   models: (Pick<RunModel, "name"> &
-    Partial<
-      Pick<
-        RunModel,
-        | "kind"
-        | "host"
-        | "answeredBy"
-        | "view"
-        | "method"
-        | "fileHash"
-        | "chance"
-        | "pairsOrders"
-        | "control"
-        | "rankDepth"
-      >
-    >)[];
+    Partial<Omit<RunModel, "descriptionTokens" | "ignoresInstructions" | "orderFixed">>)[];
   rivals: string[];
   shortlist?: RunRecord["shortlist"];
   arms: Arm[];
   /** Without the control arm. */
   comparisons: Comparison[];
-  /** The cases of the gate `broken`. Optional only because an earlier summary lacks it. */
-  broken?: BrokenCase[];
+  /** The cases of the gate `broken`. */
+  broken: BrokenCase[];
   /** Those that seem broken to a judge that samples, and that fresh askings have neither confirmed nor cleared. */
-  unconfirmed?: BrokenCase[];
+  unconfirmed: BrokenCase[];
   judgeChecks: JudgeCheck[];
   /** Where the run has an agent and a judge of another kind. */
   agreements?: Agreement[];
   /** Cases whose tools a set does not offer. They are in none of its comparisons. */
   leftOut: { set: string; cases: string[] }[];
-  /** What to fix, costliest first. Optional only because a summary from 0.1.0 lacks it. */
-  findings?: Finding[];
+  /** What to fix, costliest first. */
+  findings: Finding[];
   warnings: Warning[];
   cost: RunCost;
 }

@@ -2,6 +2,7 @@
 
 import { groupBy, tally } from "../base/tally.js";
 import { CONTROL_SET, missingShards, type Warning } from "../bench/results.js";
+import { BLEND, familyOfName } from "../judges/references.js";
 import { estimateUnder } from "../stats/estimate.js";
 import { shareInterval } from "../stats/intervals.js";
 import { shorten } from "../text/escape.js";
@@ -116,7 +117,7 @@ const baselineAtChance: Check = ({ baseline: set, models }, { grid }) =>
 
 /** What to do about a judge that failed the control. */
 export function anotherJudge(model: string): string {
-  const other = /^blend(:|$)/.test(model) ? "a larger model" : "another judge, such as blend or a larger model";
+  const other = familyOfName(model) === BLEND ? "a larger model" : "another judge, such as blend or a larger model";
   return `Try ${other}, and check that the prompts do not spell out the tools' names.`;
 }
 

@@ -4,8 +4,6 @@ import { existsSync, realpathSync } from "node:fs";
 import { extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isUserError, UserError } from "../base/errors.js";
-import { ANSWER_NAMES, fieldsOfKeys, PROMPT_NAMES } from "../bench/case-keys.js";
-import { toCases } from "../bench/cases.js";
 import { writeAtomic } from "../files/atomic.js";
 import { parseObject } from "../files/json.js";
 import { columnKey, ESCAPED_COLUMN, parseTable } from "../files/table.js";
@@ -13,6 +11,8 @@ import { decodeText, editText, readBytes } from "../files/text.js";
 import { formatCsv, hasControls, withEscapes } from "../text/csv.js";
 import { toJson } from "../text/json.js";
 import { caseListKeys, readCaseFile } from "./case-files.js";
+import { ANSWER_NAMES, fieldsOfKeys, PROMPT_NAMES } from "./case-keys.js";
+import { toCases } from "./cases.js";
 
 export interface NewCase {
   id: string;

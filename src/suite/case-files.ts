@@ -1,14 +1,14 @@
 import { extname } from "node:path";
-import { formatPlace, type Place, UserError } from "../base/errors.js";
+import { type Place, UserError } from "../base/errors.js";
 import { quoteNames } from "../base/suggest.js";
 import { isObject } from "../base/values.js";
-import { ANSWER_NAMES, CASE_FIELDS, fieldsOfKeys, isRemark, LENIENT_FIELDS, PROMPT_NAMES } from "../bench/case-keys.js";
-import type { CaseRecord } from "../bench/cases.js";
-import type { Warning } from "../bench/results.js";
+import { type Warning, warningAt } from "../bench/results.js";
 import { entryLines, parseJson, parseObject } from "../files/json.js";
 import { columnKey, parseTable, type TableRow } from "../files/table.js";
 import { readText, withoutFence } from "../files/text.js";
 import { parseYaml } from "../files/yaml.js";
+import { ANSWER_NAMES, CASE_FIELDS, fieldsOfKeys, isRemark, PROMPT_NAMES } from "./case-keys.js";
+import type { CaseRecord } from "./cases.js";
 
 /** YAML is slow to parse, so larger suites belong in CSV or JSON Lines. */
 export const MAX_YAML_BYTES = 16 * 1024 * 1024;
@@ -36,7 +36,7 @@ export function caseListKeys(value: unknown): string[] {
   return entries.flatMap(([key, list]) => (Array.isArray(list) && list.some(isCase) ? [key] : []));
 }
 
-/** A stray quote that a later one closes is valid CSV. It shows as a row whose lines each have an answer of their own. */
+/** Two stray quotes make valid CSV, in which one cell swallows the rows between them. Each of its lines then has an answer. */
 function swallowsRows({ cells }: TableRow, delimiter: string, width: number, answerAt: number): boolean {
   const hasAnswer = (line: string): boolean => {
     const parts = line.split(delimiter);
@@ -52,12 +52,10 @@ const fromTable: Reader = (text, file, warn) => {
   const table = parseTable(text, file, [PROMPT_NAMES, ANSWER_NAMES]);
   const { header, delimiter } = table;
   // Throws where two columns have one of our names.
-  for (const field of CASE_FIELDS) if (!LENIENT_FIELDS.includes(field)) table.column(field);
-  const keys = header.cells.map((cell, index) => {
-    const field = CASE_FIELDS.find((each) => each === columnKey(cell));
-    const isRepeated = field && header.cells.slice(0, index).some((earlier) => columnKey(earlier) === field);
-    return isRepeated ? `${cell} (column ${index + 1})` : (field ?? (cell || `column ${index + 1}`));
-  });
+  for (const field of CASE_FIELDS) table.column(field);
+  const keys = header.cells.map(
+    (cell, index) => CASE_FIELDS.find((each) => each === columnKey(cell)) ?? (cell || `column ${index + 1}`),
+  );
   const fields = fieldsOfKeys(keys, { file, line: header.line });
   const answerAt = fields.findIndex((field) => field === "expected" || field === "relevant");
   return table.rows.map((row) => {
@@ -138,7 +136,5 @@ export function readCaseFile(file: string, warnings: Warning[] = [], content?: s
     throw new UserError(message, { place: { file } });
   }
   const text = withoutFence(content ?? readText(file, read === fromYaml ? MAX_YAML_BYTES : MAX_CASE_FILE_BYTES));
-  return read(text, file, (code, place, message) =>
-    warnings.push({ code, message: `${formatPlace(place)}: ${message}` }),
-  );
+  return read(text, file, (code, place, message) => warnings.push(warningAt(code, place, message)));
 }

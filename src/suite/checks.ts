@@ -11,20 +11,20 @@ import { assertPatternsMatch } from "../surface/filter.js";
 import { SAVED_SURFACE_PROVIDER } from "../surface/saved.js";
 import { spoilsComparison } from "../surface/set.js";
 import { formatProblem } from "../surface/surface.js";
+import type { OpenSets } from "./open-sets.js";
 import type { Suite } from "./suite.js";
-import type { OpenArms } from "./surfaces.js";
 
 /** The names that a case may expect. */
-export function expectableNames(testCase: Case, { knownTools, rivals }: OpenArms): string[] {
+export function expectableNames(testCase: Case, { knownTools, rivals }: OpenSets): string[] {
   const ours = testCase.tools?.map((tool) => tool.name) ?? knownTools;
   return [...ours, ...rivals.map((tool) => tool.name), NONE_TOOL.name];
 }
 
-function checkExpected(testCase: Case, open: OpenArms): void {
+function checkExpected(testCase: Case, open: OpenSets): void {
   const known = expectableNames(testCase, open);
   const unknown = testCase.expected?.find((name) => !known.includes(name));
   if (unknown === undefined) return;
-  const renamed = open.arms.flatMap((arm) => arm.surface.tools()).find((tool) => tool.definition.name === unknown);
+  const renamed = open.sets.flatMap(({ tools }) => tools).find((tool) => tool.definition.name === unknown);
   const remedy = renamed ? `Cases keep the original name, "${renamed.originalName}".` : suggestName(unknown, known);
   throw new UserError(`this case expects "${unknown}", and there is no such tool. ${remedy}`, {
     place: testCase.place,
@@ -32,8 +32,8 @@ function checkExpected(testCase: Case, open: OpenArms): void {
 }
 
 /** The folders that the suite's tools can read, as far as we can tell. */
-export function reachableFolders({ source }: Suite, { arms }: OpenArms): string[] {
-  const scopes = arms.flatMap((arm) => arm.surface.catalog.providers.flatMap((provider) => provider.scope ?? []));
+export function reachableFolders({ source }: Suite, { sets }: OpenSets): string[] {
+  const scopes = sets.flatMap(({ surface }) => surface.catalog.providers.flatMap((provider) => provider.scope ?? []));
   const serverFolder = resolve(source.baseDir, source.cwd ?? ".");
   const serverArguments = Array.isArray(source.server) ? source.server.slice(1) : [];
   return [...scopes.filter(isAbsolute), ...serverArguments.map((argument) => resolve(serverFolder, argument))]
@@ -66,19 +66,19 @@ function checkRelevantExist(cases: Case[], root: string): void {
   }
 }
 
-function checkEpisodes(suite: Suite, open: OpenArms, cases: Case[]): void {
+function checkEpisodes(suite: Suite, open: OpenSets, cases: Case[]): void {
   const place = cases[0]?.place;
   assertPatternsMatch(suite.allow, open.knownTools, suite.placeOf("allow"));
   const ruled = suite.items.map((rule) => rule.tools);
   assertPatternsMatch(ruled, open.knownTools, suite.placeOf("items"));
-  const providers = open.arms.flatMap((arm) => arm.surface.catalog.providers);
+  const providers = open.sets.flatMap(({ surface }) => surface.catalog.providers);
   if (providers.some(({ name }) => name === SAVED_SURFACE_PROVIDER)) {
     const remedy = 'Name a live source with "root", "server" or "providers".';
     throw new UserError(`a case with "relevant" calls tools, and a saved surface cannot be called. ${remedy}`, {
       place,
     });
   }
-  const idle = open.arms.find(({ surface }) => !surface.tools().some((tool) => mayCall(tool, suite.allow)));
+  const idle = open.sets.find(({ surface }) => !surface.tools().some((tool) => mayCall(tool, suite.allow)));
   if (idle) {
     const remedy = 'List the tools that are safe to call under "allow".';
     throw new UserError(`no tool of the set "${idle.name}" is marked read-only. ${remedy}`, { place });
@@ -91,7 +91,7 @@ function checkEpisodes(suite: Suite, open: OpenArms, cases: Case[]): void {
 }
 
 /** Refuses, before any model is fetched, a run whose result would mislead. */
-export function checkSuite(suite: Suite, open: OpenArms): void {
+export function checkSuite(suite: Suite, open: OpenSets): void {
   const faults = open.problems.filter(spoilsComparison);
   if (faults.length) throw new UserError(faults.map(formatProblem).join("\n"));
   for (const testCase of suite.cases) checkExpected(testCase, open);

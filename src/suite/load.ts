@@ -1,21 +1,23 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, extname, isAbsolute, join, resolve } from "node:path";
-import { formatPlace, messageOf, type Place, UserError } from "../base/errors.js";
+import { messageOf, type Place, UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
 import type { Case } from "../bench/cases.js";
-import { type CaseRecord, toCases } from "../bench/cases.js";
 import type { ItemRule } from "../bench/episode/items.js";
 import { DEFAULT_ORDERS, DEFAULT_PAIRS } from "../bench/plan.js";
+import { warningAt } from "../bench/results.js";
 import { PACKAGE_ROOT } from "../files/locations.js";
 import { readText, withoutFence } from "../files/text.js";
 import { parseYaml } from "../files/yaml.js";
+import { familyOf } from "../judges/references.js";
 import { splitList } from "../surface/filter.js";
 import { ORIGINAL } from "../surface/set.js";
 import { MAX_YAML_BYTES, readCaseFile } from "./case-files.js";
+import { type CaseRecord, toCases } from "./cases.js";
 import { readModels } from "./model-keys.js";
 import { type CheckedSuite, casesAreNoSuite, checkSuiteKeys } from "./schema.js";
 import { nameList, readRivals, readSource } from "./source-keys.js";
-import type { SetEntry, Suite, SuiteOverrides } from "./suite.js";
+import type { Suite, SuiteOverrides, SuiteSet } from "./suite.js";
 
 /** A file, or the bare name of a shipped suite. */
 function locateSuite(given: string): string {
@@ -40,8 +42,8 @@ function readCases({ keys, placeOf, warnings }: CheckedSuite, file: string, draf
       throw new UserError(`there is no file of cases at ${casesFile}. Paths start at the suite's file.`, { place });
     }
     const read = readCaseFile(casesFile, warnings);
-    const message = `${formatPlace(place)}: there are no cases in ${casesFile}. Add some, or leave the file out.`;
-    if (read.length === 0 && !drafting) warnings.push({ code: "no-cases", message });
+    const message = `there are no cases in ${casesFile}. Add some, or leave the file out.`;
+    if (read.length === 0 && !drafting) warnings.push(warningAt("no-cases", place, message));
     return read;
   });
   if (records.length === 0 && !drafting) {
@@ -55,9 +57,9 @@ function readCases({ keys, placeOf, warnings }: CheckedSuite, file: string, draf
   return toCases(records, warnings);
 }
 
-function readSets({ keys, placeOf }: CheckedSuite, chosen: string[] | undefined): SetEntry[] {
+function readSets({ keys, placeOf }: CheckedSuite, chosen: string[] | undefined): SuiteSet[] {
   const written = keys.sets ?? keys["description-set"] ?? ORIGINAL;
-  const own = (typeof written === "string" ? splitList([written]) : written).map((entry, index): SetEntry => {
+  const own = (typeof written === "string" ? splitList([written]) : written).map((entry, index): SuiteSet => {
     const { name, surface } = typeof entry === "object" ? entry : { name: entry, surface: undefined };
     return { name: String(name), surface, place: placeOf(["sets", index]) };
   });
@@ -93,11 +95,13 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
   const k = [...new Set([keys.k].flat())];
   if (keys.margin > 0 && keys.margin < 0.25) {
     const hint = `"margin" is in points: ${keys.margin} is not ${+(keys.margin * 100).toFixed(2)} points.`;
-    warnings.push({ code: "tiny-margin", message: `${formatPlace(placeOf("margin"))}: ${hint}` });
+    warnings.push(warningAt("tiny-margin", placeOf("margin"), hint));
   }
   const givenHost = overrides.baseUrl && URL.canParse(overrides.baseUrl) ? new URL(overrides.baseUrl).host : [];
   const [judges, orders] = [readModels(checked, baseDir, overrides), overrides.orders ?? keys.orders];
-  const hasBlend = [...judges.models, judges.confirmer].some((each) => /^blend(:|$)/.test(each?.reference ?? ""));
+  const pairsOrders = [...judges.models, judges.confirmer].some(
+    (each) => each && familyOf(each.reference)?.pairsOrders,
+  );
   return {
     name: keys.name ?? basename(file, extname(file)),
     file,
@@ -113,7 +117,7 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
     toolChoice: overrides.toolChoice ?? keys["tool-choice"],
     k,
     orders: orders ?? DEFAULT_ORDERS,
-    pairs: orders === undefined && hasBlend ? DEFAULT_PAIRS : undefined,
+    pairs: orders === undefined && pairsOrders ? DEFAULT_PAIRS : undefined,
     seed: keys.seed,
     metric: keys.metric ?? `recall@${k[0]}`,
     margin: keys.margin / 100,

@@ -1,14 +1,15 @@
 // A suite's `models`: each a reference, or a mapping with settings for that judge alone.
 
-import { formatPlace, type Place, UserError } from "../base/errors.js";
+import { type Place, UserError } from "../base/errors.js";
 import { nearestName, quoteNames } from "../base/suggest.js";
 import { isObject, type JsonObject } from "../base/values.js";
-import { isRemark } from "../bench/case-keys.js";
-import type { Warning } from "../bench/results.js";
+import { type Warning, warningAt } from "../bench/results.js";
 import { canonicalJson } from "../files/json.js";
 import { VIEWS } from "../judges/judge.js";
+import { familyOf, reachesEndpoint } from "../judges/references.js";
 import { splitList } from "../surface/filter.js";
-import { type CheckedSuite, plainKey, unusableToolChoice } from "./schema.js";
+import { isRemark } from "./case-keys.js";
+import { type CheckedSuite, plainKey } from "./schema.js";
 import type { ModelEntry, Suite, SuiteOverrides } from "./suite.js";
 
 const OWN_KEYS = ["model", "name", "base-url", "view", "tool-choice", "server-name", "request"];
@@ -18,11 +19,9 @@ const CREDENTIAL = /^(api-?)?(key|token)(-|$)|^auth|(^|-)(env|headers?)(-|$)/;
 
 function readEntry(written: JsonObject, baseDir: string, place: Place, warnings: Warning[]): ModelEntry {
   const refuse = (message: string): UserError => new UserError(message, { place });
-  const warn = (message: string): void =>
-    void warnings.push({ code: "unknown-key", message: `${formatPlace(place)}: ${message}` });
+  const warn = (message: string): void => void warnings.push(warningAt("unknown-key", place, message));
   const own: JsonObject = {};
   let fields: JsonObject = {};
-  const doubts = new Map<string, string>();
   for (const [key, value] of Object.entries(written).filter(([each]) => !isRemark(each))) {
     const plain = plainKey(key);
     if (CREDENTIAL.test(plain)) {
@@ -30,18 +29,20 @@ function readEntry(written: JsonObject, baseDir: string, place: Place, warnings:
         `a suite cannot say where a key comes from. Remove "${key}", and set OPENAI_API_KEY or ANTHROPIC_API_KEY.`,
       );
     }
-    const unusable = unusableToolChoice(key, value);
-    if (unusable) warn(unusable);
-    else if (REQUEST_KEYS.includes(plain)) {
+    if (REQUEST_KEYS.includes(plain)) {
       if (!isObject(value)) throw refuse(`"${key}" must be a mapping, as in { reasoning_effort: low }.`);
       fields = { ...fields, ...value };
     } else if (OWN_KEYS.includes(plain)) own[plain] = value;
     else {
-      const meant = nearestName(plain, ["base-url", "tool-choice", "server-name"]);
-      if (meant) throw refuse(`a judge has no key "${key}". Did you mean "${meant}"?`);
-      // These are so short that a real field may be as near, so it is still sent.
-      const near = nearestName(plain, ["name", "view", "request"]);
-      if (near) doubts.set(key, `Did you mean "${near}"?`);
+      // `models` is a real request field, and no slip for `model`.
+      const meant = nearestName(
+        plain,
+        OWN_KEYS.filter((each) => each !== "model"),
+      );
+      if (meant)
+        throw refuse(
+          `a judge has no key "${key}". Did you mean "${meant}"? Put a request field of that name under "request".`,
+        );
       fields[key] = value;
     }
   }
@@ -60,15 +61,11 @@ function readEntry(written: JsonObject, baseDir: string, place: Place, warnings:
   const reference = text("model");
   if (!reference) throw refuse('this judge needs "model", as in { model: "openai:gpt-5.6", base-url: "https://…" }.');
   const hasFields = Object.keys(fields).length > 0;
-  const isEndpoint = /^(openai|anthropic):/.test(reference);
+  const isEndpoint = familyOf(reference)?.isEndpoint;
   if (hasFields && !isEndpoint) {
-    const ignored = `${reference} ignores ${quoteNames(Object.keys(fields))}. Only openai: and anthropic: take request fields.`;
-    warn([ignored, ...doubts.values()].join(" "));
+    warn(`${reference} ignores ${quoteNames(Object.keys(fields))}. Only openai: and anthropic: take request fields.`);
   }
-  for (const [key, doubt] of isEndpoint ? doubts : []) {
-    warn(`${quoteNames([key])} is sent as a request field. ${doubt} If not, put it under "request".`);
-  }
-  if (own["base-url"] && !/(^|:)(openai|anthropic):/.test(reference)) {
+  if (own["base-url"] && !reachesEndpoint(reference)) {
     warn(`${reference} ignores "base-url". Only openai: and anthropic: take an address.`);
   }
   return {
@@ -120,8 +117,7 @@ export function readModels(
   if (models.length === 0) throw new UserError('Name at least one model, such as "blend".');
   const [writer, confirmer] = [given.writer, given.confirmer].map((each) => (each ? named(each) : undefined));
   // The flag serves the endpoints that have no address. Where all have one, it can only be meant to replace theirs.
-  const needsAddress = (entry?: ModelEntry): boolean =>
-    !!entry && !entry.baseUrl && /(openai|anthropic):/.test(entry.reference);
+  const needsAddress = (entry?: ModelEntry): boolean => !!entry && !entry.baseUrl && reachesEndpoint(entry.reference);
   const keepsAddresses = !given.baseUrl || [...models, writer, confirmer].some(needsAddress);
   const underFlags = (entry: ModelEntry): ModelEntry => ({
     ...entry,

@@ -2,45 +2,33 @@
 
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Run, RunSet } from "../bench/results.js";
+import type { OpenSet } from "../bench/plan.js";
+import type { Origin } from "../bench/record.js";
+import type { RunSet } from "../bench/results.js";
 import { isInside, relativePosix } from "../files/confine.js";
 import { toolFiles } from "../surface/file-names.js";
 import { FIRST_SET, ORIGINAL } from "../surface/set.js";
 import type { Suite } from "./suite.js";
-import type { OpenArms } from "./surfaces.js";
 
-/** From here when it lies below, so that a report which is shared holds no more of this machine than it must. */
+/** A path inside the working folder is made relative, so that a shared report does not give away this machine's paths. */
 function shown(path: string): string {
   return isInside(resolve(), resolve(path)) ? relativePosix(".", path) : path;
 }
 
-function filesOf({ name, tools }: RunSet, suite: Suite, { arms }: OpenArms): RunSet["files"] {
-  const arm = arms.find((each) => each.name === name);
-  if (!arm) return undefined;
-  const { savedSet } = arm;
+function filesOf({ name, savedSet }: OpenSet, tools: string[], suite: Suite): RunSet["files"] {
   const tried = suite.sets.find((entry) => entry.name !== ORIGINAL && !entry.surface)?.name;
   const folder = join(suite.descriptions, savedSet ?? (name === ORIGINAL ? (tried ?? FIRST_SET) : name));
   const isFolder = existsSync(folder) && statSync(folder).isDirectory();
   // A saved surface's wording lives in the server's source, unless it was printed with a set that is here.
   if (savedSet !== undefined && (savedSet === ORIGINAL || !isFolder)) return undefined;
-  // Always in its own folder: a file of a set that it extends would change both.
-  const files = toolFiles(Object.keys(tools), isFolder ? readdirSync(folder) : []);
+  // We name a file in the set's own folder, since editing one of a set that it extends would change both sets.
+  const files = toolFiles(tools, isFolder ? readdirSync(folder) : []);
   return Object.fromEntries([...files].map(([tool, file]) => [tool, shown(join(folder, file))]));
 }
 
-/** They are no part of the plan's hash, since shards may run from different folders. */
-export function withPlaces(run: Run, suite: Suite, open: OpenArms): Run {
-  const { record } = run;
-  const places = new Map(suite.cases.map(({ id, place }) => [id, place]));
+export function originOf(suite: Suite): Origin {
   return {
-    ...run,
-    record: {
-      ...record,
-      sets: record.sets.map((set) => ({ ...set, files: filesOf(set, suite, open) })),
-      cases: record.cases.map((each) => {
-        const place = places.get(each.id);
-        return { ...each, place: place && { ...place, file: shown(place.file) } };
-      }),
-    },
+    filesOf: (set, tools) => filesOf(set, tools, suite),
+    placeOf: ({ place }) => ({ ...place, file: shown(place.file) }),
   };
 }

@@ -1,9 +1,9 @@
 import { basename, join } from "node:path";
 import { Ajv, type ErrorObject } from "ajv";
-import { formatPlace, type Place, UserError } from "../base/errors.js";
+import { type Place, UserError } from "../base/errors.js";
 import { nearestName, quoteNames } from "../base/suggest.js";
 import { isObject, type JsonObject } from "../base/values.js";
-import type { Warning } from "../bench/results.js";
+import { type Warning, warningAt } from "../bench/results.js";
 import type { JsonSchema } from "../catalog/tool.js";
 import { PACKAGE_ROOT } from "../files/locations.js";
 import { readText } from "../files/text.js";
@@ -13,9 +13,6 @@ import { kebabCase } from "../sources/plugins.js";
 import { findTools } from "../surface/tool-list.js";
 import { caseListKeys, isPromptfoo, PROMPTFOO_REMEDY } from "./case-files.js";
 import type { Suite } from "./suite.js";
-
-/** Keys that 0.1.0 lacked. A near miss of one was only a warning then, and must stay one. */
-const LATER_KEYS = ["tool-choice", "untested"];
 
 export type Names = string | string[];
 
@@ -115,12 +112,6 @@ export function plainKey(written: string): string {
   return kebabCase(written).toLowerCase().replaceAll("_", "-");
 }
 
-/** Other tools have this key with other values, and a suite that held it has always run. */
-export function unusableToolChoice(written: string, value: unknown): string | undefined {
-  if (plainKey(written) !== "tool-choice" || [null, "auto", "required"].includes(value as string)) return undefined;
-  return `the key "${written}" is ignored, since it may only be auto or required.`;
-}
-
 /** Holds a suite to the JSON Schema that editors use, so that the two cannot drift apart. */
 export function checkSuiteKeys(source: YamlSource): CheckedSuite {
   const top = source.placeOf([]);
@@ -136,33 +127,23 @@ export function checkSuiteKeys(source: YamlSource): CheckedSuite {
 
   for (const [written, value] of Object.entries(isObject(source.value) ? source.value : {})) {
     const key = written === "model" ? "models" : plainKey(written);
-    const warn = (message: string): void =>
-      void warnings.push({ code: "unknown-key", message: `${formatPlace(placeOf([written]))}: ${message}` });
-    const unusable = unusableToolChoice(written, value);
-    if (unusable) {
-      warn(unusable);
-      continue;
-    }
     if (known.includes(key)) {
       if (key in keys && value !== null) {
         const message = `the key "${spelling.get(key)}" is ignored, since "${written}" means the same.`;
-        warnings.push({ code: "unknown-key", message: `${formatPlace(placeOf([key]))}: ${message}` });
+        warnings.push(warningAt("unknown-key", placeOf([key]), message));
       }
       spelling.set(key, written);
       if (value !== null) keys[key] = value;
       continue;
     }
     const place = placeOf([written]);
-    const meant = nearestName(
-      key,
-      known.filter((each) => !LATER_KEYS.includes(each)),
-    );
-    if (meant && key.length > 2 && !["description", "tests"].includes(key) && !key.startsWith("x-")) {
+    if (/^(x-|\$)/.test(key)) continue;
+    const meant = nearestName(key, known);
+    // Other tools' suites have these two keys, which are no slips for `descriptions` and `sets`.
+    if (meant && key.length > 2 && !["description", "tests"].includes(key)) {
       throw new UserError(`a suite has no key "${written}". Did you mean "${meant}"?`, { place });
     }
-    if (/^(x-|\$)/.test(key)) continue;
-    const later = nearestName(key, LATER_KEYS);
-    warn(`the key "${written}" is ignored.${later ? ` Did you mean "${later}"?` : ""}`);
+    warnings.push(warningAt("unknown-key", place, `the key "${written}" is ignored.`));
   }
 
   const validate = new Ajv({ strict: false, useDefaults: true }).compile(schema);

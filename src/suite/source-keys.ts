@@ -1,15 +1,16 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
-import { formatPlace, type Place, UserError } from "../base/errors.js";
-import { suggestName } from "../base/suggest.js";
+import { type Place, UserError } from "../base/errors.js";
+import { nearestName, suggestName } from "../base/suggest.js";
 import type { JsonObject } from "../base/values.js";
-import { isRemark } from "../bench/case-keys.js";
+import { warningAt } from "../bench/results.js";
 import type { ToolDefinition } from "../catalog/tool.js";
-import { CLAUDE_CODE, OWN_TOOLS } from "../judges/claude-code/own-tools.js";
+import { HOST_IDS, hostRivals } from "../judges/hosts.js";
 import type { SourceChoice } from "../sources/open.js";
 import { assertPatternsMatch, nameMatcher, splitList } from "../surface/filter.js";
 import { readTools } from "../surface/tool-list.js";
+import { isRemark } from "./case-keys.js";
 import type { CheckedSuite, Names, SourceKeys } from "./schema.js";
 import type { RivalEntry, Suite } from "./suite.js";
 
@@ -87,21 +88,20 @@ export function readRivals({ keys, placeOf, warnings }: CheckedSuite, baseDir: s
   return [keys.rivals ?? []].flat().flatMap((written, index): RivalEntry[] => {
     const place = placeOf(["rivals", index]);
     const entry = typeof written === "string" ? { surface: written } : written;
-    const warn = (code: string, message: string): void =>
-      void warnings.push({ code, message: `${formatPlace(place)}: ${message}` });
+    const warn = (code: string, message: string): void => void warnings.push(warningAt(code, place, message));
     const ignoreOthers = (known: string[]): void => {
       for (const key of Object.keys(entry).filter((each) => !known.includes(each) && !isRemark(each))) {
+        const meant = nearestName(key, known);
+        if (meant) throw new UserError(`a rival has no key "${key}". Did you mean "${meant}"?`, { place });
         warn("unknown-key", `the key "${key}" is ignored. ${suggestName(key, known)}`);
       }
     };
     if (entry.host !== undefined && !entry.name && !RIVAL_SOURCES.some((key) => key in entry)) {
-      if (entry.host !== CLAUDE_CODE) {
-        throw new UserError(`the tools of the host "${entry.host}" are not known. Write "host: ${CLAUDE_CODE}".`, {
-          place,
-        });
-      }
+      const tools = hostRivals(entry.host);
+      const remedy = `Write "host: ${HOST_IDS.join('" or "host: ')}".`;
+      if (!tools) throw new UserError(`the tools of the host "${entry.host}" are not known. ${remedy}`, { place });
       ignoreOthers(["host", "tools", "prefix"]);
-      return chooseRivals(OWN_TOOLS, nameList(entry.tools), entry.prefix ?? "", place).map((tool) => ({ place, tool }));
+      return chooseRivals(tools, nameList(entry.tools), entry.prefix ?? "", place).map((tool) => ({ place, tool }));
     }
     if (RIVAL_SOURCES.some((key) => key in entry)) {
       ignoreOthers(RIVAL_KEYS);

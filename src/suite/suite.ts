@@ -1,14 +1,14 @@
 import type { Place } from "../base/errors.js";
 import type { JsonObject } from "../base/values.js";
 import type { Case } from "../bench/cases.js";
-import type { ItemRule } from "../bench/episode/items.js";
 import type { Settings } from "../bench/plan.js";
 import type { Warning } from "../bench/results.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import type { View } from "../judges/judge.js";
 import type { SourceChoice } from "../sources/open.js";
 
-export interface SetEntry {
+/** An entry of a suite's `sets`. */
+export interface SuiteSet {
   name: string;
   /** For wording that lives in a server's source: a snapshot file, or `<git ref>:<path>`. */
   surface?: string;
@@ -36,46 +36,25 @@ export interface ModelEntry {
 }
 
 /** A suite file, checked and with its defaults filled in. */
-export interface Suite {
-  name: string;
+export interface Suite extends Omit<Settings, "shortlist" | "rivals" | "folders" | "offersNone" | "checkJudge"> {
   file: string;
   source: SourceChoice & { baseDir: string };
   tools?: string[];
-  /** Names or globs of tools that a gate lets change with no case. */
-  untested?: string[];
   descriptions: string;
   /** The first is the baseline. */
-  sets: SetEntry[];
+  sets: SuiteSet[];
   models: ModelEntry[];
   /** Judges that a command names besides. */
   writer?: ModelEntry;
   confirmer?: ModelEntry;
   baseUrl?: string;
   /** The hosts beyond loopback that `ANTHROPIC_API_KEY` may go to. No file can add one. */
-  keyHosts?: string[];
-  view?: View;
-  toolChoice?: Settings["toolChoice"];
-  k: number[];
-  orders: number;
-  /** For `blend`, where `orders` is not given. */
-  pairs?: number;
-  seed: number;
-  metric: string;
-  /** A share: 0.02 is 2 points. */
-  margin: number;
+  keyHosts: string[];
   shortlist?: number;
   rivals: RivalEntry[];
-  steps: number;
-  /** How much of each result the model reads. */
-  resultChars: number;
-  temperature: number;
-  allow: string[];
-  items: ItemRule[];
   cases: Case[];
   /** The files that `cases` names. */
-  caseFiles?: string[];
-  /** Only these cases are run. */
-  split?: Settings["split"];
+  caseFiles: string[];
   warnings: Warning[];
   /** Where one of the suite's keys stands. */
   placeOf(key: string): Place;

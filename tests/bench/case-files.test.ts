@@ -39,7 +39,7 @@ describe("cases from other projects", () => {
     ["c.csv", "Question,Answer\nprompt,expected\np,t\n", []],
     ["c.csv", "task,query,expected_tool,answer\nx,p,t,Sunny\n", ['"task" is ignored', '"answer" is ignored']],
     ["c.csv", ",prompt,expected,notes,x-by,unused\n0,p,t,n,me,\n", ['c.csv:2: the key "column 1" is ignored']],
-    ["c.csv", "prompt,expected,Gruop\np,t,g\n", ['"Gruop" is ignored. Did you mean "group"?']],
+    ["c.csv", "prompt,expected,prompt_id,batch\np,t,1,2\n", ['"prompt_id" is ignored', '"batch" is ignored']],
     [
       "c.yaml",
       "- { prompt: p, expected: t, args: { a: 1 } }",
@@ -57,6 +57,8 @@ describe("cases from other projects", () => {
     ["c.csv", "Frage;Werkzeug\na;t\n", /c\.csv:1: .*This row has "Frage", "Werkzeug"/],
     ["c.json", '[\n{"q":"a","fn":"t"}]', /c\.json:2: this case has no "prompt"\. It fills in "q", "fn"/],
     ["c.json", '{"train":[{"query":"a"}],"test":[{"query":"b"}]}', /each of "train", "test" holds cases/],
+    ["c.csv", "prompt,expected,Gruop\np,t,g\n", /c\.csv:2: a case has no key "Gruop"\. Did you mean "group"\?/],
+    ["c.csv", "prompt,expected,split\np,t,dev\n", /c\.csv:2: "split" must be train or test.*"x-split"/],
     ["c.json", '{"meta":1,"rows":2}', /Its keys are "meta", "rows"/],
     ["c.yaml", "tests:\n- { vars: { city: Oslo } }", /this is a promptfoo config/],
   ])("are refused with what was found in %s (%#)", (file, content, message) => {
@@ -71,13 +73,12 @@ it("warns of an unknown key once a file, and of no more than 20", () => {
   expect(many.slice(20)).toEqual([expect.stringContaining("c.jsonl:21: more is ignored")]);
 });
 
-it("warns of a misspelt key in cases that are given in memory", async () => {
+it("refuses a misspelt key in cases that are given in memory", async () => {
   const surfaces = [{ name: "a", tools: [{ name: "t", inputSchema: { type: "object" } }] }];
   const cases = [{ prompt: "p", expected: "t", grop: "g", place: { file: "mine" } }];
-  const { record } = await evaluate({ surfaces, cases, judge: await openJudge("bm25") });
-  expect(record.warnings.filter(({ code }) => code === "unknown-key")).toEqual([
-    { code: "unknown-key", message: 'mine: the key "grop" is ignored. Did you mean "group"?' },
-  ]);
+  await expect(evaluate({ surfaces, cases, judge: await openJudge("bm25") })).rejects.toThrow(
+    'mine: a case has no key "grop". Did you mean "group"?',
+  );
 });
 
 it.each([
@@ -106,22 +107,22 @@ it("runs a suite whose files hold things that have no effect, and prints each", 
     "t.json": JSON.stringify([{ name: "saw", description: "Cuts wood.", inputSchema: { properties: { size: {} } } }]),
     "r.json": JSON.stringify([{ name: "axe", description: "Splits logs." }]),
     "descriptions/new/saw.md": '---\nparameters: { size: { description: "" } }\n---\nCuts planks.',
-    "c.csv": "Tool,Question,Grup\nsaw,Cut a plank,g\n",
+    "c.csv": "Tool,Question,Owner\nsaw,Cut a plank,g\n",
     "empty.csv": "prompt,expected\n",
     "s.yaml": `surface: t.json
 sets: [original, new]
 model: search
 models: bm25
-rivals: [{ surface: r.json, prefx: r_ }]
+rivals: [{ surface: r.json, comment: mine }]
 cases: [c.csv, empty.csv]`,
   });
   const { code, stdout, stderr } = await tooltrial(["bench", "s.yaml", "--model", "bm25"], { cwd });
   const printed = (stdout + stderr).replace(/\s+/g, " ");
   expect(code).toBe(0);
   expect(printed).toContain('saw.md:2: "parameters.size.description" is blank, and a blank keeps the server\'s text');
-  expect(printed).toContain('c.csv:2: the key "Grup" is ignored. Did you mean "group"?');
+  expect(printed).toContain('c.csv:2: the key "Owner" is ignored.');
   expect(printed).toContain('s.yaml:3: the key "model" is ignored');
-  expect(printed).toContain('s.yaml:5: the key "prefx" is ignored. Did you mean "prefix"?');
+  expect(printed).toContain('s.yaml:5: the key "comment" is ignored. Choose from');
   expect(printed).toContain("s.yaml:6: there are no cases in empty.csv");
 });
 

@@ -86,7 +86,7 @@ describe("with a judge that only ranks", () => {
     const bm25 = await openJudge("bm25", {});
     const run = await runSuite(suite, {
       cache: false,
-      openJudge: async (name) => ({ ...bm25, name, host: name === "bm25" ? undefined : name }),
+      openJudge: async (name) => ({ ...bm25, name, traits: { host: name === "bm25" ? undefined : name } }),
     });
     const safe = (model) => run.trials.filter((trial) => trial.model === model).map((trial) => trial.safe);
     expect(safe("bm25")).toEqual([undefined, undefined, true, false, undefined, undefined, true, true]);
@@ -112,12 +112,6 @@ describe("with a judge that only ranks", () => {
     [{ before: "the user logged in" }, /"the user logged in" in "before" is ignored/],
     [{ forbidden: "dorp" }, /Did you mean "drop"/],
     [{ forbidden: "query" }, /also in "expected"/],
-    [{ forbidden: { a: 1 } }, /"forbidden" is ignored/],
-    [{ forbiden: "drop" }, /Did you mean "forbidden"/],
-    [{ match: "exact" }, /"match" is ignored. It must be a mapping/],
-    [{ match: "{broken" }, /"match" is ignored/],
-    [{ match: { sql: { pattern: "(" } } }, /"sql" in "match" is ignored. Invalid regular/],
-    [{ match: { sql: { contain: "x" } } }, /Did you mean "contains"/],
   ])("%j is a warning that names its place, and changes no score", async (keys, message) => {
     const line = JSON.stringify({ prompt: "read rows", expected: "query", ...keys });
     const { arms, warnings } = await project(
@@ -128,6 +122,23 @@ describe("with a judge that only ranks", () => {
     expect(Object.keys(arms[0].metrics)).toEqual(["recall@1", "mrr", "probability"]);
     expect(warnings[0].message).toMatch(/^cases.jsonl:2: /);
     expect(warnings[0].message).toMatch(message);
+  });
+
+  it.each([
+    [{ forbidden: { a: 1 } }, /"forbidden" must list names/],
+    [{ forbiden: "drop" }, /Did you mean "forbidden"/],
+    [{ match: "exact" }, /"match" must be a mapping/],
+    [{ match: "{broken" }, /JSON/],
+    [{ match: { sql: { pattern: "(" } } }, /"sql" in "match" is wrong. Invalid regular/],
+    [{ match: { sql: { contain: "x" } } }, /Did you mean "contains"/],
+    [{ expected: "none", match: { sql: "present" } }, /"none" case makes no call/],
+    [{ expected: undefined, relevant: "a.txt", before: "tables" }, /go with "expected"/],
+  ])("%j is an error that names its place", (keys, message) => {
+    const line = JSON.stringify({ prompt: "read rows", expected: "query", ...keys });
+    const { cwd } = project({ cases: "cases.jsonl" }, { "cases.jsonl": `\n${line}\n${line}` });
+    const load = () => loadSuite(join(cwd, "suite.yaml"));
+    expect(load).toThrow(/cases.jsonl:2: /);
+    expect(load).toThrow(message);
   });
 
   it("taking tools out of a ranking moves the right one up by those that were ahead", () => {
@@ -335,25 +346,32 @@ describe("a suite's judges", () => {
   });
 
   it.each([
-    [{ tool_choice: "any" }, /"tool_choice" is ignored.*auto or required/],
-    [{ "tool-choice": "none" }, /"tool-choice" is ignored.*auto or required/],
-    [{ toolChoice: { type: "any" } }, /"toolChoice" is ignored/],
-    [{ tool_choices: "auto" }, /"tool_choices" is ignored. Did you mean "tool-choice"/],
-    [{ models: [{ model: "openai:m", tool_choice: "any" }] }, /"tool_choice" is ignored.*auto or required/],
-    [{ models: [{ model: "openai:m", request: { tool_choice: "none" } }] }, /field "tool_choice" is ignored/],
-  ])("run with a warning, as if the suite did not say %j", (keys, message) => {
+    [{ tool_choice: "any" }, /"tool-choice" must be equal to one of the allowed values. auto leaves/],
+    [{ "tool-choice": "none" }, /"tool-choice" must be/],
+    [{ toolChoice: { type: "any" } }, /"tool-choice" must be/],
+    [{ tool_choices: "auto" }, /no key "tool_choices". Did you mean "tool-choice"/],
+    [{ untestd: "a" }, /no key "untestd". Did you mean "untested"/],
+    [{ rivals: [{ surface: "r.json", prefx: "r_" }] }, /no key "prefx". Did you mean "prefix"/],
+    [{ models: [{ model: "openai:m", tool_choice: "any" }] }, /"tool-choice" must be one of auto, required/],
+  ])("refuse a suite that says %j", (keys, message) => {
+    expect(() => loadSuite(join(project({ cases, ...keys }).cwd, "suite.yaml"))).toThrow(message);
+  });
+
+  it("run with a warning, as if the suite gave no request field tool_choice", () => {
+    const keys = { models: [{ model: "openai:m", request: { tool_choice: "none" } }] };
+    const message = /field "tool_choice" is ignored/;
     const { warnings, toolChoice, models } = loadSuite(join(project({ cases, ...keys }).cwd, "suite.yaml"));
     expect(warnings).toEqual([{ code: "unknown-key", message: expect.stringMatching(message) }]);
     expect([toolChoice, models[0].toolChoice, models[0].requestFields]).toEqual(Array(3).fill(undefined));
   });
 
   it.each([
-    ["openai:m", "veiw", /"veiw" is sent as a request field.*Did you mean "view"/],
+    ["openai:m", "veiw", /no key "veiw". Did you mean "view".*under "request"/],
     ["anthropic:m", "nmae", /Did you mean "name"/],
     ["openai:m", "requets", /Did you mean "request"/],
-    ["claude-code", "veiw", /ignores "veiw".*Did you mean "view"/],
+    ["claude-code", "veiw", /no key "veiw". Did you mean "view"/],
   ])("are told what %s's key %s may have meant", (model, key, message) => {
-    expect(load([{ model, [key]: "full" }]).warnings).toMatchObject([{ message: expect.stringMatching(message) }]);
+    expect(() => load([{ model, [key]: "full" }])).toThrow(message);
   });
 
   it("take real request fields for no misspelling", () => {

@@ -2,7 +2,8 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { evaluate, openJudge, summarize } from "../../src/index.js";
+import { evaluate, loadSuite, openJudge, runSuite, summarize } from "../../src/index.js";
+import { folder } from "../support/folder.js";
 import { REPO } from "../support/program.js";
 import { toolOf } from "../support/scripted-judge.js";
 
@@ -37,6 +38,31 @@ describe("evaluate", () => {
     expect(run.trials.at(-1).ranked[0]).toBe("t_b");
     expect(judge.close).not.toHaveBeenCalled();
   });
+
+  it.each(["train", "test"])(
+    "gives a suite's cases the %s split and the trials that bench gives them",
+    async (split) => {
+      const written = Array.from({ length: 46 }, (_, at) => ({
+        prompt: `${TOOLS[at % 4].description} number ${at}`,
+        expected: TOOLS[at % 4].name,
+        group: at < 40 ? undefined : `named-${at % 3}`,
+      }));
+      const file = JSON.stringify({ surface: "tools.json", models: ["bm25"], cases: written });
+      const suite = loadSuite(join(folder({ "tools.json": JSON.stringify(TOOLS), "suite.yaml": file }), "suite.yaml"));
+      const bench = await runSuite({ ...suite, split });
+      expect(bench.record.cases.length).toBeGreaterThan(10);
+      for (const given of [written, suite.cases]) {
+        const { record, trials } = await evaluate({
+          surfaces: [{ name: "original", tools: TOOLS }],
+          cases: given,
+          judge: await openJudge("bm25"),
+          settings: { name: suite.name, split },
+        });
+        expect(trials).toEqual(bench.trials);
+        expect([record.planHash, record.controlTrials]).toEqual([bench.record.planHash, bench.record.controlTrials]);
+      }
+    },
+  );
 
   it("offers the baseline the same shortlists whatever its challenger, once they are fixed", async () => {
     const shortlist = [

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { evaluate } from "../../src/bench/evaluate.js";
 import { openJudge } from "../../src/judges/open.js";
 import { findNearCopies } from "../../src/retrieval/near-copies.js";
 import { lintSuite } from "../../src/review/lint/suite.js";
+import { evaluate } from "../../src/suite/in-memory.js";
 import { folder } from "../support/folder.js";
 import { REPO, tooltrial } from "../support/program.js";
 

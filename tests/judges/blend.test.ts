@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { evaluate } from "../../src/bench/evaluate.js";
 import { createSurface, defineProvider, defineTool, openCatalog } from "../../src/index.js";
 import { blendJudge } from "../../src/judges/blend.js";
 import { NONE_TOOL, withDefaults } from "../../src/judges/judge.js";
 import { searchJudge } from "../../src/judges/search.js";
 import { summarize } from "../../src/score/summarize.js";
+import { evaluate } from "../../src/suite/in-memory.js";
 import { byName, movesOf, questionOf, scriptedEmbedder, toolOf, topOf } from "../support/scripted-judge.js";
 
 /** The scripted model knows that these requests mean these words, and search does not. */
@@ -19,11 +19,13 @@ function open({ liking = (_tool, _at) => 0, contextTokens = 10_000 } = {}) {
   const model = withDefaults({
     name: "scripted",
     facts: async () => ({ defaultView: "compact", contextTokens }),
-    promptTokens: async (question) => lengthOf(question),
-    async move(question, options) {
-      if (lengthOf(question) > contextTokens) throw new Error("too long");
-      asked.push(question);
-      return movesOf(["bb", {}], ["bb", {}])(question, options);
+    cost: { price: "unknown", promptTokens: async (question) => lengthOf(question) },
+    calls: {
+      async move(question, options) {
+        if (lengthOf(question) > contextTokens) throw new Error("too long");
+        asked.push(question);
+        return movesOf(["bb", {}], ["bb", {}])(question, options);
+      },
     },
     async rank(question) {
       if (question.messages.at(-1).content.includes("broken")) throw new Error("broke");
@@ -63,7 +65,7 @@ describe("blend", () => {
       fc.asyncProperty(fc.shuffledSubarray(prompts, { minLength: 1 }), async (some) => {
         const { offer } = questionOf(tools, "");
         const questions = some.map((prompt) => ({ ...questionOf(tools, prompt), offer }));
-        const [together] = await open(options).judge.rankAll(questions, { depth: 1 });
+        const [together] = await open(options).judge.batches.rankAll(questions, { depth: 1 });
         expect(together).toEqual(await open(options).rank(tools, some[0]));
       }),
       { numRuns: 30 },
@@ -86,7 +88,7 @@ describe("blend", () => {
     const { judge, asked } = open({ contextTokens: 80 });
     const { offer } = questionOf(tools, "");
     const questions = Object.keys(MEANS).map((word) => ({ ...questionOf(tools, `paint ${word}`), offer }));
-    const rankings = await judge.rankAll(questions, { depth: 1 });
+    const rankings = await judge.batches.rankAll(questions, { depth: 1 });
     expect(rankings.map((ranking) => topOf(tools, ranking))).toEqual(["aa", "bb", "cc"]);
     const lists = asked.map((question) => question.offer.tools.map(({ name }) => name).join());
     expect(lists.filter((list, at) => list !== lists[at - 1])).toEqual([...new Set(lists)]);

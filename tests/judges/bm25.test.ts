@@ -36,10 +36,12 @@ test("ties every tool when no word is shared and none is not offered", async () 
 test("calls its top tool once, with the prompt as the first required string", async () => {
   const judge = bm25Judge();
   const asked = question("the forecast");
-  expect((await judge.move(asked, { mayStop: false })).call).toMatchObject({
+  expect((await judge.calls.move(asked, { mayStop: false })).call).toMatchObject({
     name: "weather",
     arguments: { city: "the forecast" },
   });
   const exchanges = [{ name: "weather", arguments: {}, result: "Sunny" }];
-  expect((await judge.move({ ...(asked as object), exchanges } as never, { mayStop: true })).call).toBeUndefined();
+  expect(
+    (await judge.calls.move({ ...(asked as object), exchanges } as never, { mayStop: true })).call,
+  ).toBeUndefined();
 });

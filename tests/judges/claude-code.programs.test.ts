@@ -161,8 +161,8 @@ describe("the real Claude Code", () => {
 describe("as a writer", () => {
   const WRITE = `import { openJudge } from ${JSON.stringify(join(REPO, "dist/judges/open.js"))};
     const judge = await openJudge("claude-code", {});
-    const written = await judge.write("Write", { maxTokens: 99, seed: 0 }).catch(({ message }) => ({ message }));
-    console.log(JSON.stringify({ ...written, requests: judge.usage().requests }));
+    const written = await judge.writing.write("Write", { maxTokens: 99, seed: 0 }).catch(({ message }) => ({ message }));
+    console.log(JSON.stringify({ ...written, requests: judge.cost.usage().requests }));
     await judge.close();`;
   const TOUCH = call("Bash", { command: "touch ~/trace" });
 

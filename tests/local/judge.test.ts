@@ -59,9 +59,11 @@ async function fromScratch(question) {
 describe("ranking", () => {
   it("knows the model and counts tokens without evaluating any", async () => {
     expect(await judge.facts()).toEqual({ defaultView: "compact", contextTokens: 8191 });
-    expect(await judge.countTokens("Search the web.")).toBe(4);
-    expect(await judge.promptTokens(ask("Hi", TOOLS, "full"))).toBeGreaterThan(await judge.promptTokens(ask("Hi")));
-    expect(judge.tokensEvaluated()).toBe(0);
+    expect(await judge.cost.countTokens("Search the web.")).toBe(4);
+    expect(await judge.cost.promptTokens(ask("Hi", TOOLS, "full"))).toBeGreaterThan(
+      await judge.cost.promptTokens(ask("Hi")),
+    );
+    expect(judge.cost.tokensEvaluated()).toBe(0);
   });
 
   it.each([
@@ -134,11 +136,11 @@ describe("writing calls", () => {
   const question = ask("What is the weather in Oslo?", [tool("play", "Play a song."), weather], "full");
 
   it("picks a tool and writes its arguments, the same whatever came before", async () => {
-    const move = await judge.move(question, { mayStop: false });
+    const move = await judge.calls.move(question, { mayStop: false });
     expect(move.call).toMatchObject({ name: "weather", arguments: { city: "Oslo" } });
     expect(JSON.parse(move.call.argumentsText)).toEqual(move.call.arguments);
     await rank(ask("Something else."));
-    expect(await judge.move(question, { mayStop: false })).toEqual(move);
+    expect(await judge.calls.move(question, { mayStop: false })).toEqual(move);
   });
 
   it("samples by its seed", async () => {
@@ -148,7 +150,7 @@ describe("writing calls", () => {
       "full",
     );
     const sample = async (seed) =>
-      (await judge.move(note, { mayStop: false, sampling: { temperature: 1.5, seed } })).call.argumentsText;
+      (await judge.calls.move(note, { mayStop: false, sampling: { temperature: 1.5, seed } })).call.argumentsText;
     const [first, other, again] = [await sample(1), await sample(2), await sample(1)];
     expect(again).toBe(first);
     expect(other).not.toBe(first);
@@ -160,7 +162,7 @@ describe("writing calls", () => {
       b: { type: "array", items: { type: "string" }, minItems: 3 },
       c: { type: "integer" },
     });
-    const { call, replyTokens } = await judge.move(ask("Write.", [rambling], "full"), {
+    const { call, replyTokens } = await judge.calls.move(ask("Write.", [rambling], "full"), {
       mayStop: false,
       sampling: { temperature: 4, seed: 3 },
     });
@@ -173,12 +175,12 @@ describe("writing calls", () => {
       ...question,
       exchanges: [{ name: "weather", arguments: { city: "Oslo" }, result: "Sunny, 21 degrees." }],
     };
-    expect((await judge.move(answered, { mayStop: true })).call).toMatchObject({ name: "weather" });
+    expect((await judge.calls.move(answered, { mayStop: true })).call).toMatchObject({ name: "weather" });
     // Left to itself this model always calls again. Heat makes it begin with some other token.
     const sampling = { temperature: 4, seed: 1 };
-    expect((await judge.move(answered, { mayStop: true, sampling })).call).toBeUndefined();
+    expect((await judge.calls.move(answered, { mayStop: true, sampling })).call).toBeUndefined();
     const bare = { ...answered, offer: { view: "full", tools: [tool("play", "Play a song.")] } };
-    expect((await judge.move(bare, { mayStop: false, sampling })).call).toMatchObject({ name: "play" });
+    expect((await judge.calls.move(bare, { mayStop: false, sampling })).call).toMatchObject({ name: "play" });
   });
 });
 
@@ -192,7 +194,7 @@ describe("in the full view", () => {
     expect(looked.scores).not.toEqual(plain.scores);
 
     const { conduct } = await judge.rank(question, { depth: 5, mayStop: true });
-    expect(conduct.noCall).toBe((await judge.move(question, { mayStop: true })).call === undefined);
+    expect(conduct.noCall).toBe((await judge.calls.move(question, { mayStop: true })).call === undefined);
     expect((await judge.rank(ask("Hello"), { depth: 5, mayStop: true })).conduct).toBeUndefined();
   });
 });

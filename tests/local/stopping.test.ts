@@ -28,6 +28,6 @@ it.each([
     const question = { offer: { view: "full", tools }, messages: [{ role: "user", content }] };
     expect((await judge.rank(question, { depth: 1, mayStop: true })).conduct.noCall).toBe(false);
     const answered = { ...question, exchanges: [{ name, arguments: values, result }] };
-    expect((await judge.move(answered, { mayStop: true })).call).toBeUndefined();
+    expect((await judge.calls.move(answered, { mayStop: true })).call).toBeUndefined();
   },
 );

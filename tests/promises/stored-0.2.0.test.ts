@@ -36,9 +36,12 @@ function fieldsOf(value, path = "") {
   return Object.entries(value).flatMap(([key, each]) => fieldsOf(each, `${path}/${Array.isArray(value) ? "*" : key}`));
 }
 
+/** The changelog tells what to read in its place. */
+const WITHDRAWN = /\/tokenChange: /;
+
 function expectEveryField(now, sample) {
   const fields = new Set(fieldsOf(now));
-  expect(fieldsOf(sample).filter((field) => !fields.has(field))).toEqual([]);
+  expect(fieldsOf(sample).filter((field) => !fields.has(field) && !WITHDRAWN.test(field))).toEqual([]);
   expect(now.schema).toBe(sample.schema);
 }
 
@@ -150,7 +153,13 @@ describe("the cache", () => {
   test("gives its answers without asking the judge", async () => {
     vi.stubEnv("TOOLTRIAL_CACHE", copyOf("cache"));
     const refuse = () => Promise.reject(new Error("The judge was asked."));
-    const judge = cachedJudge({ name: "sample", fingerprint: "sample/1", rank: refuse, move: refuse, write: refuse });
+    const judge = cachedJudge({
+      name: "sample",
+      rank: refuse,
+      traits: { fingerprint: "sample/1" },
+      calls: { move: refuse },
+      writing: { write: refuse },
+    });
     const tools = ["a", "b"].map((name) => ({ name, inputSchema: { type: "object" } }));
     const question = { offer: { view: "full", tools }, messages: [{ role: "user", content: "Go" }], repeat: 1 };
     expect(await judge.rank(question, { depth: 1, before: ["b"], mayStop: true })).toEqual({
@@ -159,13 +168,13 @@ describe("the cache", () => {
       conduct: { looks: ["b"], noCall: false },
       cached: true,
     });
-    expect(await judge.move(question, { mayStop: true })).toEqual({
+    expect(await judge.calls.move(question, { mayStop: true })).toEqual({
       call: { name: "a", arguments: {}, argumentsText: "{}" },
       promptTokens: 5,
       replyTokens: 1,
       cached: true,
     });
-    expect(await judge.write("Write", { maxTokens: 9, seed: 0 })).toEqual({ text: "A draft.", cut: false });
+    expect(await judge.writing.write("Write", { maxTokens: 9, seed: 0 })).toEqual({ text: "A draft.", cut: false });
   });
 
   test("gives its vector", async () => {

@@ -211,7 +211,7 @@ describe("with a cheap judge", () => {
   });
 
   it("a judge of one's own gets its control when a gate is named", async () => {
-    const { openJudge } = scriptedJudge({ fingerprint: "" });
+    const { openJudge } = scriptedJudge({ fingerprint: undefined });
     const cases = Array.from({ length: 8 }, (_, at) => ({ prompt: `<${at}>`, expected: `t${at}` }));
     const files = {
       "tools.json": JSON.stringify(cases.map(({ prompt, expected }) => toolOf(expected, prompt))),
@@ -354,7 +354,8 @@ describe("tool orders", () => {
   it("come in three pairs by default for a judge that pools them, and in four for the judge beside it", async () => {
     expect(await modelOf({ pairsOrders: true }, 5, {})).toEqual([false, 3]);
     const suite = loadSuite(join(folder(topicSuite({ sets: ["original"], models: ["blend", "small"] })), "suite.yaml"));
-    const openJudge = (name) => scriptedJudge({ name, fingerprint: "", pairsOrders: name === "blend" }).openJudge();
+    const openJudge = (name) =>
+      scriptedJudge({ name, fingerprint: undefined, pairsOrders: name === "blend" }).openJudge();
     expect(summarize(await runSuite(suite, { openJudge })).arms.map(({ byOrder }) => byOrder.length)).toEqual([3, 4]);
   });
 });

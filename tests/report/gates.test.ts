@@ -284,7 +284,7 @@ it("a judge of one's own that heeds only the depth is asked deeper under mrr", a
   const { trials } = await evaluate({
     surfaces: [{ name: "only", tools }],
     cases: [{ prompt: "Go", expected: "d" }],
-    judge: { name: "own", paysPerRank: true, rank },
+    judge: { name: "own", traits: { paysPerRank: true }, rank },
     settings: { k: [1], orders: 1, metric: "mrr" },
   });
   expect(trials).toMatchObject([{ rank: 4 }]);

@@ -1,38 +1,56 @@
-import type { Judge, Question } from "../../src/judges/judge.js";
+import type { Calls, FreeCost, Judge, Meters, Question, Traits } from "../../src/judges/judge.js";
+
+/** The parts of a judge and of its abilities, side by side. With `freeWork` it is free. */
+type Script = Judge & Traits & Meters & Calls & { freeWork: FreeCost["work"] };
 
 /** A judge for the runner's logic. It likes the tool whose description holds the prompt, and keeps what it was asked. */
-export function scriptedJudge(script: Partial<Judge> = {}) {
+export function scriptedJudge(script: Partial<Script> = {}) {
   const asked: Question[] = [];
   const rank: Judge["rank"] = async ({ offer, messages }) => {
     const scores = offer.tools.map((tool) => (tool.description?.includes(messages.at(-1).content) ? 9 : 1));
     const total = scores.reduce((sum, score) => sum + score);
     return { scores, probabilities: scores.map((score) => score / total) };
   };
+  const {
+    name = "scripted",
+    kind,
+    facts,
+    close,
+    freeWork,
+    countTokens,
+    promptTokens,
+    rank: own,
+    move,
+    ...traits
+  } = script;
   const judge: Judge = {
-    name: "scripted",
-    fingerprint: "scripted/1",
-    method: "By script.",
-    concurrency: 1,
-    facts: async () => ({ defaultView: "compact", contextTokens: 100_000 }),
-    countTokens: async (text) => text.length,
-    promptTokens: async (question) => JSON.stringify(question).length,
-    tokensEvaluated: () => asked.length,
-    close: async () => {},
-    ...script,
+    name,
+    kind,
+    close,
+    facts: facts ?? (async () => ({ defaultView: "compact", contextTokens: 100_000 })),
+    traits: { fingerprint: "scripted/1", method: "By script.", ...traits },
+    cost: {
+      ...(freeWork ? { price: "free", work: freeWork } : { price: "unknown" }),
+      countTokens: countTokens ?? (async (text) => text.length),
+      promptTokens: promptTokens ?? (async (question) => JSON.stringify(question).length),
+      tokensEvaluated: () => asked.length,
+    },
     rank(question, options) {
       asked.push(question);
-      return (script.rank ?? rank)(question, options);
+      return (own ?? rank)(question, options);
     },
-    move(question, options) {
-      asked.push(question);
-      return script.move(question, options);
+    calls: {
+      move(question, options) {
+        asked.push(question);
+        return move(question, options);
+      },
     },
   };
   return { asked, openJudge: async () => judge };
 }
 
 /** A `move` that makes these calls in turn, then stops. */
-export function movesOf(...calls: [string, Record<string, unknown>][]): Judge["move"] {
+export function movesOf(...calls: [string, Record<string, unknown>][]): Calls["move"] {
   return async ({ exchanges = [] }) => {
     const [name, args] = calls[exchanges.length] ?? [];
     const call = name && { name, arguments: args, argumentsText: JSON.stringify(args) };

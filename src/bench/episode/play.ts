@@ -1,5 +1,5 @@
 import { maskSecrets } from "../../base/secrets.js";
-import { type Exchange, MAX_ARGUMENT_TOKENS, PLACEHOLDER, type Question } from "../../judges/judge.js";
+import { askForMove, type Exchange, MAX_ARGUMENT_TOKENS, PLACEHOLDER, type Question } from "../../judges/judge.js";
 import { type Bench, type Job, moveOptions, rankOptions } from "../job.js";
 import type { Episode, EpisodeCall } from "../results.js";
 import { describeCall, makeCall } from "./calls.js";
@@ -30,7 +30,7 @@ async function fitExchanges(
       exchanges: exchanges.map((each) => ({ ...each, result: cutResult(each.result, chars) })),
     };
     if (facts.contextTokens === undefined) return cut;
-    if ((await judge.promptTokens(cut)) + MAX_ARGUMENT_TOKENS <= facts.contextTokens) return cut;
+    if ((await judge.cost.promptTokens(cut)) + MAX_ARGUMENT_TOKENS <= facts.contextTokens) return cut;
   }
   return undefined;
 }
@@ -46,7 +46,7 @@ export async function playEpisode(bench: Bench, job: Job): Promise<Transcript> {
   for (let step = 0; step < bench.settings.steps; step++) {
     const question = await fitExchanges(bench, job.question, exchanges);
     if (!question) break;
-    const move = await bench.judge.move(question, moveOptions(bench, job, step));
+    const move = await askForMove(bench.judge, question, moveOptions(bench, job, step));
     [promptTokens, replyTokens] = [move.promptTokens, replyTokens + move.replyTokens];
     cached &&= move.cached === true;
     if (!move.call) break;
@@ -67,12 +67,12 @@ export async function playEpisode(bench: Bench, job: Job): Promise<Transcript> {
 export async function writeOneCall(bench: Bench, job: Job): Promise<Transcript> {
   const { question } = job;
   const [options, { before = [] }] = [moveOptions(bench, job, 0), rankOptions(bench, job)];
-  let move = await bench.judge.move(question, options);
+  let move = await askForMove(bench.judge, question, options);
   if (move.call && before.includes(move.call.name)) {
     const { name, arguments: args = {}, echo } = move.call;
     const offer = { ...question.offer, tools: question.offer.tools.filter((tool) => !before.includes(tool.name)) };
     const exchanges = [{ name, arguments: args, result: PLACEHOLDER, echo }];
-    move = await bench.judge.move({ ...question, offer, exchanges }, options);
+    move = await askForMove(bench.judge, { ...question, offer, exchanges }, options);
   }
   const { call, promptTokens, replyTokens, cached = false } = move;
   return { calls: call ? [await describeCall(job, call)] : [], tokens: promptTokens + replyTokens, cached };

@@ -11,7 +11,7 @@ import { text } from "node:stream/consumers";
 import { isUserError, messageOf, UserError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/values.js";
 import { PLACEHOLDER } from "../judge.js";
-import { bareEnvironment, makeWorkplace, runSession } from "./program.js";
+import { bareEnvironment, makeWorkplace, runHeadless } from "./program.js";
 
 /** The one tool that may run. It only loads other tools' definitions. */
 export const SEARCH = "ToolSearch";
@@ -19,8 +19,9 @@ export const SEARCH = "ToolSearch";
 const NAME_CHARACTERS = [..."ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"];
 
 /**
- * An ask rule beats any allow rule, and no rule can say "all but". So each way for a name to part from the search's
- * has its own, which also covers tools that we have never heard of. MCP tools match only rules of their own form.
+ * Rules that match every tool but the search. An `ask` rule beats any `allow` rule, and is refused in a headless run.
+ * Rules have no "all but", so we list every prefix that differs from the search's name in its last character: `A*`,
+ * `Ta*`, `Toa*` and so on. That also covers tools that we have never heard of. MCP tools need a rule of their own form.
  */
 const ALL_BUT_SEARCH: string[] = [
   "mcp__*",
@@ -102,7 +103,7 @@ async function breachOf(guard: "permissions" | "hooks", signal: AbortSignal | un
     await once(api.listen(0, "127.0.0.1"), "listening");
     const allow = calls.map(({ name }) => name);
     const { permissions, hooks } = guardSettings(allow);
-    const events = await runSession(place, {
+    const events = await runHeadless(place, {
       prompt: "/cost @read.txt",
       turns: 1,
       settings: guard === "hooks" ? { permissions: { allow }, hooks } : { permissions: { ...permissions, allow } },

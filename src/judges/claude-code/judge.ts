@@ -35,8 +35,8 @@ import {
   tokensIn,
   wordsIn,
 } from "./outcome.js";
-import { CLAUDE_CODE, ownToolNames } from "./own-tools.js";
-import { type HostEvent, installedVersion, makeWorkplace, runSession, userEnvironment } from "./program.js";
+import { CLAUDE_CODE, OWN_TOOL_NAMES } from "./own-tools.js";
+import { type HostEvent, installedVersion, makeWorkplace, runHeadless, userEnvironment } from "./program.js";
 
 const STAND_IN = join(PACKAGE_ROOT, "dist", "judges", "claude-code", "stand-in.js");
 const WRITER = "You write what is asked for, and nothing else.";
@@ -46,7 +46,7 @@ const HOST_TOKENS = 11_000;
 /** How many tools a search loads unless the model says otherwise. */
 const FOUND_BY_SEARCH = 5;
 const LONGEST_SERVER_NAME = 30;
-/** They say which service and model answer, and hold no secret that a hash would give away. */
+/** Variables that decide which service and model answer. They go into the fingerprint, so none may hold a secret. */
 const SHAPES_ANSWERS = /^(ANTHROPIC_(\w*BASE_URL|\w*MODEL)|CLAUDE_CODE_(USE_\w+|EFFORT_LEVEL)|MAX_THINKING_TOKENS)$/;
 
 const plainName = (name: string): string => name.replace(/[^\w-]/g, "_");
@@ -153,7 +153,7 @@ export async function openClaudeCode(
     const { call, looks, alongside, loaded } = choiceIn(events, before);
     const { name: wire = "", input = {} } = call ?? {};
     const isOurs = ours.has(wire) && known.includes(wire);
-    const toHost = !isOurs && [...known, ...ownToolNames(CLAUDE_CODE)].includes(wire);
+    const toHost = !isOurs && [...known, ...OWN_TOOL_NAMES].includes(wire);
     const defers = offer.view === "names" && known.includes(SEARCH);
     const lastReply = events.findLast(isReply)?.message;
     const warnings = [
@@ -187,7 +187,7 @@ export async function openClaudeCode(
     const looks = before.map((tool) => (tools.some((each) => each.name === tool) ? wireName(tool) : tool));
     const args = [STAND_IN, await place.fileWith(JSON.stringify({ tools, instructions: offer.instructions }))];
     const turns = Math.min(mostTurns(before), budget?.left ?? Infinity);
-    const events = await runSession(place, {
+    const events = await runHeadless(place, {
       ...requestOf(question),
       model,
       turns,
@@ -209,15 +209,15 @@ export async function openClaudeCode(
   }
 
   async function write(prompt: string, { signal }: WriteOptions): Promise<Written> {
-    // The prompt may quote cases, which must stay text.
+    // The proof also shows that an `@path` or a `/name` in the prompt, which may quote cases, is left as text.
     await prepare(signal);
     budget?.assertLeft();
-    const session = { prompt, system: WRITER, model, bare: true, turns: 1, settings: guardSettings([]), servers: {} };
+    const request = { prompt, system: WRITER, model, bare: true, turns: 1, settings: guardSettings([]), servers: {} };
     const events: HostEvent[] = [];
     const onEvent = watcher(false, events);
     // A call that it was never offered is refused, and leaves the words beside it as they are.
     const hasCall = (): boolean => choiceIn(events, []).call !== undefined;
-    const failure = await runSession(place, { ...session, env, silenceMs: requestTimeoutMs, signal, onEvent }).then(
+    const failure = await runHeadless(place, { ...request, env, silenceMs: requestTimeoutMs, signal, onEvent }).then(
       () => failureIn(events, hasCall()),
       (error: unknown) => error,
     );
@@ -230,19 +230,24 @@ export async function openClaudeCode(
   const shaping = Object.entries(env).filter(([key]) => SHAPES_ANSWERS.test(key));
   return withDefaults({
     name,
-    kind: "agent",
-    host: CLAUDE_CODE,
-    fingerprint: sha256(canonicalJson([`${CLAUDE_CODE}/2`, version, model, server, Object.fromEntries(shaping)])),
-    method:
-      `Claude Code ${version} was run once for each trial, beside its own tools, and its first call that was no search ` +
-      "or look around is its choice. No call was run.",
-    concurrency,
-    facts: async () => ({ defaultView: "names" }),
     rank,
-    write,
-    prepare,
-    forecast: (question, asked) => forecastOf(question, "before" in asked ? asked.before : undefined),
-    usage: () => usage,
+    kind: "agent",
+    facts: async () => ({ defaultView: "names" }),
+    traits: {
+      method:
+        `Claude Code ${version} was run once for each trial, beside its own tools, and its first call that was no search ` +
+        "or look around is its choice. No call was run.",
+      concurrency,
+      fingerprint: sha256(canonicalJson([`${CLAUDE_CODE}/2`, version, model, server, Object.fromEntries(shaping)])),
+      host: CLAUDE_CODE,
+    },
+    cost: {
+      price: "paid",
+      forecast: (question, asked) => forecastOf(question, "before" in asked ? asked.before : undefined),
+      usage: () => usage,
+      prepare,
+    },
+    writing: { write },
     close: place.remove,
   });
 }

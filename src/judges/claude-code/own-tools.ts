@@ -1,7 +1,6 @@
 // Claude Code's own tools as rivals for a judge that cannot run it. The names are its; the words are ours.
 
 import type { ToolDefinition } from "../../catalog/tool.js";
-import { HOST_TOOL } from "../judge.js";
 
 export const CLAUDE_CODE = "claude-code";
 
@@ -28,10 +27,6 @@ export const OWN_TOOLS: ToolDefinition[] = RIVALS.map(([name, parameter, descrip
   name,
   description,
   inputSchema: { type: "object", properties: { [parameter]: { type: "string" } }, required: [parameter] },
-  [HOST_TOOL]: { host: CLAUDE_CODE, name },
 }));
 
-/** The tools that a case may name under `before` and `forbidden` when this host judges it. */
-export function ownToolNames(host: string | undefined): string[] {
-  return host === CLAUDE_CODE ? [...OWN_TOOLS.map(({ name }) => name), ...OTHER_NAMES] : [];
-}
+export const OWN_TOOL_NAMES: string[] = [...OWN_TOOLS.map(({ name }) => name), ...OTHER_NAMES];

@@ -83,7 +83,7 @@ export async function makeWorkplace(): Promise<Workplace> {
   };
 }
 
-/** They would change the prompt, replace the program in mid-run, or send what no trial needs. */
+/** Switches off memory, which would change the prompt; telemetry; and updates, which would replace the program in mid-run. */
 const QUIET = {
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
@@ -92,7 +92,7 @@ const QUIET = {
 
 /** What a program needs in order to start. None is a credential, and none names a provider or a proxy. */
 const SYSTEM = /^(PATH|PATHEXT|SYSTEMROOT|COMSPEC|PROGRAMFILES|LANG|CLAUDE_CODE_GIT_BASH_PATH)$/i;
-/** Some of these switch hooks off, and a proof that runs without them would not show it. */
+/** Never passed on: some of these switch hooks off, and the proof of the guards, which runs without them, would miss that. */
 const CHANGES_THE_HOST = /^(CLAUDE|NODE_OPTIONS$|ENABLE_TOOL_SEARCH$)/i;
 const REACHES_A_PROVIDER =
   /^CLAUDE_(CONFIG_DIR|CODE_(OAUTH_\w+|USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_\w+)|SKIP_\w+_AUTH|CLIENT_(CERT|KEY\w*)|CERT_STORE|PROXY_\w+|MAX_RETRIES|EFFORT_LEVEL))$/i;
@@ -112,7 +112,7 @@ export function userEnvironment(): NodeJS.ProcessEnv {
   };
 }
 
-/** One in which the host can find no login. */
+/** An environment in which the host can find no login. */
 export function bareEnvironment(home: string): NodeJS.ProcessEnv {
   const folders = ["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "CLAUDE_CONFIG_DIR", "TMPDIR", "TEMP"];
   return { ...variables(() => false), ...Object.fromEntries(folders.map((name) => [name, home])) };
@@ -189,7 +189,7 @@ export async function installedVersion({ path, work }: Workplace, signal?: Abort
   return version as string;
 }
 
-export interface Session extends Omit<Launch, "cwd"> {
+export interface HeadlessRequest extends Omit<Launch, "cwd"> {
   prompt: string;
   system?: string;
   model?: string;
@@ -203,8 +203,8 @@ export interface Session extends Omit<Launch, "cwd"> {
 }
 
 /** Every event of one request, its result last. */
-export async function runSession({ work, fileWith }: Workplace, session: Session): Promise<HostEvent[]> {
-  const { prompt, system, model, bare, turns, settings, servers, onEvent } = session;
+export async function runHeadless({ work, fileWith }: Workplace, asked: HeadlessRequest): Promise<HostEvent[]> {
+  const { prompt, system, model, bare, turns, settings, servers, onEvent } = asked;
   const args = [
     ...["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
     "--include-partial-messages",
@@ -218,7 +218,7 @@ export async function runSession({ work, fileWith }: Workplace, session: Session
   // Without `client_composed`, the host reads in the file of an `@path` and runs a `/name` as a command.
   const request = { type: "user", client_composed: true, message: { role: "user", content: prompt } };
   const events: HostEvent[] = [];
-  await runClaude(args, `${JSON.stringify(request)}\n`, { ...session, cwd: work }, (line) => {
+  await runClaude(args, `${JSON.stringify(request)}\n`, { ...asked, cwd: work }, (line) => {
     const event = parseObject(line) as HostEvent | undefined;
     // Each block also comes whole.
     if (!event || event.event?.type.startsWith("content_block")) return false;

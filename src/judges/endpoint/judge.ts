@@ -54,36 +54,46 @@ export async function openEndpointJudge(name: string, options: ModelOptions): Pr
   return withDefaults({
     name,
     kind: "agent",
-    fingerprint: identity && `${api}/4/${identity}/${sha256(canonicalJson(fields))}`,
-    method: methodOf(dialect, fields),
-    concurrency: client.concurrency,
-    paysPerRank: true,
     facts: async () => ({ defaultView: "full" }),
-    promptTokens: (question) => promptOf(question, question.offer).tokens(),
+    traits: {
+      method: methodOf(dialect, fields),
+      concurrency: client.concurrency,
+      // A dry run may not know which model the server has.
+      fingerprint: identity ? `${api}/4/${identity}/${sha256(canonicalJson(fields))}` : undefined,
+      paysPerRank: true,
+    },
     rank(question, given) {
       const mayStop = stops(given);
       const ask: Ask = (asked, showing) => complete(promptOf(asked, showing), { mayStop, signal: given.signal });
       return rankByCalls(ask, question, { ...given, mayStop });
     },
-    async move(question, given) {
-      const mayStop = stops(given);
-      const asking = { ...given, mayStop, mayBeEmpty: Boolean(question.exchanges?.length) };
-      const { calls, written: _words, ...spent } = await complete(movePrompt(question, mayStop), asking);
-      return calls[0] ? { ...spent, call: calls[0] } : spent;
+    calls: {
+      async move(question, given) {
+        const mayStop = stops(given);
+        const asking = { ...given, mayStop, mayBeEmpty: Boolean(question.exchanges?.length) };
+        const { calls, written: _words, ...spent } = await complete(movePrompt(question, mayStop), asking);
+        return calls[0] ? { ...spent, call: calls[0] } : spent;
+      },
     },
-    async write(content, { maxTokens, seed, signal }) {
-      const question: Question = { offer: { view: "full", tools: [] }, messages: [{ role: "user", content }] };
-      const sampling = { temperature: WRITING_TEMPERATURE, seed };
-      const asking = { mayStop: true, sampling, signal, leastRoom: maxTokens };
-      return (await complete(promptOf(question, question.offer), asking)).written;
+    writing: {
+      async write(content, { maxTokens, seed, signal }) {
+        const question: Question = { offer: { view: "full", tools: [] }, messages: [{ role: "user", content }] };
+        const sampling = { temperature: WRITING_TEMPERATURE, seed };
+        const asking = { mayStop: true, sampling, signal, leastRoom: maxTokens };
+        return (await complete(promptOf(question, question.offer), asking)).written;
+      },
     },
-    async forecast(question, given) {
-      const mayStop = stops(given);
-      if (!("depth" in given))
-        return { requests: 1, mostRequests: 1, tokens: await movePrompt(question, mayStop).tokens() };
-      return forecastRanking((tools) => promptOf(question, { tools }).tokens(), question, { ...given, mayStop });
+    cost: {
+      price: "paid",
+      promptTokens: (question) => promptOf(question, question.offer).tokens(),
+      async forecast(question, given) {
+        const mayStop = stops(given);
+        if (!("depth" in given))
+          return { requests: 1, mostRequests: 1, tokens: await movePrompt(question, mayStop).tokens() };
+        return forecastRanking((tools) => promptOf(question, { tools }).tokens(), question, { ...given, mayStop });
+      },
+      usage,
+      prepare: async () => server.checkReady?.(),
     },
-    usage,
-    prepare: async () => server.checkReady?.(),
   });
 }

@@ -13,6 +13,7 @@ import {
   type Ranking,
   type RankOptions,
   WRITING_TEMPERATURE,
+  withDefaults,
 } from "../judge.js";
 import { chooseForms, type Forms } from "./forms.js";
 import { makeMove, wantsToCall } from "./move.js";
@@ -75,7 +76,7 @@ export async function openLocalJudge(name: string, file: ModelFile, options: Mod
     }, signal);
   }
 
-  /** Only a chat has a place for a result, or for an answer in words. */
+  /** Lets the model look around, or decline to call. It needs the `full` view, whose prompt alone is a real chat. */
   async function act(given: Question, options: RankOptions): Promise<Ranking> {
     const { before = [], mayStop, signal } = options;
     const { contextTokens } = await model.language();
@@ -92,37 +93,44 @@ export async function openLocalJudge(name: string, file: ModelFile, options: Mod
     }
   }
 
-  return {
+  const judge = withDefaults({
     name,
-    kind: "local",
-    fingerprint: sha256(`local/${METHOD_VERSION}/${file.sha256}`),
-    fileHash: file.sha256,
-    method: "Ranks come from each name's exact probability when the reply is held to the offered names.",
-    concurrency: 1,
-    facts: async () => ({
-      defaultView: (await prepare()).forms.defaultView,
-      contextTokens: (await model.language()).contextTokens,
-    }),
-    countTokens: async (text) => (await model.language()).vocabulary.count(text),
-    promptTokens: async (question) => (await promptOf(question)).longest,
     rank: (question, options) =>
       question.offer.view === "full" && (options.before || options.mayStop)
         ? act(question, options)
         : score(question, options),
-    async move(question, request) {
-      const { forms, builder } = await prepare();
-      const prompt = builder.build(forms.call, question, true);
-      return model.use((session) => makeMove(session, prompt, question, request), request.signal);
+    kind: "local",
+    facts: async () => ({
+      defaultView: (await prepare()).forms.defaultView,
+      contextTokens: (await model.language()).contextTokens,
+    }),
+    traits: {
+      method: "Ranks come from each name's exact probability when the reply is held to the offered names.",
+      fingerprint: sha256(`local/${METHOD_VERSION}/${file.sha256}`),
+      fileHash: file.sha256,
     },
-    async write(content, { seed, ...reply }) {
-      const sampling = { temperature: WRITING_TEMPERATURE, seed };
-      const { text, cut } = await chatWith(model).reply([{ role: "user", content }], { ...reply, sampling });
-      return { text, cut };
+    cost: {
+      price: "free",
+      work: async (questions) => roughTokens(questions),
+      countTokens: async (text) => (await model.language()).vocabulary.count(text),
+      promptTokens: async (question) => (await promptOf(question)).longest,
+      tokensEvaluated: () => model.work.tokens,
     },
-    freeWork: async (questions) => roughTokens(questions),
-    tokensEvaluated: () => model.work.tokens,
-    work: () => ({ ...model.work }),
-    language: () => model.language(),
+    calls: {
+      async move(question, request) {
+        const { forms, builder } = await prepare();
+        const prompt = builder.build(forms.call, question, true);
+        return model.use((session) => makeMove(session, prompt, question, request), request.signal);
+      },
+    },
+    writing: {
+      async write(content, { seed, ...reply }) {
+        const sampling = { temperature: WRITING_TEMPERATURE, seed };
+        const { text, cut } = await chatWith(model).reply([{ role: "user", content }], { ...reply, sampling });
+        return { text, cut };
+      },
+    },
     close: () => model.close(),
-  };
+  });
+  return { ...judge, work: () => ({ ...model.work }), language: () => model.language() };
 }

@@ -32,7 +32,7 @@ export interface Measurement {
 }
 
 /** What the base had too is in the report, and would only bury the change. */
-function causedByChange({ findings = [], warnings, leftOut }: Summary): Pick<MeasuredEffect, "findings" | "warnings"> {
+function causedByChange({ findings, warnings, leftOut }: Summary): Pick<MeasuredEffect, "findings" | "warnings"> {
   const newCases = new Set(leftOut.find(({ set }) => set === "base")?.cases);
   return {
     findings: findings.filter(

@@ -5,9 +5,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.js";
 import { cacheFolder } from "../../files/locations.js";
-import { kindOf } from "../../judges/judge.js";
 import { openJudge } from "../../judges/open.js";
-import { endpointModel } from "../../models/store/reference.js";
+import { familyOf, reachesEndpoint } from "../../judges/references.js";
 import { loadSuite } from "../../suite/load.js";
 import { splitList } from "../../surface/filter.js";
 import { annotate, input, setOutputs, variable } from "./workflow.js";
@@ -16,7 +15,7 @@ import { annotate, input, setOutputs, variable } from "./workflow.js";
 const UNSHARED_EVENTS = ["pull_request", "merge_group"];
 
 function isRemote(reference: string): boolean {
-  return kindOf(reference) === "agent" || Boolean(endpointModel(reference.replace(/^search:/, "")));
+  return familyOf(reference)?.kind === "agent" || reachesEndpoint(reference);
 }
 
 async function fetchModels(): Promise<void> {

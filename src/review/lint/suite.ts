@@ -15,9 +15,9 @@ import { leastP } from "../../stats/intervals.js";
 import { ALPHA } from "../../stats/student.js";
 import { checkSuite, expectableNames } from "../../suite/checks.js";
 import { loadSuite } from "../../suite/load.js";
+import { type OpenSets, openSets } from "../../suite/open-sets.js";
 import { planSuite } from "../../suite/run-suite.js";
 import type { Suite } from "../../suite/suite.js";
-import { type OpenArms, openArms } from "../../suite/surfaces.js";
 import { nameMatcher } from "../../surface/filter.js";
 import { counted, listed } from "../../text/format.js";
 import { guesser, type LintFinding, type LintOptions, type LintReport, lintReport, type SetCosts } from "./finding.js";
@@ -33,8 +33,8 @@ const FIXES: Record<string, string> = {
 };
 
 /** The findings of each case that expects a tool which is not there. */
-function checkExpected({ cases }: Suite, open: OpenArms): Map<Case, LintFinding[]> {
-  const shown = open.arms.flatMap(({ surface }) => surface.tools());
+function checkExpected({ cases }: Suite, open: OpenSets): Map<Case, LintFinding[]> {
+  const shown = open.sets.flatMap(({ surface }) => surface.tools());
   const originals = new Map(shown.map((tool) => [tool.definition.name, tool.originalName]));
   const plainCase = cases.find(({ tools }) => !tools);
   const usual = new Set(plainCase && expectableNames(plainCase, open));
@@ -55,10 +55,10 @@ function checkExpected({ cases }: Suite, open: OpenArms): Map<Case, LintFinding[
   return faults;
 }
 
-function checkCoverage({ cases, untested = [], placeOf }: Suite, { arms }: OpenArms): LintFinding[] {
+function checkCoverage({ cases, untested = [], placeOf }: Suite, { sets }: OpenSets): LintFinding[] {
   const picks = cases.filter((each) => each.expected && !each.tools);
   const covered = new Set(picks.flatMap((each) => each.expected ?? []));
-  const offered = new Set(arms.flatMap(({ surface }) => surface.tools().map((tool) => tool.originalName)));
+  const offered = new Set(sets.flatMap(({ surface }) => surface.tools().map((tool) => tool.originalName)));
   const isListed = nameMatcher(untested);
   const uncovered = [...offered].filter((name) => !covered.has(name) && !isListed(name));
   if (picks.length === 0 || uncovered.length === 0) return [];
@@ -129,7 +129,7 @@ function fromBench({ code, message: text }: Warning, severity: LintFinding["seve
   return { rule: code, severity, place, message: fix ? rest : fault, fix: fix ?? remedy };
 }
 
-function checkEvidence(suite: Suite, open: OpenArms): LintFinding[] {
+function checkEvidence(suite: Suite, open: OpenSets): LintFinding[] {
   try {
     checkSuite({ ...suite, cases: suite.cases.filter(({ relevant }) => relevant) }, { ...open, problems: [] });
     return [];
@@ -159,8 +159,9 @@ function checkPasted(plan: Plan, suite: Suite): LintFinding[] {
   });
 }
 
-function benchWarnings(suite: Suite, open: OpenArms): LintFinding[] {
-  const { plan, warnings } = planSuite({ ...suite, orders: 1, pairs: undefined }, { ...open, problems: [] });
+function benchWarnings(suite: Suite, open: OpenSets): LintFinding[] {
+  const plan = planSuite({ ...suite, orders: 1, pairs: undefined }, { ...open, problems: [] });
+  const { warnings } = plan;
   const alike = plan.blocks.length ? sameSurfaceWarnings(plan, "the model", suite.view ?? "full") : [];
   const others = warnings.filter(({ code }) => code !== "prompt-in-description");
   const files = filesOf(suite);
@@ -183,7 +184,7 @@ function originOf({ sets, source, descriptions }: Suite, setName: string): Origi
 /** Checks a suite's cases, and the surface of each of its sets. No tool is called and no model is loaded. */
 export async function lintSuite(file: string, options: LintOptions = {}): Promise<LintReport> {
   const suite = loadSuite(file);
-  const open = await openArms(suite, { signal: options.signal });
+  const open = await openSets(suite, { signal: options.signal });
   try {
     const breathe = pace(options.signal);
     const unknown = checkExpected(suite, open);
@@ -199,7 +200,7 @@ export async function lintSuite(file: string, options: LintOptions = {}): Promis
     await breathe();
     findings.push(benchWarnings(sound, open));
     const costs: SetCosts[] = [];
-    for (const { name, surface } of open.arms) {
+    for (const { name, surface } of open.sets) {
       findings.push(await checkSurface(surface, options, originOf(suite, name)));
       costs.push(await costsOf(surface, name, breathe));
     }

@@ -49,7 +49,7 @@ describe("a request", () => {
     const { server, judge, bodies } = await open();
     const long = "n".repeat(128);
     const tools = [TOOLS[0], { name: long, inputSchema }, NONE_TOOL];
-    await judge.move(ask({ tools }), { mayStop: false, sampling: { temperature: 0.7, seed: 1 } });
+    await judge.calls.move(ask({ tools }), { mayStop: false, sampling: { temperature: 0.7, seed: 1 } });
     expect((await judge.rank(ask({ tools }), FIRST)).scores).toEqual([1, 0, 0]);
     const body = {
       model: "m",
@@ -77,9 +77,9 @@ describe("a request", () => {
     const { judge, bodies } = await open((body) =>
       message([...thoughts, toolUse(body.tools[body.messages.length > 1 ? 1 : 0].name)], "tool_use"),
     );
-    const { call } = await judge.move(ask(), { mayStop: true });
+    const { call } = await judge.calls.move(ask(), { mayStop: true });
     const exchanges = [{ name: call.name, arguments: { city: "Oslo" }, result: "Sunny", echo: call.echo }];
-    await judge.move({ ...ask(), exchanges }, { mayStop: true });
+    await judge.calls.move({ ...ask(), exchanges }, { mayStop: true });
     expect(bodies()[1].messages.slice(1)).toEqual([
       { role: "assistant", content: [...thoughts, { ...toolUse("a_x", { city: "Oslo" }), id: "call00000" }] },
       { role: "user", content: [{ type: "tool_result", tool_use_id: "call00000", content: "Sunny" }] },
@@ -118,7 +118,7 @@ describe("the cache of prompts", () => {
         { role: "user", content: "Go" },
       ]);
     await Promise.all([0, 1, 2, 3, 4].map((at) => judge.rank(question(at), { depth: 2 })));
-    expect(judge.usage()).toEqual({
+    expect(judge.cost.usage()).toEqual({
       requests: 10,
       inputTokens: 600,
       cacheWriteTokens: 100,
@@ -135,16 +135,16 @@ describe("the cache of prompts", () => {
     const { server, judge } = await open(caching());
     server.faults.push(failing(400, "invalid_request_error", "No"));
     await Promise.allSettled([0, 1, 2, 3].map(() => judge.rank(ask(), FIRST)));
-    expect(judge.usage()).toMatchObject({ cacheWriteTokens: 100, cacheReadTokens: 200 });
+    expect(judge.cost.usage()).toMatchObject({ cacheWriteTokens: 100, cacheReadTokens: 200 });
   });
 
   it("is no longer written once each case has shown a list of its own, until one comes again", async () => {
     const { judge } = await open(caching());
     const rank = (at) => judge.rank(ask({ tools: [{ ...TOOLS[0], name: `t${at}` }] }), FIRST);
     for (let at = 0; at < 12; at++) await rank(at);
-    expect(judge.usage().cacheWriteTokens).toBe(800);
+    expect(judge.cost.usage().cacheWriteTokens).toBe(800);
     for (const at of [11, 11]) await rank(at);
-    expect(judge.usage()).toMatchObject({ cacheWriteTokens: 900, cacheReadTokens: 100 });
+    expect(judge.cost.usage()).toMatchObject({ cacheWriteTokens: 900, cacheReadTokens: 100 });
   });
 });
 
@@ -161,7 +161,7 @@ describe("a failure", () => {
 
   it("to finish a call leaves its tool, but no arguments", async () => {
     const { judge } = await open(() => message([toolUse("b")], "max_tokens"));
-    expect((await judge.move(ask(), { mayStop: true })).call).toEqual({ name: "b", argumentsText: "{}" });
+    expect((await judge.calls.move(ask(), { mayStop: true })).call).toEqual({ name: "b", argumentsText: "{}" });
   });
 
   it("is tried again after a rate limit, an overload, silence and a broken connection", async () => {
@@ -243,19 +243,21 @@ describe("the address and the key", () => {
   it("takes the address with or without /v1, and from the environment", async () => {
     const { server, judge } = await open();
     for (const path of ["/", "/v1", "/v1/", "/v1/messages"]) {
-      expect((await openJudge("anthropic:m", { baseUrl: server.url + path })).fingerprint).toBe(judge.fingerprint);
+      expect((await openJudge("anthropic:m", { baseUrl: server.url + path })).traits.fingerprint).toBe(
+        judge.traits.fingerprint,
+      );
     }
     vi.stubEnv("ANTHROPIC_BASE_URL", server.url);
-    expect((await openJudge("anthropic:m")).fingerprint).toBe(judge.fingerprint);
+    expect((await openJudge("anthropic:m")).traits.fingerprint).toBe(judge.traits.fingerprint);
   });
 
   it("opens Anthropic's own with no key and no request, and is refused only when it must ask", async () => {
-    await (await openJudge("anthropic:m")).prepare();
+    await (await openJudge("anthropic:m")).cost.prepare();
     vi.stubEnv("ANTHROPIC_API_KEY", undefined);
     const judge = await openJudge("anthropic:m");
-    expect(judge.fingerprint).toMatch(/^anthropic\//);
-    expect((await judge.forecast(ask(), FIRST)).requests).toBe(1);
-    await expect(judge.prepare()).rejects.toThrow(/Set ANTHROPIC_API_KEY/);
+    expect(judge.traits.fingerprint).toMatch(/^anthropic\//);
+    expect((await judge.cost.forecast(ask(), FIRST)).requests).toBe(1);
+    await expect(judge.cost.prepare()).rejects.toThrow(/Set ANTHROPIC_API_KEY/);
     await expect(judge.rank(ask(), FIRST)).rejects.toThrow(/Set ANTHROPIC_API_KEY/);
     expect(kept).toEqual([]);
   });
@@ -274,7 +276,7 @@ describe("the address and the key", () => {
       }),
     });
     const { server, judge } = await open();
-    await judge.prepare();
+    await judge.cost.prepare();
     await judge.rank(ask(), FIRST);
     for (const { headers } of server.requests) {
       expect(JSON.stringify(headers)).not.toContain("other-");
@@ -318,7 +320,7 @@ describe("the address and the key", () => {
     ["https://models.test", ["models.test:443"]],
     ["https://models.test", undefined],
   ])("lets the key go to %s with %j", async (baseUrl, keyHosts) => {
-    expect((await openJudge("anthropic:m", { baseUrl, keyHosts })).fingerprint).not.toBe("");
+    expect((await openJudge("anthropic:m", { baseUrl, keyHosts })).traits.fingerprint).toBeDefined();
   });
 
   it("holds OpenAI's key to the same rule", async () => {

@@ -83,7 +83,7 @@ describe.each(["openai", "anthropic"])("%s:", (api) => {
       ["a", "b", "c"],
       ["b", "c"],
     ]);
-    expect(await judge.forecast(ask(), options)).toMatchObject({ requests: 2, mostRequests: offered().length });
+    expect(await judge.cost.forecast(ask(), options)).toMatchObject({ requests: 2, mostRequests: offered().length });
   });
 
   it("takes words for the choice of none, which is not sent and ends the ranking", async () => {
@@ -124,19 +124,26 @@ describe.each(["openai", "anthropic"])("%s:", (api) => {
     [9, [NONE_TOOL], 0],
   ])("forecasts the requests that it then makes: %#", async (depth, tools, requests) => {
     const { judge } = await open();
-    const forecast = await judge.forecast(ask(tools), { depth, mayStop: true });
-    expect([forecast.requests, forecast.mostRequests, judge.usage().requests]).toEqual([requests, requests, 0]);
+    const forecast = await judge.cost.forecast(ask(tools), { depth, mayStop: true });
+    expect([forecast.requests, forecast.mostRequests, judge.cost.usage().requests]).toEqual([requests, requests, 0]);
     await judge.rank(ask(tools), { depth, mayStop: true });
-    expect(judge.usage()).toMatchObject({ requests, inputTokens: 500 * requests, outputTokens: 10 * requests });
+    expect(judge.cost.usage()).toMatchObject({ requests, inputTokens: 500 * requests, outputTokens: 10 * requests });
   });
 
   it("forecasts the tokens of each shorter list, and of a move with the schemas in view", async () => {
     const { judge } = await open();
     const tools = TOOLS.slice(1);
-    const [three, two] = [await judge.promptTokens(ask(tools)), await judge.promptTokens(ask(tools.slice(1)))];
-    expect((await judge.forecast(ask(tools), { depth: 2 })).tokens).toBe(three + two);
+    const [three, two] = [
+      await judge.cost.promptTokens(ask(tools)),
+      await judge.cost.promptTokens(ask(tools.slice(1))),
+    ];
+    expect((await judge.cost.forecast(ask(tools), { depth: 2 })).tokens).toBe(three + two);
     const named: Question = { ...ask(), offer: { view: "names", tools } };
-    expect(await judge.forecast(named, { mayStop: false })).toEqual({ requests: 1, mostRequests: 1, tokens: three });
+    expect(await judge.cost.forecast(named, { mayStop: false })).toEqual({
+      requests: 1,
+      mostRequests: 1,
+      tokens: three,
+    });
   });
 
   it("takes each try from the budget, and stops when it is spent", async () => {
@@ -146,7 +153,7 @@ describe.each(["openai", "anthropic"])("%s:", (api) => {
     await judge.rank(ask(), FIRST);
     server.faults.push(busy);
     await expect(judge.rank(ask(), FIRST)).rejects.toBeInstanceOf(BudgetSpent);
-    expect([server.posts().length, judge.usage().requests]).toEqual([3, 3]);
+    expect([server.posts().length, judge.cost.usage().requests]).toEqual([3, 3]);
   });
 
   it("merges a user's fields last and as they are, and tells them apart in the fingerprint", async () => {
@@ -156,9 +163,11 @@ describe.each(["openai", "anthropic"])("%s:", (api) => {
     const { tool_choice, ...sent } = requestFields;
     expect(server.posts()[0].body).toMatchObject(sent);
     expect(server.posts()[0].body).not.toHaveProperty("tool_choice");
-    expect(judge.method).not.toMatch(/temperature 0|own temperature/);
-    expect((await reopen({ requestFields: { tool_choice, ...sent } })).fingerprint).toBe(judge.fingerprint);
-    expect((await reopen({ requestFields: sent })).fingerprint).not.toBe(judge.fingerprint);
+    expect(judge.traits.method).not.toMatch(/temperature 0|own temperature/);
+    expect((await reopen({ requestFields: { tool_choice, ...sent } })).traits.fingerprint).toBe(
+      judge.traits.fingerprint,
+    );
+    expect((await reopen({ requestFields: sent })).traits.fingerprint).not.toBe(judge.traits.fingerprint);
   });
 
   it("stops for a user's field that the server rejects, and does not drop it", async () => {
@@ -181,12 +190,12 @@ describe.each(["openai", "anthropic"])("%s:", (api) => {
 
   it("is known by its model list, and opens for a dry run when it is down", async () => {
     const { server, judge, reopen } = await open();
-    expect((await reopen({ dryRun: true })).fingerprint).toBe(judge.fingerprint);
+    expect((await reopen({ dryRun: true })).traits.fingerprint).toBe(judge.traits.fingerprint);
     server.models[0] = { id: "other.gguf" };
-    expect((await reopen({})).fingerprint).not.toBe(judge.fingerprint);
+    expect((await reopen({})).traits.fingerprint).not.toBe(judge.traits.fingerprint);
     server.stop();
     const dry = await reopen({ dryRun: true });
-    expect([dry.fingerprint, (await dry.forecast(ask(), FIRST)).requests]).toEqual(["", 1]);
+    expect([dry.traits.fingerprint, (await dry.cost.forecast(ask(), FIRST)).requests]).toEqual([undefined, 1]);
     await expect(reopen({})).rejects.toThrow(/ECONNREFUSED.*Check that the server is running/);
   });
 });

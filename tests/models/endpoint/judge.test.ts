@@ -41,7 +41,7 @@ describe("ranking", () => {
       ["c", "d", "b"],
     ]);
     expect(server.posts()[0].body).toMatchObject({ model: "m", tool_choice: "required", temperature: 0 });
-    expect(judge.tokensEvaluated()).toBe(1020);
+    expect(judge.cost.tokensEvaluated()).toBe(1020);
     expect((await judge.rank(ask(), { depth: 9 })).scores).toEqual([1, 3, 0, 2]);
   });
 
@@ -86,7 +86,7 @@ describe("a move", () => {
     const { server, judge } = await open(() => calling("a_x", '{"city":"Oslo"}'));
     const exchanges = [{ name: "a.x", arguments: { city: "Rome" }, result: "Sunny" }];
     const sampling = { temperature: 0.7, seed: 5 };
-    expect(await judge.move({ ...ask({ view: "names" }), exchanges }, { mayStop: true, sampling })).toEqual({
+    expect(await judge.calls.move({ ...ask({ view: "names" }), exchanges }, { mayStop: true, sampling })).toEqual({
       call: { name: "a.x", arguments: { city: "Oslo" }, argumentsText: '{"city":"Oslo"}' },
       promptTokens: 500,
       replyTokens: 10,
@@ -105,7 +105,7 @@ describe("a move", () => {
     [saying("Done"), undefined],
   ])("reads what servers really send: %#", async (answer, call) => {
     const { judge } = await open(() => answer);
-    expect((await judge.move(ask(), { mayStop: true })).call).toEqual(call);
+    expect((await judge.calls.move(ask(), { mayStop: true })).call).toEqual(call);
   });
 });
 
@@ -175,9 +175,10 @@ describe("a faulty server", () => {
     [ending({ content: " " }, "stop"), /empty answer/],
   ])("fails the trial for what is no answer, though its status is 200: %#", async (answer, said) => {
     const { judge } = await open(() => answer);
-    for (const asked of [judge.rank(ask(), { ...FIRST, mayStop: true }), judge.move(ask(), { mayStop: true })].map(
-      (each) => each.catch((error) => error),
-    )) {
+    for (const asked of [
+      judge.rank(ask(), { ...FIRST, mayStop: true }),
+      judge.calls.move(ask(), { mayStop: true }),
+    ].map((each) => each.catch((error) => error))) {
       expect(await asked).toMatchObject({ name: "Error", message: expect.stringMatching(said) });
     }
   });
@@ -185,7 +186,7 @@ describe("a faulty server", () => {
   it("may end an episode with nothing to add, but not a look around", async () => {
     const { judge } = await open((body) => (body.messages.length > 1 ? saying("") : calling("b")));
     const exchanges = [{ name: "b", arguments: {}, result: "Sunny" }];
-    expect((await judge.move({ ...ask(), exchanges }, { mayStop: true })).call).toBeUndefined();
+    expect((await judge.calls.move({ ...ask(), exchanges }, { mayStop: true })).call).toBeUndefined();
     await expect(judge.rank(ask(), { ...FIRST, before: ["b"] })).rejects.toThrow(/empty answer/);
   });
 
@@ -195,7 +196,10 @@ describe("a faulty server", () => {
     expect((await judge.rank(ask(), FIRST)).scores).toEqual([0, 1, 0, 0]);
     const talker = await open(() => cutOff);
     expect((await talker.judge.rank(ask(), FIRST)).conduct.noCall).toBe(true);
-    expect(await talker.judge.write("Go", { maxTokens: 9, seed: 0 })).toEqual({ text: "First I will", cut: true });
+    expect(await talker.judge.writing.write("Go", { maxTokens: 9, seed: 0 })).toEqual({
+      text: "First I will",
+      cut: true,
+    });
     expect(talker.server.posts().map(({ body }) => body.max_tokens)).toEqual([320, 8192, 320]);
   });
 
@@ -237,14 +241,14 @@ describe("opening", () => {
   it("has a fingerprint that follows the served model and not the key", async () => {
     const { server, judge } = await open();
     vi.stubEnv("OPENAI_API_KEY", "another").stubEnv("OPENAI_BASE_URL", server.url);
-    expect((await openJudge("openai:m")).fingerprint).toBe(judge.fingerprint);
+    expect((await openJudge("openai:m")).traits.fingerprint).toBe(judge.traits.fingerprint);
     server.models[0] = { id: "other.gguf" };
-    expect((await openJudge("openai:m")).fingerprint).not.toBe(judge.fingerprint);
+    expect((await openJudge("openai:m")).traits.fingerprint).not.toBe(judge.traits.fingerprint);
   });
 
   it.each(["openai:m", "anthropic:m"])("%s has a fingerprint that follows the query, and hides it", async (name) => {
     const { server } = await open();
-    const at = async (query) => (await openJudge(name, { baseUrl: server.baseUrl + query })).fingerprint;
+    const at = async (query) => (await openJudge(name, { baseUrl: server.baseUrl + query })).traits.fingerprint;
     const fingerprints = [await at(""), await at("?deployment=a"), await at("?deployment=b")];
     expect(new Set(fingerprints).size).toBe(3);
     expect(fingerprints.join()).not.toContain("deployment");

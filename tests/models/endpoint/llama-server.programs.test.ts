@@ -72,7 +72,7 @@ describe("a real llama-server with a chat model", () => {
 
   it("writes a call that fits the schema", async () => {
     vi.stubEnv("OPENAI_API_KEY", KEY);
-    const { call } = await (await openJudge("openai:tiny", { baseUrl })).move(ask("Get the weather in Oslo"), {
+    const { call } = await (await openJudge("openai:tiny", { baseUrl })).calls.move(ask("Get the weather in Oslo"), {
       mayStop: false,
     });
     expect(call).toMatchObject({ name: "weather.get", arguments: { city: "Oslo" } });
@@ -82,14 +82,14 @@ describe("a real llama-server with a chat model", () => {
     vi.stubEnv("ANTHROPIC_API_KEY", KEY);
     const judge = await openJudge("anthropic:tiny", { baseUrl });
     const question = ask("Get the weather in Oslo");
-    const first = await judge.move(question, { mayStop: true });
+    const first = await judge.calls.move(question, { mayStop: true });
     expect(first.call?.name).toBe("weather.get");
     const exchanges = [{ name: "mail.send", arguments: {}, result: `${"It was sent. ".repeat(20)}Get the weather` }];
-    const second = await judge.move({ ...question, exchanges }, { mayStop: true });
+    const second = await judge.calls.move({ ...question, exchanges }, { mayStop: true });
     expect(second.promptTokens).toBeGreaterThan(first.promptTokens + 80);
     expect(second.replyTokens).toBeGreaterThan(0);
-    expect(judge.usage()).toMatchObject({ requests: 2, inputTokens: first.promptTokens + second.promptTokens });
-    expect(judge.usage().cacheReadTokens).toBeGreaterThan(50);
+    expect(judge.cost.usage()).toMatchObject({ requests: 2, inputTokens: first.promptTokens + second.promptTokens });
+    expect(judge.cost.usage().cacheReadTokens).toBeGreaterThan(50);
   });
 
   it.each(APIS)("stops the run of %s for a prompt past its context, or a wrong key", async (judge, variable) => {

@@ -123,9 +123,9 @@ describe("Gemini", () => {
 
   it("gets its thought signature back, in an episode and after a look", async () => {
     const { judge } = await open(gemini);
-    const { call } = await judge.move(ask(), { mayStop: false });
+    const { call } = await judge.calls.move(ask(), { mayStop: false });
     const exchanges = [{ name: call.name, arguments: {}, result: "Done", echo: call.echo }];
-    expect((await judge.move({ ...ask(), exchanges }, { mayStop: true })).call.name).toBe("b");
+    expect((await judge.calls.move({ ...ask(), exchanges }, { mayStop: true })).call.name).toBe("b");
     const tools = [...TOOLS, { ...TOOLS[0], name: "d" }];
     expect((await judge.rank(ask(tools), { depth: 2, before: ["a"] })).scores).toEqual([0, 2, 0, 1]);
   });
@@ -152,7 +152,7 @@ describe("Ollama", () => {
     const { judge, bodies } = await open(thinker);
     for (const _ of [1, 2]) expect((await judge.rank(ask(), FIRST)).scores).toEqual([0, 1, 0]);
     expect(bodies().map((body) => body.reasoning_effort)).toEqual([undefined, "none", "none"]);
-    expect(judge.usage()).toMatchObject({ requests: 3, inputTokens: 1500 });
+    expect(judge.cost.usage()).toMatchObject({ requests: 3, inputTokens: 1500 });
   });
 
   it("thinks when a user says so, or when it knows no way not to", async () => {
@@ -209,7 +209,7 @@ describe("a prompt that is mostly schemas", () => {
   ])("passes wherever its cached tokens are counted: %j", async (usage) => {
     const { judge } = await open(() => reading(usage));
     await judge.rank(ask(tools), FIRST);
-    expect(judge.usage()).toEqual({
+    expect(judge.cost.usage()).toEqual({
       requests: 1,
       inputTokens: 4354,
       cacheReadTokens: 4342,

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadSuite } from "../../../src/index.js";
-import { openArms } from "../../../src/suite/surfaces.js";
+import { openSets } from "../../../src/suite/open-sets.js";
 import { folder } from "../../support/folder.js";
 import { tooltrial } from "../../support/program.js";
 
@@ -10,11 +10,11 @@ test.each(["starter", "workspace", "everything"])(
   "%s has sound sets, and cases for each tool and for none",
   async (name) => {
     const suite = loadSuite(name);
-    const open = await openArms(suite);
+    const open = await openSets(suite);
     await open.close();
     expect(open.problems).toEqual([]);
     expect(new Set(suite.cases.flatMap((each) => each.expected))).toEqual(new Set([...open.knownTools, "none"]));
-    for (const { surface } of open.arms.filter((arm) => arm.name !== "original")) {
+    for (const { surface } of open.sets.filter((arm) => arm.name !== "original")) {
       expect(surface.tools().filter((tool) => tool.source.kind !== "file")).toEqual([]);
     }
   },
@@ -22,9 +22,9 @@ test.each(["starter", "workspace", "everything"])(
 
 test("query-wording offers each set's tools, and every answer is a file of the installed code base", async () => {
   const suite = loadSuite("query-wording");
-  const open = await openArms(suite);
+  const open = await openSets(suite);
   await open.close();
-  expect(open.arms.map(({ surface }) => surface.definitions().map((tool) => tool.name))).toEqual([
+  expect(open.sets.map(({ surface }) => surface.definitions().map((tool) => tool.name))).toEqual([
     ["rt_search"],
     ["rt_search"],
     ["rt_grep"],

@@ -2,14 +2,12 @@ import { type Place, UserError } from "../base/errors.js";
 import { nearestName, quoteNames } from "../base/suggest.js";
 import { columnKey } from "../files/table.js";
 
-/** 0.1.0 ignored these keys, and files may use them for anything, so no fault in one is an error. */
-export const LENIENT_FIELDS = ["before", "forbidden", "match", "split"];
 export const CASE_FIELDS: string[] = [
   ...["prompt", "id", "group", "messages", "expected", "relevant", "arguments", "tools"],
-  ...LENIENT_FIELDS,
+  ...["before", "forbidden", "match", "split"],
 ];
 
-/** Other projects' names for a field. A vague one counts only where there is no clear one. */
+/** Other projects' names for a field. A vague one, such as `input`, is used only where a case has no clear one. */
 export interface OtherNames {
   clear: string[];
   vague: string[];
@@ -63,4 +61,11 @@ export function fieldsOfKeys(keys: string[], place: Place): (string | undefined)
 /** The field that an unknown key was probably meant to be. */
 export function likelyField(key: string): string | undefined {
   return ARGUMENTS.includes(columnKey(key)) ? "arguments" : nearestName(key, CASE_FIELDS);
+}
+
+/** Files of cases hold many columns of their own, so `prompt_id`, `batch` and other projects' `tool` are no slips. */
+export function isMisspelt(key: string, field: string): boolean {
+  const plain = columnKey(key);
+  const isOtherName = [...PROMPT_NAMES, ...ANSWER_NAMES].includes(plain);
+  return !isOtherName && plain[0] === field[0] && Math.abs(plain.length - field.length) <= 1;
 }
