@@ -10,7 +10,6 @@ const WITH_MODELS = [
   "tests/local/{chat,judge,stopping}.test.ts",
   "tests/models/embeddings.test.ts",
   "tests/models/store/convert.test.ts",
-  "tests/promises/consumer.test.ts",
   "tests/providers/finding-models/search.test.ts",
 ];
 const PROGRAMS_WITH_MODELS = [
@@ -32,7 +31,7 @@ const SLOW = [
   "tests/mcp/{back-pressure,shared-server,stdio,upstream-failures,wrapping-faults}.test.ts",
   "tests/models/endpoint/{anthropic,both-apis,judge}.test.ts",
   "tests/models/{proxy,store/store}.test.ts",
-  "tests/promises/stored*.test.ts",
+  "tests/promises/*.test.ts",
   "tests/providers/{local-ai/program,okf/processes,workspace/shipped}.test.ts",
   "tests/readme.test.ts",
   "tests/report/{command,findings,folder,gate-commands,gates,withheld}.test.ts",

@@ -91,7 +91,7 @@ describe("the source", () => {
 
   it("lets a provider import only its own files, provider.ts and the shared folders", () => {
     const home = (file) => file.split("/", 2).join("/");
-    const shared = ["provider.ts", "base", "catalog", "files", "text"];
+    const shared = ["provider.ts", "base", "catalog", "files", "text", "models", "retrieval"];
     const strays = arrows(
       ({ from, to, ours }) =>
         ours && folderOf(from) === "providers" && !shared.includes(folderOf(to)) && home(to) !== home(from),
@@ -121,9 +121,7 @@ describe("the source", () => {
   it("loads no model code to serve the workspace", () => {
     const loaded = loadedWith("cli/bin.ts", "cli/serve.ts", "providers/workspace/plugin.ts");
     expect(loaded).toContain("surface/surface.ts");
-    expect(
-      loaded.filter((file) => /^(models\/(?!loaders)|judges\/|bench\/|report\/|node-llama-cpp)/.test(file)),
-    ).toEqual([]);
+    expect(loaded.filter((file) => /^(models\/|judges\/|bench\/|report\/|node-llama-cpp)/.test(file))).toEqual([]);
   });
 
   it("sends every request through base/network.ts", () => {

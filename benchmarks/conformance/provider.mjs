@@ -1,4 +1,4 @@
-import { RpcError } from "tooltrial/provider";
+import { RpcError } from "../../dist/catalog/relay.js";
 import { definitionsOf, PLAIN_TOOLS } from "./tools.mjs";
 
 const TOOLS = {

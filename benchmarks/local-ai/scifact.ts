@@ -6,7 +6,9 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { compareText, openEmbedder, sha256 } from "../../src/provider.js";
+import { compareText } from "../../src/base/values.js";
+import { sha256 } from "../../src/files/json.js";
+import { openEmbedder } from "../../src/models/embeddings/open.js";
 import { Library } from "../../src/providers/local-ai/rag/library.js";
 import { describeSample, mean } from "../../src/stats/sample.js";
 import { criticalT } from "../../src/stats/student.js";

@@ -16,8 +16,6 @@ export interface Declaration {
 export interface Binding {
   name: string;
   file: string;
-  /** A doc comment inside the braces of an export. */
-  comment: string;
 }
 
 const COMMENT = String.raw`/\*\*(?:(?!\*/)[^])*\*/`;
@@ -25,13 +23,8 @@ const COMMENT = String.raw`/\*\*(?:(?!\*/)[^])*\*/`;
 /** The names that `file` imports from our other files, or exports from them. */
 export function bindingsIn(file: string, keyword: "import" | "export"): Binding[] {
   const statement = new RegExp(String.raw`^${keyword} (?:type )?\{([^}]*)\} from "(\.[^"]*)\.js";`, "gm");
-  const entry = new RegExp(String.raw`(${COMMENT})?\s*(?:type )?(\w+)`, "g");
   return [...readText(file).matchAll(statement)].flatMap(([, names = "", from]) =>
-    [...names.matchAll(entry)].map(([, comment = "", name = ""]) => ({
-      name,
-      comment,
-      file: join(dirname(file), `${from}.ts`),
-    })),
+    [...names.matchAll(/(?:type )?(\w+)/g)].map(([, name = ""]) => ({ name, file: join(dirname(file), `${from}.ts`) })),
   );
 }
 
@@ -63,7 +56,6 @@ export const sourceOf = ({ comment, text }: Declaration): string => `${comment}\
 export function commentText(comment: string): string {
   return comment
     .replace(/```[\s\S]*```|^\/\*\*|\*\/$|^ \*(?!\/)/gm, "")
-    .replace("@deprecated", "Deprecated.")
     .replace(/\s+/g, " ")
     .trim();
 }

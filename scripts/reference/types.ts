@@ -60,10 +60,7 @@ export async function apiReference(): Promise<string> {
   const shown = new Set<string>();
   const parts = Object.entries({ tooltrial: "index.ts", "tooltrial/provider": "provider.ts" }).flatMap(
     ([entry, file]) => {
-      const exported = bindingsIn(inSource(file), "export").map(({ name, comment }) => {
-        const declaration = declarationOf(inSource(file), name);
-        return { ...declaration, comment: comment || declaration.comment };
-      });
+      const exported = bindingsIn(inSource(file), "export").map(({ name }) => declarationOf(inSource(file), name));
       const values = exported.filter(({ isType }) => !isType).sort((a, b) => a.name.localeCompare(b.name, "en"));
       const types = exported.filter(({ isType, name }) => isType && !shown.has(name));
       for (const { name } of types) shown.add(name);

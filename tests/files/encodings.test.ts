@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import iconv from "iconv-lite";
 import { describe, expect, it } from "vitest";
-import { decodeText, detectEncoding, readText } from "../../src/provider.js";
+import { decodeText, detectEncoding, readText } from "../../src/files/text.js";
 import { folder } from "../support/folder.js";
 import { tooltrial } from "../support/program.js";
 import { SHOP } from "../support/shop.js";

@@ -1,9 +1,9 @@
 import { afterAll, describe, expect, it } from "vitest";
-import { openLocalChat } from "../../src/models/local/chat.js";
-import { resolveModel } from "../../src/models/store/resolve.js";
+import { chatWith, openChat } from "../../src/models/local/chat.js";
+import { LocalModel } from "../../src/models/local/model.js";
 import { folder } from "../support/folder.js";
 
-const chat = await openLocalChat(await resolveModel("tiny", {}));
+const chat = await openChat("tiny");
 afterAll(() => chat.close());
 const say = (content) => [{ role: "user", content }];
 
@@ -42,7 +42,7 @@ describe("local chat", () => {
 
   it("names a file that is not a model", async () => {
     const path = `${folder({ "notes.gguf": "not a model" })}/notes.gguf`;
-    const broken = await openLocalChat({ path, sha256: "0" });
+    const broken = chatWith(new LocalModel({ path, sha256: "0" }, {}));
     await expect(broken.reply(say("Hi"), { maxTokens: 5 })).rejects.toThrow(/notes\.gguf: cannot be loaded as a model/);
     await broken.close();
   });

@@ -2,11 +2,12 @@ import { readdirSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
+import type { Embedder } from "../../src/models/embeddings/embedder.js";
 import { DEFAULT_EMBEDDING_MODEL } from "../../src/models/embeddings/embedder.js";
+import { openEmbedder } from "../../src/models/embeddings/open.js";
 import { evenWindows } from "../../src/models/embeddings/windows.js";
 import { resolveModel } from "../../src/models/store/resolve.js";
-import { type Embedder, nearest, openEmbedder } from "../../src/provider.js";
-import { dot } from "../../src/retrieval/vectors.js";
+import { dot, nearest } from "../../src/retrieval/vectors.js";
 import { standInEndpoint } from "../support/endpoint.js";
 import { folder } from "../support/folder.js";
 

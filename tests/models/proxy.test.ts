@@ -6,7 +6,7 @@ import { afterEach, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { fetchUrl, proxyFor } from "../../src/base/network.js";
 import { sha256 } from "../../src/files/json.js";
 import { openJudge } from "../../src/judges/open.js";
-import { downloadFile } from "../../src/provider.js";
+import { downloadFile } from "../../src/models/store/download.js";
 import { onlyVariables, standInEndpoint } from "../support/endpoint.js";
 import { folder } from "../support/folder.js";
 import { listen, portOf, proxyTo } from "../support/proxy.js";

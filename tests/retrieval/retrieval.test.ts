@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Bm25Index, fuseRankings, words } from "../../src/provider.js";
+import { Bm25Index } from "../../src/retrieval/bm25-index.js";
+import { fuseRankings } from "../../src/retrieval/fusion.js";
+import { words } from "../../src/retrieval/words.js";
 
 describe("words", () => {
   test.each([

@@ -1,13 +1,14 @@
 import type { Token } from "node-llama-cpp";
 import { UserError } from "../../base/errors.js";
 import type { LocalChat, Message, Reply, ReplyOptions } from "../chat.js";
-import type { ModelFile, ModelOptions } from "../options.js";
+import type { ModelOptions } from "../options.js";
+import { resolveModel } from "../store/resolve.js";
 import { LocalModel } from "./model.js";
 import { TokenText } from "./token-text.js";
 
-/** The model is loaded on first use. */
-export async function openLocalChat(file: ModelFile, options: ModelOptions = {}): Promise<LocalChat> {
-  return chatWith(new LocalModel(file, options));
+/** Fetches the model if need be. It is loaded on first use. */
+export async function openChat(reference: string, options: ModelOptions = {}): Promise<LocalChat> {
+  return chatWith(new LocalModel(await resolveModel(reference, options), options));
 }
 
 export function chatWith(model: LocalModel): LocalChat {

@@ -1,12 +1,7 @@
 import { messageOf } from "../../base/errors.js";
-import {
-  type CallContext,
-  type ComponentHealth,
-  createLimit,
-  type DownloadProgress,
-  type Logger,
-  UserError,
-} from "../../provider.js";
+import { createLimit } from "../../base/limit.js";
+import type { DownloadProgress } from "../../models/options.js";
+import { type CallContext, type ComponentHealth, type Logger, UserError } from "../../provider.js";
 import { type Corpus, readCorpus } from "./corpus.js";
 import { ModelSearch, type SearchMode } from "./search/search.js";
 import type { VectorSearch } from "./search/vectors.js";

@@ -1,4 +1,6 @@
-import { checkModelReference, defineProvider, type ProviderPlugin, suggestName, UserError } from "../../provider.js";
+import { suggestName } from "../../base/suggest.js";
+import { checkModelReference } from "../../models/store/model-file.js";
+import { defineProvider, type ProviderPlugin, UserError } from "../../provider.js";
 import { openLibrary } from "./library.js";
 import { SEARCH_MODES, type SearchMode } from "./search/search.js";
 import { VectorSearch } from "./search/vectors.js";

@@ -1,4 +1,4 @@
-import type { DownloadProgress, ModelOptions } from "../../provider.js";
+import type { DownloadProgress, ModelOptions } from "../../models/options.js";
 
 /**
  * A model that is fetched when a call first needs it, and again after a failure. The download belongs to no one call:

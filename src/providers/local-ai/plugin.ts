@@ -1,14 +1,9 @@
-import {
-  checkModelReference,
-  defineProvider,
-  openChat,
-  openEmbedder,
-  type ProviderPlugin,
-  realFolder,
-  resolveWhisperModel,
-  type ToolProvider,
-  UserError,
-} from "../../provider.js";
+import { realFolder } from "../../files/confine.js";
+import { openEmbedder } from "../../models/embeddings/open.js";
+import { openChat } from "../../models/local/chat.js";
+import { checkModelReference } from "../../models/store/model-file.js";
+import { resolveWhisperModel } from "../../models/store/whisper.js";
+import { defineProvider, type ProviderPlugin, type ToolProvider, UserError } from "../../provider.js";
 import { askTool } from "./ask.js";
 import { FirstUse } from "./first-use.js";
 import { ragQueryTool } from "./rag/query.js";

@@ -1,4 +1,5 @@
-import type { CallContext, JsonSchema, LocalChat, Message, Reply, ToolAnnotations } from "../../provider.js";
+import type { LocalChat, Message, Reply } from "../../models/chat.js";
+import type { CallContext, JsonSchema, ToolAnnotations } from "../../provider.js";
 
 export const LOCAL_AND_READ_ONLY: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 

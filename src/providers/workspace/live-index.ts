@@ -1,7 +1,8 @@
 import { lstatSync, type Stats } from "node:fs";
 import { sep } from "node:path";
 import { holdsCredentials } from "../../files/credentials.js";
-import type { CallContext, SearchHit } from "../../provider.js";
+import type { CallContext } from "../../provider.js";
+import type { SearchHit } from "../../retrieval/bm25-index.js";
 import { HEAD_BYTES, headText } from "./file-text.js";
 import { FileRanking } from "./ranking.js";
 import { inSlices } from "./slices.js";

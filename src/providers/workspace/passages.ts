@@ -1,4 +1,4 @@
-import { words } from "../../provider.js";
+import { words } from "../../retrieval/words.js";
 
 /** About a screenful of code, or a few paragraphs. */
 const PASSAGE_CHARS = 2000;

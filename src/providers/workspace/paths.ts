@@ -2,9 +2,9 @@ import type { Stats } from "node:fs";
 import { stat } from "node:fs/promises";
 import { isAbsolute, resolve } from "node:path";
 import { codeOf } from "../../base/errors.js";
-import { relativePosix } from "../../files/confine.js";
+import { confine, relativePosix } from "../../files/confine.js";
 import { holdsCredentials } from "../../files/credentials.js";
-import { confine, Refusal } from "../../provider.js";
+import { Refusal } from "../../provider.js";
 
 export interface Located {
   real: string;

@@ -1,4 +1,5 @@
-import { defineProvider, type ProviderPlugin, realFolder, type ToolProvider } from "../../provider.js";
+import { realFolder } from "../../files/confine.js";
+import { defineProvider, type ProviderPlugin, type ToolProvider } from "../../provider.js";
 import { globTool } from "./glob.js";
 import { grepTool } from "./grep.js";
 import { listDirectoryTool } from "./list-directory.js";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { compareText } from "../../base/values.js";
-import { Bm25Index, type SearchHit } from "../../provider.js";
+import { Bm25Index, type SearchHit } from "../../retrieval/bm25-index.js";
 import { splitPassages } from "./passages.js";
 
 /** The best passage finds a short answer in a long file; the whole text finds the file that is about the query. */

@@ -1,5 +1,7 @@
 import { join } from "node:path";
-import { defineTool, Refusal, type SearchHit, type Tool, words } from "../../provider.js";
+import { defineTool, Refusal, type Tool } from "../../provider.js";
+import type { SearchHit } from "../../retrieval/bm25-index.js";
+import { words } from "../../retrieval/words.js";
 import { unreadableNotes } from "../../text/unreadable.js";
 import { HEAD_BYTES, headText } from "./file-text.js";
 import { LiveIndex } from "./live-index.js";

@@ -4,8 +4,8 @@ import { afterEach, beforeAll, beforeEach, describe, expect, it, vi } from "vite
 import type { Question } from "../../../src/judges/judge.js";
 import { openJudge } from "../../../src/judges/open.js";
 import { DEFAULT_EMBEDDING_MODEL } from "../../../src/models/embeddings/embedder.js";
+import { openEmbedder } from "../../../src/models/embeddings/open.js";
 import { resolveModel } from "../../../src/models/store/resolve.js";
-import { openEmbedder } from "../../../src/provider.js";
 import { dot } from "../../../src/retrieval/vectors.js";
 import { llamaServer, onlyVariables } from "../../support/endpoint.js";
 import { folder } from "../../support/folder.js";

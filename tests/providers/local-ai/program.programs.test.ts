@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, it, vi } from "vitest";
 import { DEFAULT_EMBEDDING_MODEL } from "../../../src/models/embeddings/embedder.js";
 import { resolveModel } from "../../../src/models/store/resolve.js";
-import { resolveWhisperModel } from "../../../src/provider.js";
+import { resolveWhisperModel } from "../../../src/models/store/whisper.js";
 import { folder } from "../../support/folder.js";
 import { connectHost, isRunning, program } from "../../support/host.js";
 import { speak, toMp3 } from "../../support/speech.js";

@@ -2,7 +2,7 @@ import { rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import type { Embedder } from "../../../src/provider.js";
+import type { Embedder } from "../../../src/models/embeddings/embedder.js";
 import { FirstUse } from "../../../src/providers/local-ai/first-use.js";
 import { checkCitations } from "../../../src/providers/local-ai/rag/citations.js";
 import { PASSAGE_CHARS, splitPassages } from "../../../src/providers/local-ai/rag/passages.js";

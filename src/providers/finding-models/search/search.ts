@@ -1,4 +1,5 @@
-import { Bm25Index, fuseRankings } from "../../../provider.js";
+import { Bm25Index } from "../../../retrieval/bm25-index.js";
+import { fuseRankings } from "../../../retrieval/fusion.js";
 import type { Corpus } from "../corpus.js";
 import type { FindingModel } from "../model.js";
 import { embeddedText, searchText } from "./texts.js";

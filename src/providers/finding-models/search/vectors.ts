@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../base/errors.js";
-import { type Embedder, type EmbedderOptions, type Logger, nearest, openEmbedder } from "../../../provider.js";
+import type { Embedder, EmbedderOptions } from "../../../models/embeddings/embedder.js";
+import { openEmbedder } from "../../../models/embeddings/open.js";
+import type { Logger } from "../../../provider.js";
+import { nearest } from "../../../retrieval/vectors.js";
 
 /** Enough to read cached vectors, so that a restart does not change the first answer. */
 const SHORT_WAIT_MS = 5000;

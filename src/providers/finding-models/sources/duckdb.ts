@@ -1,6 +1,7 @@
 import type * as DuckDb from "@duckdb/node-api";
 import { messageOf } from "../../../base/errors.js";
-import { importOptional, UserError } from "../../../provider.js";
+import { importOptional } from "../../../files/optional.js";
+import { UserError } from "../../../provider.js";
 import type { ModelFile } from "../corpus.js";
 import { fileRevision, type Source } from "./source.js";
 

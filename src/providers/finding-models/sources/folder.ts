@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../../../base/errors.js";
-import { readText, UserError } from "../../../provider.js";
+import { readText } from "../../../files/text.js";
+import { UserError } from "../../../provider.js";
 import { fileRevision, type Source } from "./source.js";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { messageOf } from "../../../base/errors.js";
 import { fetchUrl, networkReason } from "../../../base/network.js";
-import { downloadFile, type Logger, UserError } from "../../../provider.js";
+import { downloadFile } from "../../../models/store/download.js";
+import { type Logger, UserError } from "../../../provider.js";
 import { indexSource, loadDuckDb } from "./duckdb.js";
 import type { Source, Transfer } from "./source.js";
 

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import type { DownloadProgress } from "../../../provider.js";
+import type { DownloadProgress } from "../../../models/options.js";
 import type { ModelFile } from "../corpus.js";
 
 export interface Transfer {

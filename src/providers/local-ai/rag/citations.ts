@@ -1,4 +1,4 @@
-import { words } from "../../../provider.js";
+import { words } from "../../../retrieval/words.js";
 
 const CODE = /```.*?(?:```|$)|`[^`\n]*`/gs;
 /** `[2]`, `[1, 3]` and `[2-4]`. */

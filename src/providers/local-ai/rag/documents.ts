@@ -1,9 +1,9 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { codeOf } from "../../../base/errors.js";
+import { codeOf, isRefusal } from "../../../base/errors.js";
 import { compareText } from "../../../base/values.js";
+import { confine } from "../../../files/confine.js";
 import { ENCODING_REMEDY, type ShownText, showText } from "../../../files/text.js";
-import { confine, isRefusal } from "../../../provider.js";
 
 const DOCUMENT = /\.(txt|md|markdown)$/i;
 const MOST_ENTRIES = 200_000;

@@ -1,5 +1,8 @@
 import { codeOf, messageOf } from "../../../base/errors.js";
-import { Bm25Index, createLimit, fuseRankings, nearest } from "../../../provider.js";
+import { createLimit } from "../../../base/limit.js";
+import { Bm25Index } from "../../../retrieval/bm25-index.js";
+import { fuseRankings } from "../../../retrieval/fusion.js";
+import { nearest } from "../../../retrieval/vectors.js";
 import { listDocuments, readDocument } from "./documents.js";
 import { type Passage, splitPassages } from "./passages.js";
 

@@ -1,4 +1,5 @@
-import { type LocalChat, type Message, Refusal } from "../../../provider.js";
+import type { LocalChat, Message } from "../../../models/chat.js";
+import { Refusal } from "../../../provider.js";
 import type { Passage } from "./passages.js";
 
 const SYSTEM =

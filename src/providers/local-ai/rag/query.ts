@@ -1,4 +1,5 @@
-import { defineTool, type LocalChat, Refusal, type Tool, type ToolResult, textResult } from "../../../provider.js";
+import type { LocalChat } from "../../../models/chat.js";
+import { defineTool, Refusal, type Tool, type ToolResult, textResult } from "../../../provider.js";
 import type { FirstUse } from "../first-use.js";
 import { withProgress } from "../progress.js";
 import { LOCAL_AND_READ_ONLY, MAX_TOKENS, ReplyWriter } from "../reply.js";

@@ -1,5 +1,6 @@
 import { messageOf } from "../../../base/errors.js";
-import type { CallContext, ComponentHealth, Embedder } from "../../../provider.js";
+import type { Embedder } from "../../../models/embeddings/embedder.js";
+import type { CallContext, ComponentHealth } from "../../../provider.js";
 import { unreadableNotes } from "../../../text/unreadable.js";
 import type { FirstUse } from "../first-use.js";
 import { Library, type Source } from "./library.js";

@@ -1,5 +1,6 @@
 import { open, stat } from "node:fs/promises";
-import { confine, Refusal } from "../../../provider.js";
+import { confine } from "../../../files/confine.js";
+import { Refusal } from "../../../provider.js";
 import { openMp3 } from "./mp3.js";
 import type { ReadBytes, Recording } from "./recording.js";
 import { openWav } from "./wav.js";

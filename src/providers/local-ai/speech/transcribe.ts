@@ -1,8 +1,11 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../../base/errors.js";
+import { createLimit } from "../../../base/limit.js";
 import { makeTemporaryFolder } from "../../../files/scratch.js";
-import { countTokens, createLimit, defineTool, modelThreads, Refusal, type Tool } from "../../../provider.js";
+import { threadCount } from "../../../models/local/threads.js";
+import { countTokens } from "../../../models/tokens.js";
+import { defineTool, Refusal, type Tool } from "../../../provider.js";
 import type { FirstUse } from "../first-use.js";
 import { withProgress } from "../progress.js";
 import { LOCAL_AND_READ_ONLY } from "../reply.js";
@@ -65,7 +68,7 @@ export function transcribeTool(root: string, model: FirstUse<string>, whisper: W
         () => model.status ?? status,
         async () => {
           const recording = await openRecording(root, args.path);
-          const settings = { model: await model.get(), language, threads: await modelThreads() };
+          const settings = { model: await model.get(), language, threads: threadCount() };
           const onHeard = (seconds: number): void => {
             status = `Transcribed ${Math.round(seconds)} of ${Math.round(recording.seconds)} seconds`;
           };

@@ -1,7 +1,7 @@
 // Whisper's process. Its binding cannot be interrupted and decodes on the main thread, so it runs apart from the server.
 
 import { messageOf } from "../../../base/errors.js";
-import { importOptional } from "../../../provider.js";
+import { importOptional } from "../../../files/optional.js";
 
 export interface Job {
   model: string;

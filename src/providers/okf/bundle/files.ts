@@ -1,8 +1,8 @@
 import { type Dirent, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import { codeOf, messageOf } from "../../../base/errors.js";
+import { codeOf, isRefusal, messageOf } from "../../../base/errors.js";
+import { confine } from "../../../files/confine.js";
 import { detectEncoding, type ShownText, showText } from "../../../files/text.js";
-import { confine, isRefusal } from "../../../provider.js";
 import { compareIds, isExternal, parentOf } from "./ids.js";
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;

@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from "node:path";
+import { realFolder } from "../../../files/confine.js";
 import { readBytes, showText } from "../../../files/text.js";
-import { type ProviderHost, realFolder, UserError } from "../../../provider.js";
+import { type ProviderHost, UserError } from "../../../provider.js";
 import { parseDocument } from "./document.js";
 import { MAX_FILE_BYTES } from "./files.js";
 

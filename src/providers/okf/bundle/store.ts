@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { codeOf, messageOf } from "../../../base/errors.js";
-import { confine, type Logger, writeAtomic } from "../../../provider.js";
+import { writeAtomic } from "../../../files/atomic.js";
+import { confine } from "../../../files/confine.js";
+import type { Logger } from "../../../provider.js";
 import { type Bundle, bundleLoader } from "./bundle.js";
 
 const LOCK_FOLDER = ".okf-write.lock";

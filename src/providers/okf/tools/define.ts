@@ -1,8 +1,7 @@
-import { messageOf } from "../../../base/errors.js";
+import { isRefusal, messageOf } from "../../../base/errors.js";
 import {
   type CallContext,
   defineTool,
-  isRefusal,
   type JsonSchema,
   Refusal,
   type Tool,

@@ -1,5 +1,5 @@
-import { messageOf } from "../../../base/errors.js";
-import { isRefusal, Refusal } from "../../../provider.js";
+import { isRefusal, messageOf } from "../../../base/errors.js";
+import { Refusal } from "../../../provider.js";
 import { unreadableNotes } from "../../../text/unreadable.js";
 import { unreadableFiles } from "../bundle/bundle.js";
 import { planIndexes } from "../bundle/indexes.js";
