@@ -1,36 +1,22 @@
+import pLimit from "p-limit";
+
 export type Limit = <T>(work: () => Promise<T>, signal?: AbortSignal) => Promise<T>;
 
-/** Runs at most `slots` jobs at once, in order of arrival. A job that is cancelled while it waits leaves at once. */
+/**
+ * Runs at most `slots` jobs at once, in order of arrival. A job that is cancelled while it waits is rejected at once.
+ * One that has started keeps its slot until it ends, since it may still be using a model.
+ */
 export function createLimit(slots: number): Limit {
-  const waiting = new Set<() => void>();
-  let free = slots;
-
-  function turn(signal: AbortSignal | undefined): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const start = (): void => {
-        waiting.delete(start);
-        signal?.removeEventListener("abort", leave);
-        resolve();
-      };
-      const leave = (): void => {
-        waiting.delete(start);
-        reject(signal?.reason);
-      };
-      waiting.add(start);
+  const limit = pLimit(slots);
+  return (work, signal) =>
+    new Promise((resolve, reject) => {
+      const leave = (): void => reject(signal?.reason);
+      signal?.throwIfAborted();
       signal?.addEventListener("abort", leave, { once: true });
+      limit(() => {
+        signal?.removeEventListener("abort", leave);
+        signal?.throwIfAborted();
+        return work();
+      }).then(resolve, reject);
     });
-  }
-
-  return async (work, signal) => {
-    signal?.throwIfAborted();
-    if (free > 0) free--;
-    else await turn(signal);
-    try {
-      return await work();
-    } finally {
-      const [next] = waiting;
-      if (next) next();
-      else free++;
-    }
-  };
 }

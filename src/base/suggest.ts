@@ -1,15 +1,4 @@
-function editDistance(a: string, b: string): number {
-  let previous = Array.from({ length: b.length + 1 }, (_, index) => index);
-  for (let i = 1; i <= a.length; i++) {
-    const row = [i];
-    for (let j = 1; j <= b.length; j++) {
-      const swap = (previous[j - 1] as number) + (a[i - 1] === b[j - 1] ? 0 : 1);
-      row[j] = Math.min(swap, (previous[j] as number) + 1, (row[j - 1] as number) + 1);
-    }
-    previous = row;
-  }
-  return previous[b.length] as number;
-}
+import leven from "leven";
 
 /** The known name that `name` is most likely a misspelling of. */
 export function nearestName(name: string, known: readonly string[]): string | undefined {
@@ -17,7 +6,7 @@ export function nearestName(name: string, known: readonly string[]): string | un
   let limit = Math.min(3, Math.ceil(name.length / 3));
   for (const candidate of known) {
     if (Math.abs(candidate.length - name.length) > limit) continue;
-    const distance = editDistance(name.toLowerCase(), candidate.toLowerCase());
+    const distance = leven(name.toLowerCase(), candidate.toLowerCase());
     if (distance <= limit) [nearest, limit] = [candidate, distance - 1];
   }
   return nearest;

@@ -1,4 +1,5 @@
 import type { LlamaModel } from "node-llama-cpp";
+import { createLimit } from "../../base/limit.js";
 import type { ModelFile, ModelOptions } from "../options.js";
 import { loadLlama, loadModel } from "./llama.js";
 import { Session, type Work } from "./session.js";
@@ -35,7 +36,7 @@ export function readLanguage(model: LlamaModel, jinja?: string): Language {
  */
 export class LocalModel {
   #loaded: Promise<{ language: Language; session: Session }> | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = createLimit(1);
   #closed = false;
   #work: Work = { tokens: 0, passes: 0, contextBytes: 0 };
 
@@ -56,13 +57,8 @@ export class LocalModel {
   use<Result>(job: (session: Session) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     return new Promise((resolve, reject) => {
       const giveUp = (): void => reject(signal?.reason);
-      signal?.throwIfAborted();
       signal?.addEventListener("abort", giveUp, { once: true });
-      this.#queue = this.#queue
-        .then(async () => {
-          signal?.throwIfAborted();
-          return job((await this.#load()).session);
-        })
+      this.#inTurn(async () => job((await this.#load()).session), signal)
         .then(resolve, reject)
         .finally(() => signal?.removeEventListener("abort", giveUp));
     });
@@ -70,9 +66,7 @@ export class LocalModel {
 
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#queue;
-    const loaded = await this.#loaded?.catch(() => undefined);
-    await loaded?.session.model.dispose();
+    await this.#inTurn(async () => (await this.#loaded?.catch(() => undefined))?.session.model.dispose());
   }
 
   #load(): Promise<{ language: Language; session: Session }> {

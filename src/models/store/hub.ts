@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
+import { buffer } from "node:stream/consumers";
 import { UserError } from "../../base/errors.js";
 import { writeAtomic } from "../../files/atomic.js";
 import { sha256 } from "../../files/json.js";
 import { isHttpUrl, PassingFault, publicUrl, retrying } from "../http.js";
 import type { TransferOptions } from "../options.js";
 import { downloadFile } from "./download.js";
-import { RefusedRequest, readBody, TRIES, transfer } from "./transfer.js";
+import { RefusedRequest, TRIES, transfer } from "./transfer.js";
 
 export interface HubFile {
   path: string;
@@ -70,7 +71,7 @@ export async function openRepository(name: string, options: TransferOptions): Pr
 
   function get<T>(url: string, parse: (bytes: Buffer, headers: Headers) => T): Promise<T> {
     return retrying({ tries: TRIES, signal: options.signal }, () =>
-      transfer(url, headers, options, async (response) => parse(await readBody(response.body), response.headers)),
+      transfer(url, headers, options, async (response) => parse(await buffer(response.body), response.headers)),
     ).catch(explain);
   }
 

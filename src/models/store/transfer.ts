@@ -57,9 +57,3 @@ export async function transfer<T>(
     controller.abort();
   }
 }
-
-export async function readBody(body: Transfer["body"]): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of body) chunks.push(chunk);
-  return Buffer.concat(chunks);
-}

@@ -1,5 +1,6 @@
 import { lstatSync, type Stats } from "node:fs";
 import { sep } from "node:path";
+import { createLimit } from "../../base/limit.js";
 import { holdsCredentials } from "../../files/credentials.js";
 import type { CallContext } from "../../provider.js";
 import type { SearchHit } from "../../retrieval/bm25-index.js";
@@ -28,7 +29,7 @@ export class LiveIndex {
   readonly #lossy = new Set<string>();
   /** Each waiting call, with the progress that it was last told of: progress may only ever rise. */
   readonly #waiting = new Map<CallContext, number>();
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = createLimit(1);
   #freshAsOf = Number.NEGATIVE_INFINITY;
 
   constructor(root: string) {
@@ -53,9 +54,9 @@ export class LiveIndex {
   async refresh(context: CallContext): Promise<void> {
     const askedAt = performance.now();
     this.#waiting.set(context, 0);
-    const turn = this.#queue.then(() => (this.#freshAsOf > askedAt ? undefined : this.#pass(context.signal)));
-    this.#queue = turn.catch(() => {});
-    await turn.finally(() => this.#waiting.delete(context));
+    await this.#inTurn(async () => {
+      if (this.#freshAsOf <= askedAt) await this.#pass(context.signal);
+    }).finally(() => this.#waiting.delete(context));
   }
 
   async #pass(signal: AbortSignal): Promise<void> {

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { codeOf, messageOf } from "../../../base/errors.js";
+import { createLimit } from "../../../base/limit.js";
 import { writeAtomic } from "../../../files/atomic.js";
 import { confine } from "../../../files/confine.js";
 import type { Logger } from "../../../provider.js";
@@ -46,15 +47,7 @@ export function openStore(root: string, log: Logger): BundleStore {
   const resolve = (path: string): Promise<string> => confine(root, path, { followLinks: false });
   const write = async (path: string, text: string): Promise<void> => writeAtomic(await resolve(path), text);
 
-  let queue: Promise<void> = Promise.resolve();
-  const inTurn = <Result>(work: () => Promise<Result>): Promise<Result> => {
-    const done = queue.then(work);
-    queue = done.then(
-      () => {},
-      () => {},
-    );
-    return done;
-  };
+  const inTurn = createLimit(1);
 
   return {
     root,
@@ -70,6 +63,6 @@ export function openStore(root: string, log: Logger): BundleStore {
           await release().catch((error) => log.warn(messageOf(error)));
         }
       }),
-    settled: () => queue,
+    settled: () => inTurn(async () => {}),
   };
 }
