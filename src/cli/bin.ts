@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import fs from "node:fs";
+import { Writable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { codeOf } from "../base/errors.js";
 import { settlesWithin } from "../catalog/ceiling.js";
@@ -19,25 +20,32 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
   });
 }
 
-// A write past a limit on file size must fail like any other, and the lock's library would end the process at it.
+// With no listener of ours, proper-lockfile ends the process when a write passes `ulimit -f`. That write should just fail.
 process.on("SIGXFSZ", () => {});
 
-const { stdin, stdout, stderr } = process;
-// Bound now, since `serve` redirects `stdout.write` and `fs.writeSync`.
+/** Node's own stream takes a short write to a file, as on a disk that fills, for a whole one. This one reports it. */
+function fileOutput(descriptor: number): NodeJS.WriteStream {
+  // Taken now, since `serve` redirects it.
+  const { writeSync } = fs;
+  const stream = new Writable({
+    write(chunk: Buffer, _encoding, done) {
+      try {
+        for (let written = 0; written < chunk.length; ) written += writeSync(descriptor, chunk, written);
+      } catch (error) {
+        return done(error as Error);
+      }
+      done();
+    },
+  });
+  // A terminal's members are used only where `isTTY` is true.
+  return stream as NodeJS.WriteStream;
+}
+
+const { stdin, stderr } = process;
+const stdout = fs.fstatSync(process.stdout.fd).isFile() ? fileOutput(process.stdout.fd) : process.stdout;
+// Bound now, since `serve` redirects both.
 const [writeOut, writeError] = [stdout.write.bind(stdout), stderr.write.bind(stderr)];
 const flush = (write: typeof writeOut, text = ""): Promise<unknown> => new Promise((done) => write(text, done));
-// Node takes a short write to a file, as on a disk that fills, for a whole one.
-if (fs.fstatSync(stdout.fd).isFile()) {
-  const { writeSync } = fs;
-  stdout._write = (chunk: Buffer, _encoding, done): void => {
-    try {
-      for (let written = 0; written < chunk.length; ) written += writeSync(stdout.fd, chunk, written);
-      done();
-    } catch (error) {
-      done(error as Error);
-    }
-  };
-}
 let lost: Error | undefined;
 // A reader that has gone, as with `| head`, is no failure of ours.
 stdout.on("error", (error) => {

@@ -111,7 +111,7 @@ export const run: Command = async (args, given) => {
   // First of all, since reading the flags imports the providers that they name.
   boundStderr();
   const crash = new AbortController();
-  const io = { ...given, stdout: guardStdout(), signal: AbortSignal.any([given.signal, crash.signal]) };
+  const io = { ...given, stdout: guardStdout(given.stdout), signal: AbortSignal.any([given.signal, crash.signal]) };
   const settings = await readServeFlags(args, io);
   if (!settings) return EXIT.done;
   const serving = drawSet(settings.choice);

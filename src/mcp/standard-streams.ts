@@ -26,9 +26,9 @@ export function boundStderr(): void {
  * From now on, whatever this process prints goes to standard error. The stream returned is the only way left to write
  * to standard output. It is never undone, since a provider may print while it closes.
  */
-export function guardStdout(): NodeJS.WriteStream {
+export function guardStdout(output: NodeJS.WriteStream): NodeJS.WriteStream {
   const { stdout, stderr } = process;
-  const reserved: NodeJS.WriteStream = Object.create(stdout, { write: { value: stdout.write.bind(stdout) } });
+  const reserved: NodeJS.WriteStream = Object.create(output, { write: { value: output.write.bind(output) } });
   // The first catches those who already hold the stream, as `console` may; the second, `pipe`, `end` and `fd`.
   stdout.write = stderr.write.bind(stderr);
   Object.defineProperty(process, "stdout", { value: stderr, configurable: true, enumerable: true });

@@ -1,3 +1,7 @@
+// Chat templates are written for Python's Jinja. Where @huggingface/jinja differs, a template fails or a model gets a prompt
+// that it was not trained on. The library has no way to add a filter or a method, so this file subclasses its interpreter
+// and reads its syntax tree. Neither is a documented API, which is why package.json pins its version.
+
 import { Environment, Interpreter, Template } from "@huggingface/jinja";
 import { isObject, type JsonObject } from "../../base/values.js";
 import { applyFilter, callMethod, isUndefined, pythonText, range, type Value } from "./python.js";
@@ -56,7 +60,7 @@ const LibraryInterpreter: new (
   evaluate(node: Node | undefined, scope: Environment): Value;
 } = Interpreter;
 
-/** Chat templates are written for Python's Jinja. This fills the library's gaps that they run into. */
+/** Handles the expressions on which the library differs from Python, and leaves the rest to it. */
 class PythonInterpreter extends LibraryInterpreter {
   override evaluate(node: Node | undefined, scope: Environment): Value {
     switch (node?.type) {
