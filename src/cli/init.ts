@@ -1,6 +1,6 @@
 import { UserError } from "../base/errors.js";
 import { plainText } from "../files/terminal.js";
-import { initTrial } from "../init/init.js";
+import { writeStarter } from "../init/init.js";
 import { nextSteps } from "../init/next-steps.js";
 import { openLog } from "../spool/log.js";
 import { FIRST_SET } from "../surface/set.js";
@@ -27,13 +27,13 @@ export const run: Command = async (args, io) => {
       `init does not take "${flags.positionals[0]}". Put a server's command after "--", and a folder after --out.`,
     );
   }
-  const writing = initTrial(surfaceFlags.read(flags), {
+  const writing = writeStarter(surfaceFlags.read(flags), {
     out: flags.out,
     log: openLog({ stream: io.stderr }),
     signal: io.signal,
   });
-  const trial = await withProgress(io.stderr, "Listing the tools", writing);
-  io.stdout.write(plainText(nextSteps(trial)));
-  if (trial.fault) throw trial.fault;
+  const starter = await withProgress(io.stderr, "Listing the tools", writing);
+  io.stdout.write(plainText(nextSteps(starter)));
+  if (starter.fault) throw starter.fault;
   return EXIT.done;
 };

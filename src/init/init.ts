@@ -18,8 +18,8 @@ import { suiteFile } from "./suite-file.js";
 
 const FILES = { snapshot: "surface.json", suite: "suite.yaml", cases: "cases.csv", brief: `${CASES_BRIEF}.md` };
 
-/** What `initTrial` did. Every path is absolute. */
-export interface NewTrial {
+/** The files that a user starts from, as `writeStarter` left them. Every path is absolute. */
+export interface Starter {
   name: string;
   suite: string;
   brief: string;
@@ -57,10 +57,10 @@ function assertSameServer(file: string, { tools }: Snapshot): void {
 }
 
 /** Writes into `out` whatever it lacks of a snapshot, a blank set, a suite, and a brief for drafting cases. */
-export async function initTrial(
+export async function writeStarter(
   choice: SurfaceChoice,
   { out, ...options }: { out?: string } & CatalogOptions,
-): Promise<NewTrial> {
+): Promise<Starter> {
   const cwd = resolve(choice.baseDir ?? ".");
   const folder = resolve(cwd, out ?? ".");
   const set = checkSetName(choice.descriptionSet ?? FIRST_SET);

@@ -21,7 +21,7 @@ interface ProviderChoice {
 }
 
 /** Where the tools came from, to be said again in a suite and on a command line. */
-export interface Source {
+export interface ToolSource {
   choice: SurfaceChoice;
   cwd: string;
   /** Absolute; present when the workspace is served. */
@@ -29,7 +29,7 @@ export interface Source {
   providers: ProviderChoice[];
 }
 
-export async function describeSource(choice: SurfaceChoice, cwd: string): Promise<Source> {
+export async function describeSource(choice: SurfaceChoice, cwd: string): Promise<ToolSource> {
   const providers: ProviderChoice[] = [];
   for (const [given, values] of Object.entries(choice.providers ?? {})) {
     const plugin = await loadPlugin(given, cwd);
@@ -48,7 +48,7 @@ export async function describeSource(choice: SurfaceChoice, cwd: string): Promis
   return { choice, cwd, providers, root: hasWorkspace ? resolve(cwd, choice.root ?? ".") : undefined };
 }
 
-export function mayHoldSecret({ choice, cwd, providers }: Source): boolean {
+export function mayHoldSecret({ choice, cwd, providers }: ToolSource): boolean {
   const { server = [], headers } = choice;
   return (
     !(typeof server === "string"
@@ -60,7 +60,7 @@ export function mayHoldSecret({ choice, cwd, providers }: Source): boolean {
 }
 
 /** The keys by which a suite in `folder` reaches the live source. */
-export function suiteKeys({ choice, cwd, root, providers }: Source, folder: string): JsonObject {
+export function suiteKeys({ choice, cwd, root, providers }: ToolSource, folder: string): JsonObject {
   const fromSuite = (path: string): string => relativePosix(folder, resolve(cwd, path)) || ".";
   const providerEntry = ({ reference, isFile, options }: ProviderChoice): [string, JsonObject] => [
     isFile ? fromSuite(reference).replace(/^(?!\.\.\/)/, "./") : reference,
@@ -80,7 +80,7 @@ export function suiteKeys({ choice, cwd, root, providers }: Source, folder: stri
 }
 
 /** The arguments of `serve` that reach the source from any folder, with `more` flags before the server's command. */
-export function serveArguments({ choice, cwd, root, providers }: Source, more: string[]): string[] {
+export function serveArguments({ choice, cwd, root, providers }: ToolSource, more: string[]): string[] {
   const flag = (name: string, value: unknown): string[] => (value === undefined ? [] : [`--${name}`, `${value}`]);
   const { server, mcpConfig, startTimeoutMs } = choice;
   return [

@@ -1,7 +1,7 @@
 import { sha256 } from "../../files/json.js";
 import { chatWith } from "../../models/local/chat.js";
+import type { Work } from "../../models/local/context.js";
 import { type Language, LocalModel } from "../../models/local/model.js";
-import type { Work } from "../../models/local/session.js";
 import type { ModelFile, ModelOptions } from "../../models/options.js";
 import { sum } from "../../stats/sample.js";
 import { bestFirst } from "../bm25.js";

@@ -1,7 +1,7 @@
 import type { ToolDefinition } from "../../catalog/tool.js";
 import { parseObject } from "../../files/json.js";
+import type { ModelContext } from "../../models/local/context.js";
 import type { SequenceEvaluateOptions, Token } from "../../models/local/llama.js";
-import type { Session } from "../../models/local/session.js";
 import { TokenText } from "../../models/local/token-text.js";
 import { createRandom } from "../../stats/random.js";
 import { type CallRequestOptions, MAX_ARGUMENT_TOKENS, type Move, type Question, type WrittenCall } from "../judge.js";
@@ -32,7 +32,7 @@ function pick(scores: number[], sampling: Sampling): number {
 
 /** Left to itself, does the model begin as a call does? Space before either decides nothing. */
 async function beginsCall(
-  session: Session,
+  session: ModelContext,
   prompt: Prompt,
   { sampling, signal }: CallRequestOptions,
 ): Promise<boolean> {
@@ -48,7 +48,11 @@ async function beginsCall(
 }
 
 /** Would the model rather call a tool than answer in words? The session must have begun with the prompt's segments. */
-export async function wantsToCall(session: Session, prompt: Prompt, options: CallRequestOptions): Promise<boolean> {
+export async function wantsToCall(
+  session: ModelContext,
+  prompt: Prompt,
+  options: CallRequestOptions,
+): Promise<boolean> {
   const { paths, answerPath } = prompt;
   if (!answerPath) return beginsCall(session, prompt, options);
   // The reply is held to a call or an answer, so that the start of a thought is not taken for either.
@@ -60,7 +64,7 @@ export async function wantsToCall(session: Session, prompt: Prompt, options: Cal
 }
 
 async function writeArguments(
-  session: Session,
+  session: ModelContext,
   lead: Token[],
   tool: ToolDefinition,
   { sampling, signal }: CallRequestOptions,
@@ -92,7 +96,7 @@ async function writeArguments(
 
 /** The model stops if it may and wants to. Otherwise it picks a tool, and writes arguments that its schema allows. */
 export async function makeMove(
-  session: Session,
+  session: ModelContext,
   prompt: Prompt,
   { offer }: Question,
   request: CallRequestOptions,

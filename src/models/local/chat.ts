@@ -27,12 +27,12 @@ export function chatWith(model: LocalModel): LocalChat {
       );
     }
     const limit = Math.min(maxTokens, contextTokens - prompt.length);
-    return model.use(async (session) => {
-      await session.begin([], prompt.length + limit, signal);
-      const written = new TokenText(session.model, false);
+    return model.use(async (context) => {
+      await context.begin([], prompt.length + limit, signal);
+      const written = new TokenText(context.model, false);
       let cut = false;
-      for await (const token of session.write(prompt, { ...sampling }, signal)) {
-        if (session.model.isEogToken(token)) break;
+      for await (const token of context.write(prompt, { ...sampling }, signal)) {
+        if (context.model.isEogToken(token)) break;
         cut = written.length >= limit;
         if (cut) break;
         const added = written.add(token);

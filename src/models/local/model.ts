@@ -1,8 +1,8 @@
 import type { LlamaModel } from "node-llama-cpp";
 import { createLimit } from "../../base/limit.js";
 import type { ModelFile, ModelOptions } from "../options.js";
+import { ModelContext, type Work } from "./context.js";
 import { loadLlama, loadModel } from "./llama.js";
-import { Session, type Work } from "./session.js";
 import { ChatTemplate } from "./template.js";
 import { Vocabulary } from "./vocabulary.js";
 
@@ -35,7 +35,7 @@ export function readLanguage(model: LlamaModel, jinja?: string): Language {
  * weights are only mapped, whereas reading a large vocabulary twice takes a second and over 100 MiB.
  */
 export class LocalModel {
-  #loaded: Promise<{ language: Language; session: Session }> | undefined;
+  #loaded: Promise<{ language: Language; context: ModelContext }> | undefined;
   readonly #inTurn = createLimit(1);
   #closed = false;
   #work: Work = { tokens: 0, passes: 0, contextBytes: 0 };
@@ -54,11 +54,11 @@ export class LocalModel {
   }
 
   /** Runs a job after the jobs before it. An abort rejects at once, though a running batch still ends first. */
-  use<Result>(job: (session: Session) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+  use<Result>(job: (context: ModelContext) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     return new Promise((resolve, reject) => {
       const giveUp = (): void => reject(signal?.reason);
       signal?.addEventListener("abort", giveUp, { once: true });
-      this.#inTurn(async () => job((await this.#load()).session), signal)
+      this.#inTurn(async () => job((await this.#load()).context), signal)
         .then(resolve, reject)
         .finally(() => signal?.removeEventListener("abort", giveUp));
     });
@@ -66,16 +66,16 @@ export class LocalModel {
 
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#inTurn(async () => (await this.#loaded?.catch(() => undefined))?.session.model.dispose());
+    await this.#inTurn(async () => (await this.#loaded?.catch(() => undefined))?.context.model.dispose());
   }
 
-  #load(): Promise<{ language: Language; session: Session }> {
+  #load(): Promise<{ language: Language; context: ModelContext }> {
     if (this.#closed) throw new Error("The model has been closed.");
     this.#loaded ??= loadModel(this.file.path, { threads: this.options.threads }).then(async (model) => {
       try {
-        const session = new Session(model, await loadLlama());
-        this.#work = session.work;
-        return { language: readLanguage(model), session };
+        const context = new ModelContext(model, await loadLlama());
+        this.#work = context.work;
+        return { language: readLanguage(model), context };
       } catch (error) {
         await model.dispose();
         throw error;

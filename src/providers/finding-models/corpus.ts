@@ -5,7 +5,7 @@ import { loadModelParser } from "./file-format.js";
 import { contributorName, type FindingModel, slugOf } from "./model.js";
 
 /** One `*.fm.json` file, in a folder or inside an index. */
-export interface ModelFile {
+export interface CorpusFile {
   filename: string;
   /** How a message names it. */
   label: string;
@@ -65,7 +65,7 @@ export class Corpus {
 }
 
 /** Reads files in order of name. One that is invalid, or clashes with an earlier one, is left out with a reason. */
-export async function readCorpus(files: ModelFile[]): Promise<{ corpus: Corpus; leftOut: string[] }> {
+export async function readCorpus(files: CorpusFile[]): Promise<{ corpus: Corpus; leftOut: string[] }> {
   const parse = await loadModelParser();
   const corpus = new Corpus();
   const leftOut: string[] = [];

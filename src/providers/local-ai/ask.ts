@@ -1,7 +1,7 @@
 import type { LocalChat } from "../../models/chat.js";
 import { defineTool, Refusal, type Tool } from "../../provider.js";
 import type { FirstUse } from "./first-use.js";
-import { withProgress } from "./progress.js";
+import { withHeartbeat } from "./heartbeat.js";
 import { LOCAL_AND_READ_ONLY, MAX_TOKENS, ReplyWriter } from "./reply.js";
 
 const SYSTEM = "You are a helpful assistant. Answer briefly.";
@@ -29,7 +29,7 @@ export function askTool(model: FirstUse<LocalChat>): Tool {
       if (prompt.length > MOST_PROMPT_CHARS)
         throw new Refusal(`"prompt" is over ${MOST_PROMPT_CHARS} characters. Shorten it.`);
       const writer = new ReplyWriter(context, max_tokens);
-      return withProgress(
+      return withHeartbeat(
         context,
         () => model.status ?? writer.status,
         async () => {

@@ -3,7 +3,7 @@ import { Refusal } from "../../provider.js";
 
 const BAD_PATTERN = /\bregex\b|parsing glob/;
 
-export interface RipgrepRun {
+export interface RipgrepOptions {
   cwd: string;
   /** What ends each record of the output. */
   separator: "\0" | "\n";
@@ -14,7 +14,7 @@ export interface RipgrepRun {
  * Runs ripgrep and yields its output as batches of records; leaving the loop ends the process.
  * A caller's text must go in as `--flag=text` or after `--`, where it cannot be taken for a flag.
  */
-export async function* ripgrep(args: string[], { cwd, separator, signal }: RipgrepRun): AsyncGenerator<string[]> {
+export async function* ripgrep(args: string[], { cwd, separator, signal }: RipgrepOptions): AsyncGenerator<string[]> {
   const { rgPath } = await import("@vscode/ripgrep");
   const fixed = ["--no-config", "--no-messages", "--no-ignore-messages", "--color=never", "--path-separator=/"];
   const child = spawn(rgPath, [...fixed, ...args], {

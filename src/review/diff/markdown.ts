@@ -32,14 +32,14 @@ export interface DiffMarkdownOptions {
 /** Each side has its own allowance, so that a long old text cannot crowd out the new one. */
 function formatWords(before: string, after: string): string {
   const room = { same: MAX_WORDS_CHARS, removed: MAX_WORDS_CHARS, added: MAX_WORDS_CHARS };
-  const runs = diffWords(before, after).flatMap(({ kind, text }) => {
+  const spans = diffWords(before, after).flatMap(({ kind, text }) => {
     if (room[kind] <= 0) return [];
     const shown = escapeMarkdown(shorten(text, room[kind]));
     room[kind] -= text.length + "<del></del> ".length;
     const marked = TAGS[kind] ? `<${TAGS[kind]}>${shown}</${TAGS[kind]}>` : shown;
     return room[kind] > 0 || shown.endsWith("…") ? marked : `${marked} …`;
   });
-  return runs.join(" ") || WHITE_SPACE_ONLY;
+  return spans.join(" ") || WHITE_SPACE_ONLY;
 }
 
 function formatLine(change: SurfaceChange): string {

@@ -4,7 +4,7 @@ import { terminalTable } from "../../text/tables.js";
 import { CHANGE_CLASSES, type SurfaceChange, type SurfaceDiff } from "./change.js";
 import { EFFECT_LAYOUT, effectFindings, effectRows, type MeasuredEffect, NOTHING_COMPARED } from "./effect.js";
 import { HEADINGS, headline, messageWithCost, placeOf, WHITE_SPACE_ONLY } from "./phrases.js";
-import { diffWords, type WordRun } from "./words.js";
+import { diffWords, type WordSpan } from "./words.js";
 
 export interface DiffTextOptions {
   effect?: MeasuredEffect;
@@ -14,7 +14,7 @@ export interface DiffTextOptions {
 /** The marks of `git diff --word-diff`. */
 const MARKS = { removed: { open: "[-", close: "-]", ansi: 31 }, added: { open: "{+", close: "+}", ansi: 32 } };
 
-function formatRun({ kind, text }: WordRun, color: boolean): string {
+function formatSpan({ kind, text }: WordSpan, color: boolean): string {
   if (kind === "same") return oneLine(text);
   const { open, close, ansi } = MARKS[kind];
   const marked = `${open}${oneLine(text)}${close}`;
@@ -25,7 +25,7 @@ function formatChange(change: SurfaceChange, color: boolean): string {
   const line = `  ${oneLine(`${placeOf(change)}: ${messageWithCost(change)}`)}\n`;
   const { text } = change;
   if (!text || text.before === text.after) return line;
-  const words = diffWords(text.before, text.after).map((run) => formatRun(run, color));
+  const words = diffWords(text.before, text.after).map((span) => formatSpan(span, color));
   return `${line}    ${words.join(" ") || WHITE_SPACE_ONLY}\n`;
 }
 

@@ -3,7 +3,7 @@ import { lazyPackage } from "../../files/lazy.js";
 
 const diff = lazyPackage<typeof Diff>("diff");
 
-export interface WordRun {
+export interface WordSpan {
   kind: "same" | "removed" | "added";
   text: string;
 }
@@ -21,7 +21,7 @@ function withContextOnly(words: string[], isFirst: boolean, isLast: boolean): st
 }
 
 /** A change of text, word by word, with long unchanged stretches cut. It is empty when only white space changed. */
-export function diffWords(before: string, after: string): WordRun[] {
+export function diffWords(before: string, after: string): WordSpan[] {
   const { diffArrays } = diff();
   const [old, now] = [wordsOf(before), wordsOf(after)];
   const parts = diffArrays(old, now, { maxEditLength: MAX_EDITS }) ?? [
@@ -30,12 +30,12 @@ export function diffWords(before: string, after: string): WordRun[] {
   ];
   if (!parts.some((part) => part.added || part.removed)) return [];
 
-  const runs: WordRun[] = [];
+  const spans: WordSpan[] = [];
   const pending = { removed: [] as string[], added: [] as string[] };
   const flush = (): void => {
     for (const kind of ["removed", "added"] as const) {
       const text = pending[kind].splice(0).filter(Boolean).join(" ");
-      if (text) runs.push({ kind, text });
+      if (text) spans.push({ kind, text });
     }
   };
   for (const [index, { value, added, removed }] of parts.entries()) {
@@ -47,8 +47,8 @@ export function diffWords(before: string, after: string): WordRun[] {
     if (added || isChance) pending.added.push(text);
     if (added || removed || isChance) continue;
     flush();
-    runs.push({ kind: "same", text: withContextOnly(value, isFirst, isLast).join(" ") });
+    spans.push({ kind: "same", text: withContextOnly(value, isFirst, isLast).join(" ") });
   }
   flush();
-  return runs;
+  return spans;
 }

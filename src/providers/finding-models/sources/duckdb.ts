@@ -2,7 +2,7 @@ import type * as DuckDb from "@duckdb/node-api";
 import { messageOf } from "../../../base/errors.js";
 import { importOptional } from "../../../files/optional.js";
 import { UserError } from "../../../provider.js";
-import type { ModelFile } from "../corpus.js";
+import type { CorpusFile } from "../corpus.js";
 import { fileRevision, type Source } from "./source.js";
 
 const PACKAGE = { name: "@duckdb/node-api", version: "1.5.6-r.1", neededFor: "Reading a DuckDB index" };
@@ -20,7 +20,7 @@ export function loadDuckDb(): Promise<typeof DuckDb> {
   return importOptional(PACKAGE, () => import("@duckdb/node-api"));
 }
 
-async function readIndex(path: string): Promise<ModelFile[]> {
+async function readIndex(path: string): Promise<CorpusFile[]> {
   const { DuckDBInstance } = await loadDuckDb();
   let instance: DuckDb.DuckDBInstance | undefined;
   let connection: DuckDb.DuckDBConnection | undefined;

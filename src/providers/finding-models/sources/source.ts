@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import type { DownloadProgress } from "../../../models/options.js";
-import type { ModelFile } from "../corpus.js";
+import type { CorpusFile } from "../corpus.js";
 
 export interface Transfer {
   signal: AbortSignal;
@@ -12,7 +12,7 @@ export interface Source {
   readonly path: string;
   /** Differs whenever `files` would. It fetches the source first, if it is one that must be fetched. */
   revision(transfer: Transfer): Promise<string>;
-  files(): Promise<ModelFile[]>;
+  files(): Promise<CorpusFile[]>;
 }
 
 /** Empty for a file that is not there. */

@@ -14,7 +14,7 @@ export interface IndexedPassage extends Passage {
   vector?: Float32Array;
 }
 
-export interface Source extends Passage {
+export interface RankedPassage extends Passage {
   /** 1 for a passage that every ranking puts first. */
   score: number;
 }
@@ -64,7 +64,7 @@ export class Library {
   }
 
   /** Best first, by the words of `text`, by nearness to `vector`, or by the fusion of both. */
-  search({ text, vector }: { text?: string; vector?: Float32Array }): Source[] {
+  search({ text, vector }: { text?: string; vector?: Float32Array }): RankedPassage[] {
     const { passages } = this;
     const rankings: string[][] = [];
     if (text !== undefined) rankings.push(this.#fullText.search(text, { limit: CANDIDATES }).map(({ id }) => id));

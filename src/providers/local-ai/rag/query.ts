@@ -1,17 +1,17 @@
 import type { LocalChat } from "../../../models/chat.js";
 import { defineTool, Refusal, type Tool, type ToolResult, textResult } from "../../../provider.js";
 import type { FirstUse } from "../first-use.js";
-import { withProgress } from "../progress.js";
+import { withHeartbeat } from "../heartbeat.js";
 import { LOCAL_AND_READ_ONLY, MAX_TOKENS, ReplyWriter } from "../reply.js";
 import { checkCitations } from "./citations.js";
-import type { Source } from "./library.js";
+import type { RankedPassage } from "./library.js";
 import { fitPrompt } from "./prompt.js";
 import type { Retriever } from "./retriever.js";
 
 const MOST_PASSAGES = 16;
 const MOST_QUESTION_CHARS = 10_000;
 
-function resultOf(parts: (string | undefined | false)[], sources: Source[]): ToolResult {
+function resultOf(parts: (string | undefined | false)[], sources: RankedPassage[]): ToolResult {
   const lines = sources.map(
     ({ id, firstLine, lastLine, score }, at) =>
       `[${at + 1}] ${id} (lines ${firstLine}-${lastLine}, score ${score.toFixed(3)})\n`,
@@ -43,7 +43,7 @@ export function ragQueryTool(model: FirstUse<LocalChat>, retriever: Retriever): 
       }
       const writer = new ReplyWriter(context, max_tokens);
       let status = (): string => retriever.status;
-      return withProgress(
+      return withHeartbeat(
         context,
         () => status(),
         async () => {

@@ -3,13 +3,13 @@ import type { Embedder } from "../../../models/embeddings/embedder.js";
 import type { CallContext, ComponentHealth } from "../../../provider.js";
 import { unreadableNotes } from "../../../text/unreadable.js";
 import type { FirstUse } from "../first-use.js";
-import { Library, type Source } from "./library.js";
+import { Library, type RankedPassage } from "./library.js";
 
 /** How long a call waits for vectors. Hosts commonly give a call a minute, and the answer must be written in it too. */
 const PATIENCE_MS = 20_000;
 
 export interface Retrieved {
-  sources: Source[];
+  sources: RankedPassage[];
   notices: string[];
 }
 

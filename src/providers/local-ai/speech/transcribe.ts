@@ -7,7 +7,7 @@ import { threadCount } from "../../../models/local/threads.js";
 import { countTokens } from "../../../models/tokens.js";
 import { defineTool, Refusal, type Tool } from "../../../provider.js";
 import type { FirstUse } from "../first-use.js";
-import { withProgress } from "../progress.js";
+import { withHeartbeat } from "../heartbeat.js";
 import { LOCAL_AND_READ_ONLY } from "../reply.js";
 import { CONVERT_ADVICE, openRecording } from "./audio-file.js";
 import { languageCode } from "./languages.js";
@@ -63,7 +63,7 @@ export function transcribeTool(root: string, model: FirstUse<string>, whisper: W
       const language = languageCode(args.language.trim() || "en");
       const { signal } = context;
       let status = "Waiting for the model";
-      return withProgress(
+      return withHeartbeat(
         context,
         () => model.status ?? status,
         async () => {

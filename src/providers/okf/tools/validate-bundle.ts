@@ -1,17 +1,17 @@
 import { oneLine } from "../bundle/concept.js";
 import { checkBundle } from "../validation/bundle.js";
-import { type Finding, OKF_VERSION, type Severity } from "../validation/finding.js";
+import { OKF_VERSION, type Severity, type Violation } from "../validation/violation.js";
 import { type OkfTool, okfTool } from "./define.js";
 import { paragraphs } from "./format.js";
 
 /** Hosts cut a long result at its end, where the verdict is. The cap is by severity, so warnings never hide an error. */
 const MAX_OF_A_SEVERITY = 200;
 
-function formatFindings(findings: Finding[]): string {
+function formatViolations(violations: Violation[]): string {
   const seen = { error: 0, warning: 0, info: 0 };
-  const shown = findings.filter(({ severity }) => seen[severity]++ < MAX_OF_A_SEVERITY);
+  const shown = violations.filter(({ severity }) => seen[severity]++ < MAX_OF_A_SEVERITY);
   const lines = shown.map(({ severity, path, message }) => `[${severity}] ${oneLine(path)}: ${oneLine(message)}`);
-  const rest = findings.length - shown.length;
+  const rest = violations.length - shown.length;
   return [...lines, ...(rest > 0 ? [`… and ${rest} more. Mend these and validate again.`] : [])].join("\n");
 }
 
@@ -25,10 +25,10 @@ export const validateBundle: OkfTool = okfTool(
   },
   async (_args, store) => {
     const bundle = await store.read();
-    const findings = await checkBundle(bundle);
-    const count = (wanted: Severity): number => findings.filter(({ severity }) => severity === wanted).length;
+    const violations = await checkBundle(bundle);
+    const count = (wanted: Severity): number => violations.filter(({ severity }) => severity === wanted).length;
     const counts = `${count("error")} error(s), ${count("warning")} warning(s), ${count("info")} info.`;
     const verdict = `${count("error") === 0 ? "✓" : "✗ not"} conformant with OKF v${OKF_VERSION}`;
-    return paragraphs(formatFindings(findings), `${bundle.concepts.size} concept(s); ${counts}\n${verdict}`);
+    return paragraphs(formatViolations(violations), `${bundle.concepts.size} concept(s); ${counts}\n${verdict}`);
   },
 );

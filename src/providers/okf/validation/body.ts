@@ -2,8 +2,8 @@ import { COMPUTATION_TYPE, inlineCode, parametersOf } from "../bundle/computatio
 import type { Concept } from "../bundle/concept.js";
 import { mappingOf, mappingsOf, textOf } from "../bundle/document.js";
 import { footnoteLabels, headings } from "../bundle/markdown.js";
-import { quoted } from "./finding.js";
 import { isGiven } from "./frontmatter.js";
+import { quoted } from "./violation.js";
 
 const CUSTOMARY_HEADINGS = { "# Examples": /\bexamples?\b/i, "# Schema": /\bschemas?\b/i };
 

@@ -5,7 +5,7 @@ import { type Concept, isStale, STATUSES } from "../bundle/concept.js";
 import { mappingOf, mappingsOf, textOf } from "../bundle/document.js";
 import { resolveReference } from "../bundle/files.js";
 import { dayOf, parseTimestamp } from "../bundle/timestamps.js";
-import { quoted } from "./finding.js";
+import { quoted } from "./violation.js";
 
 const ACTOR = /^((human|process):\S.*|[^\s/]+\/\S+)$/;
 

@@ -5,7 +5,7 @@ import { linkedId } from "../bundle/ids.js";
 import { parseLog } from "../bundle/log.js";
 import { bullets } from "../bundle/markdown.js";
 import { isDay } from "../bundle/timestamps.js";
-import { type Finding, findings, OKF_VERSION, quoted } from "./finding.js";
+import { OKF_VERSION, quoted, type Violation, violations } from "./violation.js";
 
 function* indexErrors(path: string, { yaml, data }: OkfDocument): Generator<string> {
   if (path !== "index.md") {
@@ -29,22 +29,22 @@ function* indexWarnings(bundle: Bundle, path: string, { data, body }: OkfDocumen
   }
 }
 
-export function checkIndex(bundle: Bundle, path: string, text: string): Finding[] {
+export function checkIndex(bundle: Bundle, path: string, text: string): Violation[] {
   let document: OkfDocument;
   try {
     document = parseDocument(text);
   } catch (error) {
-    return findings("error", path, [messageOf(error)]);
+    return violations("error", path, [messageOf(error)]);
   }
   return [
-    ...findings("error", path, indexErrors(path, document)),
-    ...findings("warning", path, indexWarnings(bundle, path, document)),
+    ...violations("error", path, indexErrors(path, document)),
+    ...violations("warning", path, indexWarnings(bundle, path, document)),
   ];
 }
 
-export function checkLog(path: string, text: string): Finding[] {
+export function checkLog(path: string, text: string): Violation[] {
   const errors = parseLog(text)
     .filter(({ heading }) => !isDay(heading))
     .map(({ heading, line }) => `the heading ${quoted(heading)} on line ${line + 1} is not a date. Use YYYY-MM-DD.`);
-  return findings("error", path, errors);
+  return violations("error", path, errors);
 }

@@ -6,7 +6,7 @@ const EVERY_MS = 1000;
  * Runs `work`, and tells the caller each second what `describe` says. A timer does it, because waiting in a queue and
  * reading a long prompt give no events of their own, and a silent call would be timed out.
  */
-export async function withProgress<T>(
+export async function withHeartbeat<T>(
   context: CallContext,
   describe: () => string,
   work: () => Promise<T>,

@@ -28,7 +28,7 @@ export interface Work {
  * A model's context. Arithmetic differs a little with where batches begin, so a prompt comes in segments, each is
  * evaluated by itself, and only whole segments are reused. An answer then never depends on earlier prompts.
  */
-export class Session {
+export class ModelContext {
   readonly work: Work = { tokens: 0, passes: 0, contextBytes: 0 };
   #sequence: LlamaContextSequence | undefined;
   #segments: Token[][] = [];
@@ -174,7 +174,7 @@ export class Session {
   }
 
   #open(): LlamaContextSequence {
-    if (!this.#sequence) throw new Error("The session has not begun.");
+    if (!this.#sequence) throw new Error("The context is used before `begin`.");
     return this.#sequence;
   }
 

@@ -3,14 +3,14 @@ export const OKF_VERSION = "0.2";
 /** Only an error makes a bundle non-conformant. */
 export type Severity = "error" | "warning" | "info";
 
-export interface Finding {
+export interface Violation {
   severity: Severity;
   /** From the bundle's root. */
   path: string;
   message: string;
 }
 
-export function findings(severity: Severity, path: string, messages: Iterable<string>): Finding[] {
+export function violations(severity: Severity, path: string, messages: Iterable<string>): Violation[] {
   return [...messages].map((message) => ({ severity, path, message }));
 }
 
