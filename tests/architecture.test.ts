@@ -94,7 +94,10 @@ describe("the source", () => {
     const shared = ["provider.ts", "base", "catalog", "files", "text", "models", "retrieval"];
     const strays = arrows(
       ({ from, to, ours }) =>
-        ours && folderOf(from) === "providers" && !shared.includes(folderOf(to)) && home(to) !== home(from),
+        ours &&
+        folderOf(from) === "providers" &&
+        !shared.includes(folderOf(to)) &&
+        ![home(from), "providers/common"].includes(home(to)),
     );
     expect(strays).toEqual([]);
   });

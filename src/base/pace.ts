@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 
 const SLICE_MS = 20;
 
-/** Await it between the steps of long work that never waits, so that Ctrl-C gets through. It throws once aborted. */
+/** Await it between the steps of long synchronous work, so that other calls and Ctrl-C get a turn. It throws once aborted. */
 export type Pace = () => Promise<void>;
 
 export function pace(signal?: AbortSignal): Pace {

@@ -1,4 +1,4 @@
-// These types are public, so they must not reach those of the model runtime, which is optional.
+// `Message` is public, so these types must not reach those of the model runtime, which is optional.
 
 export interface Message {
   role: "system" | "user" | "assistant";

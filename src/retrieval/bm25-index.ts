@@ -1,3 +1,4 @@
+import { tally } from "../base/tally.js";
 import { compareText } from "../base/values.js";
 import { MAX_PASSAGES, Postings } from "./postings.js";
 import { type WordOptions, words } from "./words.js";
@@ -39,12 +40,6 @@ function rarity(holders: number, total: number): number {
 
 function saturation(count: number, relativeLength: number): number {
   return (count * (K1 + 1)) / (count + K1 * (1 - B + B * relativeLength));
-}
-
-function tally(found: readonly string[]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const word of found) counts.set(word, (counts.get(word) ?? 0) + 1);
-  return counts;
 }
 
 /**

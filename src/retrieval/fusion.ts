@@ -5,8 +5,6 @@ export interface FusionOptions {
   k?: number;
   /** One for each ranking. By default they share 1 equally. */
   weights?: readonly number[];
-  /** What an id gets from a ranking that lacks it: nothing (the default), or the rank just after that ranking's last. */
-  absent?: "nothing" | "after-last";
 }
 
 /**
@@ -15,12 +13,12 @@ export interface FusionOptions {
  */
 export function fuseRankings(
   rankings: readonly (readonly string[])[],
-  { k = 60, weights, absent = "nothing" }: FusionOptions = {},
+  { k = 60, weights }: FusionOptions = {},
 ): { id: string; score: number }[] {
   const ranks = rankings.map((ranking) => new Map([...new Set(ranking)].map((id, at) => [id, at + 1])));
   const scoreOf = (id: string): number =>
     ranks.reduce((sum, rankOf, list) => {
-      const rank = rankOf.get(id) ?? (absent === "after-last" ? rankOf.size + 1 : Number.POSITIVE_INFINITY);
+      const rank = rankOf.get(id) ?? Number.POSITIVE_INFINITY;
       return sum + (weights?.[list] ?? 1 / ranks.length) / (k + rank);
     }, 0);
   return [...new Set(rankings.flat())]

@@ -4,13 +4,13 @@ import { isObject, type JsonObject } from "../base/values.js";
 import { type MarkdownFile, parseMarkdown } from "../files/front-matter.js";
 import { readText } from "../files/text.js";
 import type { KeyPath } from "../files/yaml.js";
+import { TOOL_NAME } from "./host-limits.js";
 import type { DescriptionSet, ParameterWording, SetProblem, ToolWording } from "./set.js";
 
 const MAX_SET_FILE_BYTES = 1024 * 1024;
 const TOOL_KEYS = ["name", "title", "parameters", "notes", "original"];
 const PARAMETER_KEYS = ["description", "default", "hidden", "omit-description", "notes", "original"];
 const SET_KEYS = ["extends", "tools", "parameters", "split-seed", "notes", "original"];
-const TOOL_NAME = /^[A-Za-z0-9_.-]{1,128}$/;
 
 function open(file: string): MarkdownFile {
   return parseMarkdown(readText(file, MAX_SET_FILE_BYTES), file);

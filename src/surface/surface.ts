@@ -108,14 +108,16 @@ export function createSurface(catalog: Catalog, surfaceOptions: SurfaceOptions =
         : mayPassOn()
           ? await catalog.call(name, args, options)
           : unknownToolReport(name, [...byName.keys()]);
-      const event = report as CallEvent;
-      event.at = at;
-      event.serverMs = performance.now() - started;
-      event.tool = tool?.originalName ?? name;
-      event.arguments = args;
-      event.caller = options.caller;
-      event.correlation = options.correlation;
-      // The host will send it again with its answers, and it counts then.
+      const event: CallEvent = {
+        ...report,
+        at,
+        serverMs: performance.now() - started,
+        tool: tool?.originalName ?? name,
+        arguments: args,
+        caller: options.caller,
+        correlation: options.correlation,
+      };
+      // A call that asks the host for input is not recorded yet: the host sends it again with the answers.
       if (report.result.resultType !== "input_required") announce(event);
       return event;
     },

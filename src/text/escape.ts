@@ -44,6 +44,7 @@ export function markdownBlock(text: string, language = ""): string {
   return `${fence}${language}\n${plainText(text)}\n${fence}`;
 }
 
-function fenceFor(text: string, shortest: number): string {
+/** More backticks than any run of them in `text`, which therefore cannot close the fence. */
+export function fenceFor(text: string, shortest: number): string {
   return "`".repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), shortest));
 }

@@ -117,8 +117,8 @@ describe("fuseRankings", () => {
     ]);
   });
 
-  test("can give an absent id the rank after the last", () => {
-    const fused = fuseRankings([["a"], ["b", "c"]], { absent: "after-last", weights: [0.75, 0.25] });
-    expect(fused[0]).toEqual({ id: "a", score: 0.75 / 61 + 0.25 / 63 });
+  test("weighs each ranking as it is told", () => {
+    const fused = fuseRankings([["a"], ["b", "a"]], { weights: [0.75, 0.25] });
+    expect(fused[0]).toEqual({ id: "a", score: 0.75 / 61 + 0.25 / 62 });
   });
 });

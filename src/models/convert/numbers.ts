@@ -23,7 +23,7 @@ export function fromHalf(bits: number): number {
 }
 
 export const Q8_BLOCK_VALUES = 32;
-export const Q8_BLOCK_BYTES = 34;
+const Q8_BLOCK_BYTES = 34;
 
 /** Q8_0: each 32 values become one half-precision scale and 32 signed bytes. */
 function encodeQ8(values: Float32Array): Uint8Array {

@@ -1,6 +1,6 @@
-import { open } from "node:fs/promises";
 import { basename } from "node:path";
 import { UserError } from "../../base/errors.js";
+import { readAt } from "../../files/read-at.js";
 import { fromHalf } from "./numbers.js";
 
 /** Weights that are read a few rows at a time, so that no model has to fit in memory. */
@@ -26,14 +26,8 @@ export function valueCount(shape: number[]): number {
 }
 
 async function readBytes(file: string, position: number, length: number): Promise<ArrayBuffer> {
-  const bytes = new Uint8Array(length);
-  const handle = await open(file);
-  try {
-    const { bytesRead } = await handle.read(bytes, 0, length, position);
-    if (bytesRead < length) throw new UserError(`${basename(file)} ends before its last tensor.`);
-  } finally {
-    await handle.close();
-  }
+  const bytes = await readAt(file, position, length);
+  if (bytes.length < length) throw new UserError(`${basename(file)} ends before its last tensor.`);
   return bytes.buffer;
 }
 

@@ -22,7 +22,7 @@ export interface Embedder {
   /** One vector for each text. Each is kept on disk as soon as it is made, and never made again. */
   embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]>;
   /** Whether this text's vector is on disk. */
-  knows?(text: string): Promise<boolean>;
+  knows(text: string): Promise<boolean>;
   /** A vector that is not kept. It does not wait for a long `embed` to end. */
   embedQuery(text: string, options?: { signal?: AbortSignal }): Promise<Float32Array>;
   /** The tokens that the model reads for a text; an estimate for an endpoint. */

@@ -50,14 +50,8 @@ export async function endpointVectors(model: string, options: EmbedderOptions): 
       if (texts.length > 1) return (await Promise.all(halves(texts).map((half) => vectorsOf(half, signal)))).flat();
       const characters = [...texts.join("")];
       if (characters.length < SHORTEST_HALVED) throw error;
-      return [
-        meanDirection(
-          await vectorsOf(
-            halves(characters).map((half) => half.join("")),
-            signal,
-          ),
-        ),
-      ];
+      const parts = halves(characters).map((half) => half.join(""));
+      return [meanDirection(await vectorsOf(parts, signal))];
     }
   }
 

@@ -20,13 +20,8 @@ let lastError = "";
 let threadsChosen: number | undefined;
 let mostThreads = 1;
 
-/** The package alone, for what needs no native code, such as reading a GGUF file's header. */
-export function importLlama(): Promise<LlamaLibrary> {
-  return importOptional(PACKAGE, () => import("node-llama-cpp"));
-}
-
 async function start(): Promise<Runtime> {
-  const library = await importLlama();
+  const library = await importOptional(PACKAGE, () => import("node-llama-cpp"));
   try {
     const llama = await library.getLlama({
       build: "never",

@@ -2,13 +2,10 @@ import { readFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { dirname, join } from "node:path";
 import { UserError } from "../../base/errors.js";
+import { unlessRefused } from "../../files/scratch.js";
 
 function read(file: string): string {
-  try {
-    return readFileSync(file, "utf8");
-  } catch {
-    return "";
-  }
+  return unlessRefused(() => readFileSync(file, "utf8")) ?? "";
 }
 
 function quotaIn(folder: string): number {

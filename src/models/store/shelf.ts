@@ -33,11 +33,9 @@ async function findStored(
   try {
     const { schema, files }: ModelRecord = JSON.parse(await readFile(recordFile, "utf8"));
     if (schema !== SCHEMA || files.length === 0) return undefined;
+    const paths = files.map(({ name }) => join(folder, name));
     for (const file of files) if ((await fileHash(join(folder, file.name), options)) !== file.sha256) return undefined;
-    return await modelFileOf(
-      files.map((file) => join(folder, file.name)),
-      options,
-    );
+    return await modelFileOf(paths, options);
   } catch {
     options.signal?.throwIfAborted();
     return undefined;

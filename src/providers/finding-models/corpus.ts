@@ -1,5 +1,5 @@
-import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../../base/errors.js";
+import { pace } from "../../base/pace.js";
 import { compareText } from "../../base/values.js";
 import { loadModelParser } from "./file-format.js";
 import { contributorName, type FindingModel, slugOf } from "./model.js";
@@ -69,16 +69,15 @@ export async function readCorpus(files: CorpusFile[]): Promise<{ corpus: Corpus;
   const parse = await loadModelParser();
   const corpus = new Corpus();
   const leftOut: string[] = [];
-  const sorted = files.toSorted((a, b) => compareText(a.filename, b.filename));
-  for (const [index, { filename, label, read }] of sorted.entries()) {
+  const breathe = pace();
+  for (const { filename, label, read } of files.toSorted((a, b) => compareText(a.filename, b.filename))) {
     try {
       const clash = corpus.add({ filename, ...parse(read(), label) });
       if (clash) leftOut.push(`${label}: ${clash}. Change one of the two.`);
     } catch (error) {
       leftOut.push(messageOf(error));
     }
-    // A large folder must not hold up the server's other work.
-    if (index % 200 === 199) await setImmediate();
+    await breathe();
   }
   return { corpus, leftOut };
 }

@@ -1,6 +1,7 @@
 import type { ErrorObject } from "ajv";
 import { parseJson } from "../../files/json.js";
 import { type JsonSchema, UserError } from "../../provider.js";
+import { objectOf } from "../common/tools.js";
 import type { FindingModel } from "./model.js";
 
 const text = (minLength = 0, maxLength?: number): JsonSchema => ({ type: "string", minLength, maxLength });
@@ -10,8 +11,7 @@ const list = (items: JsonSchema, minItems = 1): JsonSchema => ({ type: "array", 
 /** An optional key may be null, and unknown keys are ignored. */
 function object(required: Record<string, JsonSchema>, optional: Record<string, JsonSchema> = {}): JsonSchema {
   const nullable = Object.entries(optional).map(([key, schema]) => [key, { ...schema, nullable: true }]);
-  const properties = { ...required, ...Object.fromEntries(nullable) };
-  return { type: "object", required: Object.keys(required), properties };
+  return objectOf(required, Object.fromEntries(nullable));
 }
 
 function either(condition: JsonSchema, whenMet: JsonSchema, otherwise: JsonSchema): JsonSchema {

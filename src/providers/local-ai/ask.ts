@@ -1,8 +1,9 @@
 import type { LocalChat } from "../../models/chat.js";
 import { defineTool, Refusal, type Tool } from "../../provider.js";
-import type { FirstUse } from "./first-use.js";
+import type { FirstUse } from "../common/first-use.js";
+import { READ_ONLY } from "../common/tools.js";
 import { withHeartbeat } from "./heartbeat.js";
-import { LOCAL_AND_READ_ONLY, MAX_TOKENS, ReplyWriter } from "./reply.js";
+import { MAX_TOKENS, ReplyWriter } from "./reply.js";
 
 const SYSTEM = "You are a helpful assistant. Answer briefly.";
 /** More than any local model's context holds, so there is no point in counting its tokens. */
@@ -22,7 +23,7 @@ export function askTool(model: FirstUse<LocalChat>): Tool {
         },
         required: ["prompt"],
       },
-      annotations: LOCAL_AND_READ_ONLY,
+      annotations: READ_ONLY,
     },
     ({ prompt, max_tokens }, context) => {
       if (!prompt.trim()) throw new Refusal('"prompt" is blank. Give a question or a task.');

@@ -1,7 +1,5 @@
 import type { LocalChat, Message, Reply } from "../../models/chat.js";
-import type { CallContext, JsonSchema, ToolAnnotations } from "../../provider.js";
-
-export const LOCAL_AND_READ_ONLY: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
+import type { CallContext, JsonSchema } from "../../provider.js";
 
 const MOST_REPLY_TOKENS = 8192;
 

@@ -1,6 +1,7 @@
 import { defineTool, type Tool } from "../../provider.js";
+import { filesResult, READ_ONLY } from "../common/tools.js";
 import { globFromRoot } from "./paths.js";
-import { cutAdvice, filesResult, MAX_ROWS, READ_ONLY } from "./results.js";
+import { cutAdvice, MAX_ROWS } from "./results.js";
 import { matchingFiles } from "./walk.js";
 
 export function globTool(root: string): Tool {

@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import { holdsCredentials } from "../../files/credentials.js";
+import { unlessRefused } from "../../files/scratch.js";
 import { defineTool, Refusal, type Tool } from "../../provider.js";
 import { unreadableNotes } from "../../text/unreadable.js";
+import { filesResult, READ_ONLY } from "../common/tools.js";
 import { fileKind } from "./file-text.js";
 import { globFromRoot, locate } from "./paths.js";
-import { binaryRefusal, cutAdvice, filesResult, MAX_ROWS, READ_ONLY } from "./results.js";
+import { binaryRefusal, cutAdvice, MAX_ROWS } from "./results.js";
 import { ripgrep } from "./ripgrep.js";
 import { matchingFiles } from "./walk.js";
 
@@ -46,11 +48,7 @@ async function filesInScope(root: string, { path, glob }: GrepArguments, signal:
 
 /** A file that has gone since ripgrep read it counts as binary. */
 function kindOf(root: string, path: string): ReturnType<typeof fileKind> {
-  try {
-    return fileKind(join(root, path));
-  } catch {
-    return "binary";
-  }
+  return unlessRefused(() => fileKind(join(root, path))) ?? "binary";
 }
 
 function* batchesOf(files: string[]): Generator<string[]> {

@@ -3,8 +3,9 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { compareText } from "../../base/values.js";
 import { defineTool, Refusal, type Tool } from "../../provider.js";
+import { READ_ONLY } from "../common/tools.js";
 import { locate } from "./paths.js";
-import { MAX_ROWS, READ_ONLY } from "./results.js";
+import { MAX_ROWS } from "./results.js";
 import { visibleFiles } from "./walk.js";
 
 async function holdsNoFile(folder: string): Promise<boolean> {

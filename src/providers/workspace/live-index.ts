@@ -1,30 +1,23 @@
 import { lstatSync, type Stats } from "node:fs";
 import { sep } from "node:path";
 import { createLimit } from "../../base/limit.js";
+import { pace } from "../../base/pace.js";
 import { holdsCredentials } from "../../files/credentials.js";
+import { settledStamp, stampOf } from "../../files/stamp.js";
 import type { CallContext } from "../../provider.js";
 import type { SearchHit } from "../../retrieval/bm25-index.js";
 import { HEAD_BYTES, headText } from "./file-text.js";
 import { FileRanking } from "./ranking.js";
-import { inSlices } from "./slices.js";
 import { visibleFiles } from "./walk.js";
 
-/** A file this fresh could change again within the same tick of its file system's clock, so it is read again. */
-const CLOCK_TICK_MS = 2000;
 const PROGRESS_EVERY_MS = 500;
-
-type Stamp = Pick<Stats, "size" | "mtimeMs" | "ctimeMs">;
-
-function isUnchanged(known: Stamp | undefined, now: Stamp): boolean {
-  return known?.size === now.size && known.mtimeMs === now.mtimeMs && known.ctimeMs === now.ctimeMs;
-}
 
 /** The ranking of a folder's files. Each refresh compares every file's stamp and reads only those that changed. */
 export class LiveIndex {
   readonly #root: string;
   readonly #ranking = new FileRanking();
   /** Every file seen, with no stamp if it must be read again. */
-  readonly #stamps = new Map<string, Stamp | undefined>();
+  readonly #stamps = new Map<string, string | undefined>();
   readonly #tooLong = new Set<string>();
   readonly #lossy = new Set<string>();
   /** Each waiting call, with the progress that it was last told of: progress may only ever rise. */
@@ -64,14 +57,20 @@ export class LiveIndex {
     const startedAt = performance.now();
     const paths = (await visibleFiles(this.#root, signal)).filter((path) => !holdsCredentials(this.#root + sep + path));
     const present = new Set(paths);
-    const gone = [...this.#stamps.keys()].filter((path) => !present.has(path));
-    await inSlices(gone, signal, (path) => this.#forget(path));
+    const breathe = pace(signal);
+    for (const path of this.#stamps.keys()) {
+      if (present.has(path)) continue;
+      this.#forget(path);
+      await breathe();
+    }
     let reportedAt = startedAt;
-    await inSlices(paths, signal, (path, done) => {
-      if (!this.#update(path) || performance.now() - reportedAt < PROGRESS_EVERY_MS) return;
+    // For many small files, synchronous reads are several times as fast as a promise for each.
+    for (const [done, path] of paths.entries()) {
+      await breathe();
+      if (!this.#update(path) || performance.now() - reportedAt < PROGRESS_EVERY_MS) continue;
       reportedAt = performance.now();
       this.#report(done, paths.length);
-    });
+    }
     this.#freshAsOf = startedAt;
   }
 
@@ -91,7 +90,7 @@ export class LiveIndex {
     let lossy: boolean;
     try {
       stats = lstatSync(file);
-      if (isUnchanged(this.#stamps.get(path), stats)) return false;
+      if (this.#stamps.get(path) === stampOf(stats)) return false;
       ({ text, lossy } = headText(file));
     } catch {
       // Deleted since the walk, or not ours to read.
@@ -102,8 +101,7 @@ export class LiveIndex {
     if (text !== undefined) this.#ranking.set(path, text);
     if (text !== undefined && stats.size > HEAD_BYTES) this.#tooLong.add(path);
     if (lossy) this.#lossy.add(path);
-    const { size, mtimeMs, ctimeMs } = stats;
-    this.#stamps.set(path, Math.abs(Date.now() - ctimeMs) < CLOCK_TICK_MS ? undefined : { size, mtimeMs, ctimeMs });
+    this.#stamps.set(path, settledStamp(stats));
     return true;
   }
 

@@ -1,8 +1,9 @@
 import { defineTool, Refusal, type Tool } from "../../provider.js";
 import { unreadableNotes } from "../../text/unreadable.js";
+import { filesResult, READ_ONLY } from "../common/tools.js";
 import { textPieces } from "./file-text.js";
 import { locate } from "./paths.js";
-import { binaryRefusal, filesResult, READ_ONLY } from "./results.js";
+import { binaryRefusal } from "./results.js";
 
 const MAX_LINES = 5000;
 const MAX_RESULT_BYTES = 1024 * 1024;

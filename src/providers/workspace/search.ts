@@ -1,13 +1,14 @@
 import { join } from "node:path";
+import { pace } from "../../base/pace.js";
 import { defineTool, Refusal, type Tool } from "../../provider.js";
 import type { SearchHit } from "../../retrieval/bm25-index.js";
 import { words } from "../../retrieval/words.js";
 import { unreadableNotes } from "../../text/unreadable.js";
+import { filesResult, READ_ONLY } from "../common/tools.js";
 import { HEAD_BYTES, headText } from "./file-text.js";
 import { LiveIndex } from "./live-index.js";
 import { bestLine } from "./passages.js";
-import { cutAdvice, filesResult, MAX_ROWS, READ_ONLY } from "./results.js";
-import { inSlices } from "./slices.js";
+import { cutAdvice, MAX_ROWS } from "./results.js";
 
 const MAX_QUERY_CHARS = 10_000;
 
@@ -47,7 +48,11 @@ export function searchTool(root: string): Tool {
       const shown = hits.slice(0, Math.min(limit, MAX_ROWS));
       const wanted = new Set(words(query));
       const lines = hits.length ? [] : ["No file holds any of these words. Try other words for the same thing."];
-      await inSlices(shown, context.signal, (hit) => lines.push(rowOf(root, hit, wanted)));
+      const breathe = pace(context.signal);
+      for (const hit of shown) {
+        await breathe();
+        lines.push(rowOf(root, hit, wanted));
+      }
       if (shown.length < hits.length) {
         lines.push(`[Cut: the best ${shown.length} of ${hits.length} files. ${cutAdvice(limit, "the query")}]`);
       }

@@ -68,15 +68,8 @@ export function effectFindings({ findings = [], comparisons }: MeasuredEffect): 
 export function readMeasuredEffect(file: string): MeasuredEffect {
   const summary = parseJson(readText(file), file);
   const refuse = (message: string): UserError => new UserError(message, { place: { file, line: 1 } });
-  const {
-    schema,
-    metric,
-    comparisons,
-    warnings,
-    judgeChecks,
-    cases,
-    findings = [],
-  } = isObject(summary) ? summary : ({} as Record<string, unknown>);
+  const fields = isObject(summary) ? summary : {};
+  const { schema, metric, comparisons, warnings, judgeChecks, cases, findings = [] } = fields;
   if (schema !== SUMMARY_SCHEMA && String(schema).startsWith("tooltrial/summary/")) {
     throw refuse(`the format "${schema}" is newer than this program. Upgrade tooltrial.`);
   }

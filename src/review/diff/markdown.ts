@@ -9,7 +9,7 @@ import { removedSentences } from "./removed.js";
 import { diffWords } from "./words.js";
 
 /** GitHub refuses a comment of over 65,536 characters. The rest is left for whoever posts it. */
-export const COMMENT_BYTES = 60_000;
+const COMMENT_BYTES = 60_000;
 
 const MAX_WORDS_CHARS = 5000;
 const MAX_EFFECT_ROWS = 30;

@@ -9,7 +9,7 @@ export const HEADINGS: Record<ChangeClass, string> = {
 
 export const WHITE_SPACE_ONLY = "Only white space changed.";
 
-export function tokenPhrase({ before, after }: TokenChange): string {
+function tokenPhrase({ before, after }: TokenChange): string {
   if (before === after) return `${whole(after)} tokens, as before`;
   const change = `${after > before ? "+" : "-"}${whole(Math.abs(after - before))}`;
   return before && after ? `${whole(before)} to ${whole(after)} tokens, ${change}` : `${change} tokens`;

@@ -37,7 +37,7 @@ export interface LintReport {
   findings: LintFinding[];
   /** Set by set, the costliest first. */
   tools: ToolCost[];
-  surfaces?: Omit<SetCosts, "tools">[];
+  surfaces: Omit<SetCosts, "tools">[];
 }
 
 export interface LintOptions {

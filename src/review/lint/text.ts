@@ -14,7 +14,7 @@ function formatFinding({ rule, severity, place, message, fix }: LintFinding): st
 }
 
 /** A row for each of the costliest tools, and a column for each set. */
-function formatCosts({ tools: costs, surfaces = [] }: LintReport): string {
+function formatCosts({ tools: costs, surfaces }: LintReport): string {
   const sets = surfaces.map(({ set }) => set);
   const names = [...new Set(costs.toSorted((a, b) => b.tokens - a.tokens).map(({ tool }) => tool))];
   const row = (label: string, tools: string[]): string[] => {

@@ -53,10 +53,6 @@ export function transition(keyword: string, before: string | undefined, after: s
 }
 
 export function showAll(jsons: Iterable<string>): string | undefined {
-  return (
-    listed(
-      [...jsons].map((json) => show(JSON.parse(json))),
-      8,
-    ) || undefined
-  );
+  const shown = [...jsons].map((json) => show(JSON.parse(json)));
+  return listed(shown, 8) || undefined;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { Embedder } from "../../../src/models/embeddings/embedder.js";
-import { FirstUse } from "../../../src/providers/local-ai/first-use.js";
+import { FirstUse } from "../../../src/providers/common/first-use.js";
 import { checkCitations } from "../../../src/providers/local-ai/rag/citations.js";
 import { PASSAGE_CHARS, splitPassages } from "../../../src/providers/local-ai/rag/passages.js";
 import { fitPrompt } from "../../../src/providers/local-ai/rag/prompt.js";

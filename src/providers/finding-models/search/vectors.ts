@@ -4,6 +4,7 @@ import type { Embedder, EmbedderOptions } from "../../../models/embeddings/embed
 import { openEmbedder } from "../../../models/embeddings/open.js";
 import type { Logger } from "../../../provider.js";
 import { nearest } from "../../../retrieval/vectors.js";
+import { FirstUse } from "../../common/first-use.js";
 
 /** Enough to read cached vectors, so that a restart does not change the first answer. */
 const SHORT_WAIT_MS = 5000;
@@ -22,6 +23,7 @@ interface Build {
   abort: AbortController;
   /** Resolves when the build ends, or turns out to be a long one. */
   shortWait: Promise<unknown>;
+  endWait(): void;
   done: number;
   vectors?: Float32Array[];
   failure?: { reason: string; at: number };
@@ -32,13 +34,15 @@ export type Nearest = { indexes: number[] } | { unavailable: string };
 
 /** Vector search that builds in the background, from its first use. */
 export class VectorSearch {
-  readonly #options: VectorOptions;
-  readonly #closing = new AbortController();
-  #embedder?: Promise<Embedder>;
+  readonly #log: Logger;
+  readonly #embedder: FirstUse<Embedder>;
   #build?: Build;
 
-  constructor(options: VectorOptions) {
-    this.#options = options;
+  constructor({ model, log, ...options }: VectorOptions) {
+    this.#log = log;
+    // A search does not wait for a download.
+    const onDownload = (): void => this.#build?.endWait();
+    this.#embedder = new FirstUse(({ signal }) => openEmbedder(model, { ...options, signal, onDownload }));
   }
 
   get failure(): string | undefined {
@@ -66,7 +70,7 @@ export class VectorSearch {
     if (!build.vectors) return { unavailable: `vectors are still being built (${build.done} of ${texts.length}).` };
     try {
       const inTime = AbortSignal.any([signal, AbortSignal.timeout(QUERY_LIMIT_MS)]);
-      const vector = await (await this.#open()).embedQuery(query, { signal: inTime });
+      const vector = await (await this.#embedder.get()).embedQuery(query, { signal: inTime });
       return { indexes: nearest(vector, build.vectors, options).map(({ index }) => index) };
     } catch (error) {
       signal.throwIfAborted();
@@ -75,30 +79,18 @@ export class VectorSearch {
   }
 
   async close(): Promise<void> {
-    this.#closing.abort();
     this.#build?.abort.abort();
-    await (await this.#embedder?.catch(() => undefined))?.close();
-  }
-
-  #open(onDownload?: () => void): Promise<Embedder> {
-    const { model, baseUrl, dimensions } = this.#options;
-    const { signal } = this.#closing;
-    signal.throwIfAborted();
-    this.#embedder ??= openEmbedder(model, { baseUrl, dimensions, signal, onDownload }).catch((error: unknown) => {
-      this.#embedder = undefined;
-      throw error;
-    });
-    return this.#embedder;
+    await (await this.#embedder.stop())?.close();
   }
 
   #start(texts: readonly string[]): Build {
-    const { log } = this.#options;
+    const log = this.#log;
     let endWait = (): void => {};
     const ended = new Promise<void>((resolve) => {
       endWait = resolve;
     });
     const shortWait = Promise.race([ended, sleep(SHORT_WAIT_MS, undefined, { ref: false })]);
-    const build: Build = { texts, abort: new AbortController(), shortWait, done: 0 };
+    const build: Build = { texts, abort: new AbortController(), shortWait, endWait, done: 0 };
     const { signal } = build.abort;
 
     let long = false;
@@ -110,7 +102,7 @@ export class VectorSearch {
       endWait();
     };
     const run = async (): Promise<void> => {
-      build.vectors = await (await this.#open(endWait)).embed(texts, { signal, onProgress });
+      build.vectors = await (await this.#embedder.get()).embed(texts, { signal, onProgress });
       if (long) log.info("The finding models' vectors are ready.");
     };
     run()

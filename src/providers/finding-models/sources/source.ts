@@ -1,4 +1,6 @@
 import { statSync } from "node:fs";
+import { unlessRefused } from "../../../files/scratch.js";
+import { stampOf } from "../../../files/stamp.js";
 import type { DownloadProgress } from "../../../models/options.js";
 import type { CorpusFile } from "../corpus.js";
 
@@ -17,10 +19,5 @@ export interface Source {
 
 /** Empty for a file that is not there. */
 export function fileRevision(path: string): string {
-  try {
-    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
-    return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
-  } catch {
-    return "";
-  }
+  return unlessRefused(() => stampOf(statSync(path))) ?? "";
 }

@@ -1,6 +1,7 @@
 import { defineTool, structuredResult, type Tool } from "../../../provider.js";
+import { objectOf, READ_ONLY } from "../../common/tools.js";
 import type { Library } from "../library.js";
-import { INTEGER, objectOf, READ_ONLY } from "./record.js";
+import { INTEGER } from "./record.js";
 
 export function countFindingModels(library: Library): Tool {
   return defineTool(

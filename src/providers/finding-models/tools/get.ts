@@ -1,7 +1,8 @@
 import { defineTool, Refusal, type Tool, textResult } from "../../../provider.js";
 import { listed } from "../../../text/format.js";
+import { objectOf, READ_ONLY } from "../../common/tools.js";
 import type { Library } from "../library.js";
-import { objectOf, READ_ONLY, RECORD, TEXT, toRecord, withLeftOut } from "./record.js";
+import { RECORD, TEXT, toRecord, withLeftOut } from "./record.js";
 
 export function getFindingModel(library: Library): Tool {
   return defineTool<{ identifier: string }>(

@@ -1,17 +1,12 @@
-import type { JsonObject, JsonSchema, ToolAnnotations, ToolResult } from "../../../provider.js";
+import type { JsonObject, JsonSchema, ToolResult } from "../../../provider.js";
 import { counted } from "../../../text/format.js";
+import { objectOf } from "../../common/tools.js";
 import type { Reading } from "../library.js";
 import { contributorName, type FindingModel, slugOf } from "../model.js";
-
-export const READ_ONLY: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 
 export const TEXT: JsonSchema = { type: "string" };
 export const INTEGER: JsonSchema = { type: "integer" };
 export const TEXTS_OR_NULL: JsonSchema = { type: ["array", "null"], items: TEXT };
-
-export function objectOf(required: Record<string, JsonSchema>, optional: Record<string, JsonSchema> = {}): JsonSchema {
-  return { type: "object", properties: { ...required, ...optional }, required: Object.keys(required) };
-}
 
 export const RECORD: JsonSchema = objectOf({
   oifm_id: TEXT,

@@ -1,17 +1,8 @@
 import { defineTool, Refusal, structuredResult, type Tool } from "../../../provider.js";
+import { objectOf, READ_ONLY } from "../../common/tools.js";
 import type { Library } from "../library.js";
 import { SEARCH_MODES } from "../search/search.js";
-import {
-  INTEGER,
-  listOrNull,
-  objectOf,
-  READ_ONLY,
-  RECORD,
-  TEXT,
-  TEXTS_OR_NULL,
-  toRecord,
-  withLeftOut,
-} from "./record.js";
+import { INTEGER, listOrNull, RECORD, TEXT, TEXTS_OR_NULL, toRecord, withLeftOut } from "./record.js";
 
 const MAX_RESULTS = 100;
 const MAX_QUERY_CHARACTERS = 10_000;

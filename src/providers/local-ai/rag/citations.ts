@@ -8,7 +8,7 @@ const SENTENCE = /\S.*?(?:[.!?](?=\s|$)|[。！？]|$)/gm;
 const LEAST_SHARE = 0.6;
 
 /** The numbers that an answer cites, in order. A range counts by its two ends. */
-export function citedNumbers(answer: string): number[] {
+function citedNumbers(answer: string): number[] {
   const marks = [...answer.replace(CODE, "").matchAll(CITATION)];
   return [...new Set(marks.flatMap(([, numbers = ""]) => numbers.split(/\D+/).map(Number)))].sort((a, b) => a - b);
 }

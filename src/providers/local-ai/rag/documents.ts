@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { codeOf, isRefusal } from "../../../base/errors.js";
 import { compareText } from "../../../base/values.js";
 import { confine } from "../../../files/confine.js";
+import { stampOf } from "../../../files/stamp.js";
 import { ENCODING_REMEDY, type ShownText, showText } from "../../../files/text.js";
 
 const DOCUMENT = /\.(txt|md|markdown)$/i;
@@ -41,7 +42,7 @@ export async function listDocuments(folder: string, signal: AbortSignal): Promis
     if (!stats.isFile()) return;
     if (stats.size > MOST_FILE_MIB * MIB) return void listing.skipped.push(`${path} (over ${MOST_FILE_MIB} MiB)`);
     totalBytes += stats.size;
-    listing.files.push({ path, realPath, stamp: `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs} ${stats.ino}` });
+    listing.files.push({ path, realPath, stamp: stampOf(stats) });
   }
 
   async function walk(prefix: string): Promise<void> {

@@ -1,8 +1,9 @@
 import type { LocalChat } from "../../../models/chat.js";
-import { defineTool, Refusal, type Tool, type ToolResult, textResult } from "../../../provider.js";
-import type { FirstUse } from "../first-use.js";
+import { defineTool, Refusal, type Tool, type ToolResult } from "../../../provider.js";
+import type { FirstUse } from "../../common/first-use.js";
+import { filesResult, READ_ONLY } from "../../common/tools.js";
 import { withHeartbeat } from "../heartbeat.js";
-import { LOCAL_AND_READ_ONLY, MAX_TOKENS, ReplyWriter } from "../reply.js";
+import { MAX_TOKENS, ReplyWriter } from "../reply.js";
 import { checkCitations } from "./citations.js";
 import type { RankedPassage } from "./library.js";
 import { fitPrompt } from "./prompt.js";
@@ -17,7 +18,8 @@ function resultOf(parts: (string | undefined | false)[], sources: RankedPassage[
       `[${at + 1}] ${id} (lines ${firstLine}-${lastLine}, score ${score.toFixed(3)})\n`,
   );
   const text = [...parts, lines.length > 0 && `Sources:\n${lines.join("")}`].filter(Boolean).join("\n\n");
-  return { ...textResult(text), _meta: { "tooltrial/items": [...new Set(sources.map(({ path }) => path))] } };
+  const paths = sources.map(({ path }) => path);
+  return filesResult([text], paths);
 }
 
 export function ragQueryTool(model: FirstUse<LocalChat>, retriever: Retriever): Tool {
@@ -35,7 +37,7 @@ export function ragQueryTool(model: FirstUse<LocalChat>, retriever: Retriever): 
         },
         required: ["question"],
       },
-      annotations: LOCAL_AND_READ_ONLY,
+      annotations: READ_ONLY,
     },
     ({ question, top_k, max_tokens }, context) => {
       if (!question.trim() || question.length > MOST_QUESTION_CHARS) {

@@ -1,8 +1,9 @@
 import { messageOf } from "../../../base/errors.js";
+import { settlesWithin } from "../../../catalog/ceiling.js";
 import type { Embedder } from "../../../models/embeddings/embedder.js";
 import type { CallContext, ComponentHealth } from "../../../provider.js";
 import { unreadableNotes } from "../../../text/unreadable.js";
-import type { FirstUse } from "../first-use.js";
+import type { FirstUse } from "../../common/first-use.js";
 import { Library, type RankedPassage } from "./library.js";
 
 /** How long a call waits for vectors. Hosts commonly give a call a minute, and the answer must be written in it too. */
@@ -72,9 +73,7 @@ export class Retriever {
     this.#embedding ??= this.#embedMissing(embedder).finally(() => {
       this.#embedding = this.#progress = undefined;
     });
-    let timer: NodeJS.Timeout | undefined;
-    await Promise.race([this.#embedding, new Promise((resolve) => (timer = setTimeout(resolve, this.patienceMs)))]);
-    clearTimeout(timer);
+    await settlesWithin(this.patienceMs, this.#embedding);
     signal.throwIfAborted();
     if (this.#failure || this.#library.passages.some((passage) => !passage.vector)) return undefined;
     const model = await embedder.get();

@@ -1,5 +1,6 @@
-import { open, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { confine } from "../../../files/confine.js";
+import { readAt } from "../../../files/read-at.js";
 import { Refusal } from "../../../provider.js";
 import { openMp3 } from "./mp3.js";
 import type { ReadBytes, Recording } from "./recording.js";
@@ -13,13 +14,7 @@ export async function openRecording(root: string, path: string): Promise<Recordi
   const stats = await stat(file).catch(() => undefined);
   if (!stats) throw new Error(`There is no file "${path}". Give the path of a WAV or MP3 file, from the root.`);
   if (!stats.isFile()) throw new Refusal(`"${path}" is not a file. Give the path of a WAV or MP3 file.`);
-  const read: ReadBytes = async (position, length) => {
-    const handle = await open(file);
-    const { buffer, bytesRead } = await handle
-      .read(Buffer.alloc(length), 0, length, position)
-      .finally(() => handle.close());
-    return buffer.subarray(0, bytesRead);
-  };
+  const read: ReadBytes = (position, length) => readAt(file, position, length);
   const recording = (await openWav(read, stats.size)) ?? (await openMp3(read, stats.size));
   if (!recording) throw new Error(`"${path}" is not a WAV or MP3 recording, or is damaged. ${CONVERT_ADVICE}`);
   return recording;

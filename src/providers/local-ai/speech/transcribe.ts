@@ -6,9 +6,9 @@ import { makeTemporaryFolder } from "../../../files/scratch.js";
 import { threadCount } from "../../../models/local/threads.js";
 import { countTokens } from "../../../models/tokens.js";
 import { defineTool, Refusal, type Tool } from "../../../provider.js";
-import type { FirstUse } from "../first-use.js";
+import type { FirstUse } from "../../common/first-use.js";
+import { READ_ONLY } from "../../common/tools.js";
 import { withHeartbeat } from "../heartbeat.js";
-import { LOCAL_AND_READ_ONLY } from "../reply.js";
 import { CONVERT_ADVICE, openRecording } from "./audio-file.js";
 import { languageCode } from "./languages.js";
 import type { Recording } from "./recording.js";
@@ -56,7 +56,7 @@ export function transcribeTool(root: string, model: FirstUse<string>, whisper: W
         },
         required: ["path"],
       },
-      annotations: LOCAL_AND_READ_ONLY,
+      annotations: READ_ONLY,
     },
     (args, context) => {
       if (!args.path.trim()) throw new Refusal('"path" is blank. Give the path of a WAV or MP3 file.');

@@ -1,14 +1,13 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../../../base/errors.js";
+import { pace } from "../../../base/pace.js";
+import { unlessRefused } from "../../../files/scratch.js";
+import { settledStamp } from "../../../files/stamp.js";
 import { type Concept, type Link, toConcept } from "./concept.js";
 import { parseDocument } from "./document.js";
 import { type FileText, listTree, readFileText } from "./files.js";
 import { ID_RULE, nameOf, parseId } from "./ids.js";
-
-/** Some file systems keep times to 2 s, so a file changed more lately than that could change again unseen. */
-const SETTLING_MS = 2000;
 
 /** A bundle as it was at one moment. Maps are in id order, and keyed by path from the root unless they say otherwise. */
 export interface Bundle {
@@ -44,27 +43,18 @@ function loadFile(root: string, path: string): Loaded {
   }
 }
 
-function stampOf(file: string): string | undefined {
-  try {
-    const { ino, size, mtimeMs, ctimeMs } = lstatSync(file);
-    return Math.abs(Date.now() - ctimeMs) < SETTLING_MS ? undefined : `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Returns a function that gives the bundle as it is now, parsing only the files that have changed. */
 export function bundleLoader(root: string): () => Promise<Bundle> {
   let cache = new Map<string, Loaded>();
   return async () => {
     const { folders, markdown, unreadable } = listTree(root);
     const loaded = new Map<string, Loaded>();
+    const breathe = pace();
     for (const path of markdown) {
-      const stamp = stampOf(join(root, path));
+      const stamp = unlessRefused(() => settledStamp(lstatSync(join(root, path))));
       const earlier = cache.get(path);
       loaded.set(path, stamp && earlier?.stamp === stamp ? earlier : { ...loadFile(root, path), stamp });
-      // A large bundle must not hold up the server's other work.
-      if (loaded.size % 200 === 0) await setImmediate();
+      await breathe();
     }
     cache = loaded;
 

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { groupBy } from "../../../base/tally.js";
 import { compareText } from "../../../base/values.js";
 import type { Bundle } from "./bundle.js";
 import { compareIds, nameOf, parentOf } from "./ids.js";
@@ -10,16 +11,6 @@ interface Entry {
   name: string;
   link: string;
   description?: string;
-}
-
-function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
 }
 
 function formatEntry({ title, link, description }: Entry): string {

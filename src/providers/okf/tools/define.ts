@@ -8,6 +8,7 @@ import {
   type ToolAnnotations,
 } from "../../../provider.js";
 import { unreadableNotes } from "../../../text/unreadable.js";
+import { objectOf } from "../../common/tools.js";
 import { type Bundle, unreadableFiles } from "../bundle/bundle.js";
 import type { Concept } from "../bundle/concept.js";
 import { parseId } from "../bundle/ids.js";
@@ -37,9 +38,7 @@ export const CONCEPT_ID: JsonSchema = {
 
 function inputSchema({ required = {}, optional = {} }: OkfDefinition): JsonSchema {
   const nullable = Object.entries(optional).map(([name, schema]) => [name, { ...schema, type: [schema.type, "null"] }]);
-  const names = Object.keys(required);
-  const properties = { ...required, ...Object.fromEntries(nullable) };
-  return { type: "object", properties, ...(names.length > 0 && { required: names }) };
+  return objectOf(required, Object.fromEntries(nullable));
 }
 
 /** A tool that answers in Markdown. Its failures begin `Error:` unless they carry another label that clients know. */

@@ -1,4 +1,5 @@
 import { holdsCredentials } from "../../../files/credentials.js";
+import { fenceFor } from "../../../text/escape.js";
 import { unreadableNotes } from "../../../text/unreadable.js";
 import { COMPUTATION_TYPE, formatContract, inlineCode } from "../bundle/computation.js";
 import { type Concept, oneLine } from "../bundle/concept.js";
@@ -13,12 +14,8 @@ const UNRESOLVED = {
   unsafe: "is unsafe: it leaves the bundle, passes through a link, or is a Windows path.",
 };
 
-/** The fence is longer than any run of backticks in the code, which therefore cannot close it. */
 function fenced({ language, text }: Code): string {
-  const fence = (text.match(/`{3,}/g) ?? []).reduce(
-    (most, run) => (run.length >= most.length ? `${run}\`` : most),
-    "```",
-  );
+  const fence = fenceFor(text, 3);
   return `${fence}${language.replaceAll("`", "")}\n${text.replace(/\n$/, "")}\n${fence}`;
 }
 

@@ -18,6 +18,7 @@ export class FirstUse<Model> {
   }
 
   get(): Promise<Model> {
+    this.#closing.signal.throwIfAborted();
     const onDownload = (progress: DownloadProgress): void => {
       this.#download = progress;
     };

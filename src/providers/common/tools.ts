@@ -1,0 +1,20 @@
+// What the tools of several built-in providers have in common.
+
+import { type JsonSchema, type ToolAnnotations, type ToolResult, textResult } from "../../provider.js";
+
+export const READ_ONLY: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
+
+type Properties = Record<string, JsonSchema>;
+
+export function objectOf(required: Properties, optional: Properties = {}): JsonSchema {
+  const names = Object.keys(required);
+  return { type: "object", properties: { ...required, ...optional }, ...(names.length > 0 && { required: names }) };
+}
+
+/**
+ * Text for the model, and the paths that it names for evidence recall. They are not structured content, since some
+ * hosts, Claude Code among them, would then show the model that in place of the text.
+ */
+export function filesResult(lines: string[], paths: string[]): ToolResult {
+  return { ...textResult(lines.join("\n")), _meta: { "tooltrial/items": [...new Set(paths)] } };
+}
