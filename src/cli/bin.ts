@@ -57,7 +57,7 @@ const code = await main(process.argv.slice(2), { stdin, stdout, stderr, signal: 
 
 // A provider's stray timer must not keep us alive, but output to a pipe must be written first.
 await flush(writeOut);
-// The error of a write comes after its callback.
+// A failed write emits `error` only after its callback has run.
 await setImmediate();
 const lastWords = lost && `tooltrial: standard output could not be written (${lost.message}). Send it elsewhere.\n`;
 await settlesWithin(STDERR_DEADLINE_MS, flush(writeError, lastWords));

@@ -8,14 +8,14 @@ export function isDiskFull(error: unknown): boolean {
   return ["ENOSPC", "EDQUOT"].includes(codeOf(error) ?? "");
 }
 
-/** Why a write failed, without the system's path, which is a scratch file's or none at all. */
+/** Why a write failed. The system's message is avoided, since it names our scratch file and not the user's. */
 export function writeFault(error: unknown): string {
   const { errno = 0, code, cause } = error as NodeJS.ErrnoException;
   if (code === "EEXIST" || code === "ENOTDIR") return "its folder cannot be made, since a file is in the way";
   return cause ? writeFault(cause) : (getSystemErrorMap().get(errno)?.[1] ?? messageOf(error));
 }
 
-/** It keeps the system's `code`. */
+/** The error for a write that failed. It keeps the system's `code`, so that callers can still tell a full disk. */
 export function notWritten(
   file: string,
   cause: unknown,
@@ -37,7 +37,7 @@ export async function writeAtomic(file: string, content: string | Uint8Array): P
     await mkdir(dirname(file), { recursive: true });
     const handle = await open(temporary, "wx", earlier?.mode);
     try {
-      // Only root may give a file away, and only root needs to.
+      // Keeps the owner when root writes. For any other user `chown` may fail, and the file is then theirs.
       if (earlier) await handle.chown(earlier.uid, earlier.gid).catch(() => {});
       if (earlier) await handle.chmod(earlier.mode);
       await handle.writeFile(content);

@@ -10,9 +10,9 @@ import { scratchPath, sweepScratch, unlessRefused } from "./scratch.js";
 const LOCK = ".tooltrial.lock";
 
 export interface Scratch {
-  /** It is not made yet. */
+  /** The folder does not exist until something is written into it. */
   path: string;
-  /** Also removes the folders above it that it alone brought into being. */
+  /** Also removes the parent folders that did not exist before, if they are empty. */
   remove(): Promise<void>;
 }
 
@@ -38,7 +38,7 @@ export function sweepFoldersIn(parent: string): void {
     const folder = join(parent, name);
     if (!sweepScratch(folder)) continue;
     unlessRefused(() => {
-      // Whoever holds the lock has a scratch folder too.
+      // A live run that holds the lock also has a scratch folder here. With none left, the lock is a dead run's.
       if (readdirSync(folder).some((each) => each.startsWith(".tooltrial-"))) return;
       rmSync(join(folder, LOCK), { recursive: true, force: true });
       rmdirSync(folder);
@@ -88,7 +88,7 @@ export async function checkWritable(folder: string, names: readonly string[]): P
   }
 }
 
-/** Makes all of the moves or, by undoing them, none. It never waits, so Ctrl-C cannot come between two. */
+/** Makes all of the moves or, by undoing them, none. It is synchronous, so that Ctrl-C cannot stop it halfway. */
 function moveAll(moves: [from: string, to: string][]): void {
   const made: typeof moves = [];
   try {
@@ -104,8 +104,8 @@ function moveAll(moves: [from: string, to: string][]): void {
 }
 
 /**
- * Puts `files` in place, and removes those that `outdated` names when it is asked, with the folder locked. Every old file
- * leaves before a new one comes, and the first of `files` leaves first and comes last, so it marks a whole folder.
+ * Locks the folder, removes the files that `outdated` then names, and puts `files` in place. Old and new files never mix.
+ * The first of `files` is removed first and written last, so a reader that finds it knows that the others are there.
  */
 export async function replaceFiles(
   folder: string,

@@ -37,14 +37,14 @@ const count = (text: string, pattern: RegExp): number => text.match(pattern)?.le
 /** Characters beyond ASCII, less those that a code page gives by chance, as with É» and ß“. */
 const UTF8_CHARACTER = /[^\p{ASCII}\u0250-\u02ff\u0700-\u07ff\ufffd]/gu;
 
-/** Whether bytes that are not all UTF-8 are too much like it for chance. Converting them would garble that part. */
+/** Whether a file that is not valid UTF-8 is still partly UTF-8. Converting it would garble that part. */
 function isPartlyUtf8(bytes: Buffer, encoding: string): boolean {
   const { text } = showText(bytes);
   const isSingleByte = !/^(gb|big5|euc|shift|utf)/.test(encoding);
-  // One in eight double-byte characters is valid UTF-8 too, so there only those count that stand clear of the damage.
+  // One in eight double-byte characters is valid UTF-8 by chance. So for those encodings, drop any next to an invalid byte.
   const clear = isSingleByte ? text : text.replace(/\P{ASCII}?\ufffd+(?:[^\p{ASCII}\ufffd](?!\ufffd))?/gu, "");
   if (count(clear, UTF8_CHARACTER) >= count(text, /\ufffd/g)) return true;
-  // Rows that another program added.
+  // Whole lines may be UTF-8, as when another program has appended rows.
   return text
     .split("\n")
     .filter((line) => !line.includes("\ufffd"))

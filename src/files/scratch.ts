@@ -11,7 +11,7 @@ const SCRATCH = /^(?:\.|\..+\.)?tooltrial-([\da-f]{8})-(\d+)-[\da-f]{12}(?:\.tmp
 /** We cannot ask whether another machine's process lives, but no run takes this long. */
 const ABANDONED_MS = 7 * 24 * 3_600_000;
 
-/** Where a process id means something. Containers may share a host's name, but not its processes. */
+/** Identifies where our process ids are valid. It includes the PID namespace, since containers may share a host name. */
 const MACHINE = createHash("sha256")
   .update(hostname() + (unlessRefused(() => readlinkSync("/proc/self/ns/pid")) ?? ""))
   .digest("hex")
@@ -39,7 +39,7 @@ export function sweepScratch(folder: string): boolean {
   return found;
 }
 
-/** Nothing if the system says no. */
+/** The result of `work`, or `undefined` if it throws, as for a file that is missing or may not be read. */
 export function unlessRefused<Result>(work: () => Result): Result | undefined {
   try {
     return work();
@@ -50,7 +50,7 @@ export function unlessRefused<Result>(work: () => Result): Result | undefined {
 
 const swept = new Set<string>();
 
-/** A name in `folder` that is ours alone. The first one in a folder sweeps it. */
+/** A name that no other process uses. The first call for a folder also sweeps it. */
 function ownName(folder: string): string {
   if (!swept.has(folder)) sweepScratch(folder);
   swept.add(folder);

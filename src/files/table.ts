@@ -87,7 +87,7 @@ function* readRows(text: string, delimiter: string, firstLine: number, file: str
   try {
     // A batch at a time, so that a large file is never held as cells.
     while (rest.length > 0) {
-      // The parser tells its position only at a price for each row, so the place is kept by counting lines.
+      // Asking the parser for each row's position is slow, so lines are counted here.
       let end = 0;
       for (const cells of parse(rest, { ...options, to: ROWS_AT_ONCE })) {
         yield { line, cells };

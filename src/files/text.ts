@@ -53,7 +53,7 @@ export function decodeStrictly(
 export function decodeText(bytes: Uint8Array, file = "the text", stray?: RegExp): string {
   const text = decodeStrictly(bytes, undefined, stray);
   if (typeof text === "string") return tidy(text);
-  // An editor would call such a file UTF-8, and show nothing wrong.
+  // A file with a NUL is valid UTF-8 to an editor, so the message must say what is wrong with it.
   const cause = isUtf8(bytes) ? " This line holds a NUL character, which text does not." : "";
   throw new UserError(`this is not valid UTF-8, nor UTF-16 with a byte order mark. ${ENCODING_REMEDY}${cause}`, {
     place: { file, line: text.line },
@@ -62,7 +62,7 @@ export function decodeText(bytes: Uint8Array, file = "the text", stray?: RegExp)
 
 /** For a file that is only shown or searched, in pieces. What cannot be read becomes U+FFFD. */
 export class LenientDecoder {
-  /** Whether that has happened. Whoever shows the text must then say so. */
+  /** Whether anything could not be read. Whoever shows the text must then say so. */
   lossy = false;
   readonly #strict: InstanceType<typeof Encoding.TextDecoder>;
   readonly #loose: InstanceType<typeof Encoding.TextDecoder>;

@@ -50,7 +50,7 @@ export async function pause(ms: number, signal: AbortSignal | undefined): Promis
 export interface RetryOptions {
   tries: number;
   signal?: AbortSignal;
-  /** Whether the try that just failed got somewhere, so that the count starts again. */
+  /** Whether the try that just failed made progress, as a download may. The count of tries then starts again. */
   advanced?(): boolean;
 }
 

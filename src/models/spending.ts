@@ -32,7 +32,7 @@ export function evaluatedIn({ inputTokens, cacheReadTokens, outputTokens }: Usag
 /** What an answer would take, with no failure. */
 export interface Forecast {
   requests: number;
-  /** If the model looks around as long as it may, and ranks the tool that is sought last. */
+  /** The worst case: the model makes every preliminary call that is allowed, and names the right tool last. */
   mostRequests: number;
   /** Read by the model over `requests`, in a common vocabulary. */
   tokens: number;
@@ -71,7 +71,10 @@ export class RequestBudget {
     this.#spent += requests;
   }
 
-  /** Starts `work` when `most` requests are sure to be left for it, or else alone, so that the last go to whole trials. */
+  /**
+   * Reserves `most` requests for `work`. When too few are left, jobs run one at a time, so that the last requests finish
+   * some trials instead of starting many.
+   */
   async hold<T>(most: number, work: () => Promise<T>): Promise<T> {
     while (this.#running.size > 0 && this.#held + most > this.left) await Promise.race(this.#running);
     this.#held += most;

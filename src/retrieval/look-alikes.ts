@@ -38,7 +38,7 @@ function nearestTo(tool: number, { bags, holders, weights }: Corpus): number[] {
   for (const word of [...(bags[tool] ?? [])].sort((a, b) => (weights.get(b) as number) - (weights.get(a) as number))) {
     if (left <= 0) break;
     const all = holders.get(word) as number[];
-    // Of too many, those whose names sort near its own.
+    // If too many tools have the word, take those whose names sort near this one's.
     const start = all.length > left ? Math.max(0, all.indexOf(tool) - (left >> 1)) : 0;
     for (const other of all.slice(start, start + left)) {
       if (other !== tool) shared.set(other, (shared.get(other) ?? 0) + (weights.get(word) as number));

@@ -22,7 +22,7 @@ interface Passage {
   words: string[];
   /** The positions of the words that follow a quotation mark. */
   quoted: Set<number>;
-  /** The positions at which a sentence, a line or a listed example begins, and the end. The opening is none. */
+  /** The positions at which a sentence, a line or a listed example begins, and the end. Position 0 is left out. */
   breaks: Set<number>;
 }
 
@@ -104,7 +104,7 @@ export function findNearCopies(requests: readonly string[], texts: readonly stri
   }
 
   const holdersOf = (piece: string[]): number[] => {
-    // An edit breaks at most two pairs, so a near copy keeps one of any more than that.
+    // An edit breaks at most two pairs of words, so a copy with n edits keeps one of any 2n + 1 pairs.
     const rarest = pairsOf(piece)
       .map((pair, offset) => ({ offset, found: places.get(pair) ?? [] }))
       .sort((a, b) => a.found.length - b.found.length)

@@ -5,7 +5,7 @@ export interface Neighbour {
   score: number;
 }
 
-/** It takes one kind of array, since the loop is ten times slower once it has seen two. */
+/** Only for `Float32Array`: V8 runs this loop ten times slower once it has been given two kinds of array. */
 export function dot(a: Float32Array, b: Float32Array): number {
   let sum = 0;
   for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);

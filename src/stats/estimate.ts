@@ -25,7 +25,7 @@ export interface Estimate {
   orderVariance: number;
   /** The residual mean square / (groups × orders). Each of the two above holds it once. */
   residualVariance: number;
-  /** True when order may move the scores, and most cases have only one. Luck with it then looks like any effect. */
+  /** True when order may move the scores and most cases ran under only one, so that a lucky order could pass for an effect. */
   oneOrder?: boolean;
 }
 

@@ -30,7 +30,7 @@ function whyDefaultFails({ type, enum: allowed, minimum, maximum }: JsonSchema, 
   return undefined;
 }
 
-/** Its text may stand in a definition, which other parameters keep. */
+/** If the description is in a shared definition, that is first copied in, so that other parameters keep theirs. */
 function omitText(parameter: JsonSchema, root: JsonSchema): void {
   const target = typeof parameter.$ref === "string" ? resolveRef(root, parameter.$ref) : undefined;
   if (target?.description !== undefined) {
@@ -131,7 +131,7 @@ export function rewordParameters(original: JsonSchema, wording: Map<string, Para
     parameter.default = value;
     reworded.defaults[name] = value;
   }
-  // Last, so that wording for what lies inside one still finds its place.
+  // Hidden last, so that wording for a parameter nested in a hidden one is not reported as unknown.
   if (toHide.length) hide(inputSchema, toHide);
   if ([...wording.values()].some((each) => each.hidden || each.omitDescription))
     dropUnusedDefinitions(inputSchema, JSON.stringify(original));

@@ -117,7 +117,7 @@ export function staleOriginal(place: Place, replacer: string, present: unknown):
   };
 }
 
-/** A stale file or a blank does what the manual says. Every other problem would turn an A/B test into an A/A test. */
+/** Whether some of the set's wording is not applied, so that a benchmark would not test it. Stale and blank texts are harmless. */
 export function spoilsComparison({ rule }: SetProblem): boolean {
   return rule !== "stale-original" && rule !== "blank-text";
 }

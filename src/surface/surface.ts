@@ -83,7 +83,7 @@ export function createSurface(catalog: Catalog, surfaceOptions: SurfaceOptions =
   const announce = (event: CallEvent): void => {
     for (const listener of callListeners) listener(event);
   };
-  // Only with nothing hidden or renamed may a name that we do not list go on to a wrapped server.
+  // An unlisted name goes on to a wrapped server only if nothing is hidden or renamed, or it could reach a hidden tool.
   const mayPassOn = (): boolean =>
     !filter && !set.filter && current.tools.every((tool) => tool.originalName === tool.definition.name);
 

@@ -47,7 +47,7 @@ export function lacksSchema(entry: unknown): entry is JsonObject {
   return isObject(entry) && "name" in entry && !("type" in entry) && !SCHEMA_KEYS.some((key) => isObject(entry[key]));
 }
 
-/** What the model would not be shown of a tool, although its author meant it to be. */
+/** Warnings about the parts of an entry that are not read, such as a misspelt key. */
 function* unreadParts(entry: JsonObject, schemaKey: string | undefined): Generator<string> {
   const others = Object.keys(entry).filter((key) => key !== schemaKey && ![...TOOL_KEYS, ...API_KEYS].includes(key));
   const schema = schemaKey && entry[schemaKey];

@@ -12,7 +12,7 @@ export function signedPoints(share: number): string {
   return points(share) === "0.0" ? "0.0" : `${share > 0 ? "+" : "-"}${points(share)}`;
 }
 
-/** Rounded up, since it is a promise. */
+/** Rounded up, so that a bound is never understated. */
 export function boundInPoints(share: number): string {
   return (Math.max(0, Math.ceil(share * 1000 - 1e-6)) / 10).toFixed(1);
 }

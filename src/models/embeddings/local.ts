@@ -7,7 +7,7 @@ import { evenWindows, meanDirection } from "./windows.js";
 
 /** Sentence embedders are trained on passages no longer than this, and a window's cost grows with its square. */
 const CONTEXT_TOKENS = 512;
-/** The opening and closing tokens, and the one place that the runtime keeps free. */
+/** The opening and closing tokens, and one that node-llama-cpp keeps free. */
 const RESERVED_TOKENS = 3;
 
 /** Vectors from a GGUF model, which is loaded when the first one is needed. */

@@ -19,7 +19,7 @@ export function vectorCache(fingerprint: string): VectorCache {
       const bytes = await readFile(fileOf(text)).catch(() => undefined);
       if (!bytes || bytes.length % Float32Array.BYTES_PER_ELEMENT !== 0) return undefined;
       const vector = new Float32Array(new Uint8Array(bytes).buffer);
-      // A damaged file gives itself away by not being of length 1.
+      // Every stored vector has length 1, so any other length means a damaged file.
       return Math.abs(dot(vector, vector) - 1) < 1e-5 ? vector : undefined;
     },
     // A cache that cannot be written only costs time at the next start.

@@ -1,6 +1,6 @@
 import { unitVector } from "../../retrieval/vectors.js";
 
-/** As few pieces as fit `most`, of nearly equal length, so that none is a scrap. */
+/** As few pieces as fit `most`, of nearly equal length, so that the last is not tiny. */
 export function evenWindows<Item>(items: Item[], most: number): Item[][] {
   const count = Math.ceil(items.length / most);
   const edge = (window: number): number => Math.round((window * items.length) / count);

@@ -56,14 +56,14 @@ export class RejectedRequest extends Error {
   }
 }
 
-/** A 429 that names no wait. */
+/** A 429 with no `Retry-After`. */
 class UntimedLimit extends PassingFault {}
 
 export interface EndpointClient {
   server: Server;
   address: string;
   concurrency: number;
-  /** A POST, or a GET when there is no body. A `UserError` means that no request will fare better. */
+  /** A POST, or a GET when there is no body. A `UserError` means that every request will fail alike. */
   request(path: string, body: JsonObject | undefined, signal?: AbortSignal): Promise<JsonObject>;
   /** How many were sent, retries included. */
   posts(): number;

@@ -58,7 +58,7 @@ export async function endpointVectors(model: string, options: EmbedderOptions): 
   return {
     fingerprint: `openai/1/${await identifyModel(client, model, options)}/${dimensions ?? ""}`,
     batchSize: BATCH_SIZE,
-    // One place is left for queries.
+    // One request slot stays free, so that a query need not wait for the batches.
     concurrency: Math.max(1, client.concurrency - 1),
     vectorsOf,
     countTokens,

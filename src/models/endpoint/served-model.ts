@@ -28,7 +28,7 @@ export async function identifyModel(client: EndpointClient, model: string, optio
   const listed = Array.isArray(listing.data) ? listing.data.filter(isObject) : [];
   const named = listed.find((each) => each.id === model || each.id === `${model}:latest`);
   const { id, root, meta, owned_by, created } = named ?? (listed.length === 1 ? listed[0] : {}) ?? {};
-  // Ollama dates a model by its last pull. Other servers give the time of asking.
+  // Ollama's `created` is when the model was last pulled, so it tells versions apart. Elsewhere it is just the time now.
   const pulled = owned_by === "library" ? [created] : [];
   return sha256(canonicalJson([client.address + client.server.query, model, id, root, meta, ...pulled]));
 }

@@ -16,7 +16,7 @@ export interface Server {
   headers: Record<string, string>;
   /** True when a model's name says which model answers, so that the server need not be asked. */
   namesAreExact?: boolean;
-  /** True when it says how long to wait with each 429, unless waiting cannot help. */
+  /** True when its rate limits always send `Retry-After`, so that a 429 without it means a spending cap. */
   timesItsLimits?: boolean;
   /** Throws if no request could be answered. It sends nothing. */
   checkReady?(): void;
@@ -37,7 +37,7 @@ export function readKey(variable: string): string {
   return key;
 }
 
-/** A suite may be a stranger's, and its address a way to collect keys. */
+/** A stranger's suite could name their own server to collect the key, so the user must allow the host. */
 export function checkKeyMayGo(url: URL, keyVariable: string, keyHosts: string[]): void {
   const { origin, protocol, hostname, host, port } = url;
   // `host` has a port unless that is the default. Another port may be another service.

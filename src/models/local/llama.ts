@@ -11,7 +11,7 @@ const PACKAGE = { name: "node-llama-cpp", version: "3.21.1", neededFor: "A local
 export interface Runtime {
   library: LlamaLibrary;
   llama: Llama;
-  /** Call it before each batch: it gives up threads while other programs are busy, unless their number was chosen. */
+  /** Call it before each batch: it uses fewer threads while other programs are busy, unless the user chose a number. */
   fitThreads(): void;
 }
 

@@ -25,11 +25,11 @@ const formatFixedDate = (format: string): string => format.replace(/%-?(.)/g, (_
 
 const THINKING_OFF = { enable_thinking: false, thinking: false, thinking_budget: 0, thinking_mode: "disabled" };
 
-/** All templates with a `reasoning_effort` take "low". Some have a word for none, and refuse any other's. */
+/** The template's own word for no reasoning, if it has one. Otherwise "low", which every template accepts. */
 const leastEffort = (jinja: string): string =>
   /reasoning_effort[^{}]*["'](no_think|none)["']/.exec(jinja)?.[1] ?? "low";
 
-/** For a model with no switch for thinking: what ends, still empty, the thought that this prompt would lead to. */
+/** For a model that cannot switch thinking off: the text that closes its thought before it has begun. */
 function thoughtEnding(prompt: string, jinja: string): string {
   if (/<think>\s*$/.test(prompt)) return "\n</think>\n\n";
   // Harmony, as in gpt-oss, where a thought is a message of its own.

@@ -56,7 +56,7 @@ export class Vocabulary {
 
   /** The tokens of text from the middle of a prompt. */
   encodePart(text: string): Token[] {
-    // SentencePiece puts a space before any text. A line break takes that space, and both are dropped.
+    // SentencePiece adds a space before any text. So tokenize it behind a line break, and drop the tokens of that.
     const lead = this.model.tokenize("\n");
     return text.split(BREAK).flatMap((piece) => {
       const led = lead.length > 1 ? this.model.tokenize(`\n${piece}`, true) : [];

@@ -49,16 +49,16 @@ async function fetchRest(
     }
     if (size !== undefined && doneBytes < size) throw new PassingFault(`it ended after ${doneBytes} of ${size} bytes`);
   }).catch((error: unknown) => {
-    // Nothing lies past the end of what we have, so the hash decides.
+    // A 416 means that we already have every byte. The check of the hash comes next.
     if (!(error instanceof RefusedRequest && error.status === 416 && had > 0)) throw error;
   });
 }
 
 async function fetchChecked(download: Download, options: TransferOptions): Promise<void> {
   const { url, path, sha256 } = download;
-  // Named by its content, so that a newer file never goes on from an older one's half.
+  // The hash is in the name, so that a new version never resumes an old one's partial download.
   const part = `${path}.${sha256.slice(0, 12)}.part`;
-  // The second round is for a kept half that was damaged, or a transfer that was.
+  // If the hash is wrong, the partial file or the transfer was damaged, so start once more from nothing.
   for (let round = 0; round < 2; round++) {
     let [most, advanced] = [await sizeOf(part), false];
     await retrying({ tries: TRIES, signal: options.signal, advanced: () => advanced }, () =>

@@ -1,13 +1,16 @@
+// From a model's reference to a file on this machine.
+
 import { basename, join } from "node:path";
 import { isUserError, UserError } from "../../base/errors.js";
 import { convertBert } from "../convert/bert.js";
 import { convertLlama } from "../convert/llama.js";
+import { convertWhisper } from "../convert/whisper.js";
 import type { ModelFile, ModelOptions, TransferOptions } from "../options.js";
 import { chooseGguf, ggufParts } from "./choose.js";
 import { type Conversion, fetchAndConvert } from "./convert.js";
 import { openRepository } from "./hub.js";
 import { checkModelFile } from "./model-file.js";
-import { type HubReference, parseReference } from "./reference.js";
+import { type HubReference, parseReference, parseWhisperReference } from "./reference.js";
 import { modelFileOf, storedModel } from "./shelf.js";
 
 const TO_GGUF: Conversion = {
@@ -35,7 +38,7 @@ async function fetchGguf(
 /** The GGUF file for a model reference. It is fetched, and converted if need be, the first time only. */
 export async function resolveModel(reference: string, options: ModelOptions = {}): Promise<ModelFile> {
   const source = parseReference(reference, options.baseDir);
-  // An endpoint's time limit is no measure of a download.
+  // `requestTimeoutMs` is left out: it is meant for an endpoint's answers, not for downloads.
   const transfer = { signal: options.signal, onDownload: options.onDownload };
   if (typeof source === "string") {
     const parts = ggufParts(source);
@@ -48,4 +51,29 @@ export async function resolveModel(reference: string, options: ModelOptions = {}
     if (reference !== "standard" || !isUserError(cause)) throw cause;
     throw new UserError(`${cause.message}\nThat is the model "standard". Try --model small instead.`, { cause });
   }
+}
+
+const TO_GGML: Conversion = {
+  converters: { whisper: convertWhisper },
+  remedy: "Name a Whisper model, such as hf:openai/whisper-tiny, or a ggml file as hf:owner/repo:file.bin.",
+};
+
+/** The path of a whisper.cpp model: a ggml file, `hf:owner/repo:file.bin`, or safetensors to be converted. */
+export async function resolveWhisperModel(reference: string, options: ModelOptions = {}): Promise<string> {
+  const source = parseWhisperReference(reference, options.baseDir);
+  if (typeof source === "string") {
+    await checkModelFile(source, "whisper");
+    return source;
+  }
+  const stored = await storedModel(source, "ggml", options, async (folder) => {
+    const repository = await openRepository(source.repository, options);
+    const file = repository.files.find((each) => each.path === source.choice);
+    if (source.choice && !file)
+      throw new UserError(`${repository.name} has no file "${source.choice}". Check its name.`);
+    const path = join(folder, basename(file?.path ?? `${repository.name}.bin`));
+    await (file ? repository.save(file, path) : fetchAndConvert(repository, TO_GGML, path, options));
+    await checkModelFile(path, "whisper");
+    return [path];
+  });
+  return stored.path;
 }

@@ -6,7 +6,7 @@ import type { TransferOptions } from "../options.js";
 export const TRIES = 4;
 const SILENCE_MS = 60_000;
 
-/** The server's last word on a request: trying again will not help. */
+/** An HTTP error that trying again will not mend. */
 export class RefusedRequest extends UserError {
   readonly status: number;
 

@@ -2,7 +2,7 @@ import type { DownloadProgress, ModelOptions } from "../../models/options.js";
 
 /**
  * A model that is fetched when a call first needs it, and again after a failure. The download belongs to no one call:
- * if a host gives up waiting, its next call finds the work further on.
+ * it goes on when a host gives up waiting.
  */
 export class FirstUse<Model> {
   readonly #closing = new AbortController();

@@ -5,9 +5,7 @@ import { openLibrary } from "./library.js";
 import { SEARCH_MODES, type SearchMode } from "./search/search.js";
 import { VectorSearch } from "./search/vectors.js";
 import { chooseSource } from "./sources/choose.js";
-import { countFindingModels } from "./tools/count.js";
-import { getFindingModel } from "./tools/get.js";
-import { searchFindingModels } from "./tools/search.js";
+import { countFindingModels, getFindingModel, searchFindingModels } from "./tools.js";
 
 interface Options {
   "finding-models"?: string;

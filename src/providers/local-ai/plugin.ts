@@ -2,7 +2,7 @@ import { realFolder } from "../../files/confine.js";
 import { openEmbedder } from "../../models/embeddings/open.js";
 import { openChat } from "../../models/local/chat.js";
 import { checkModelReference } from "../../models/store/model-file.js";
-import { resolveWhisperModel } from "../../models/store/whisper.js";
+import { resolveWhisperModel } from "../../models/store/resolve.js";
 import { defineProvider, type ProviderPlugin, type ToolProvider, UserError } from "../../provider.js";
 import { FirstUse } from "../common/first-use.js";
 import { askTool } from "./ask.js";

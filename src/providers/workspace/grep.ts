@@ -136,7 +136,7 @@ export function grepTool(root: string): Tool {
       const lines = shown.length ? shown.map(({ path, line }) => `${path}:${line}`) : ["No line matches."];
       const isCut = matches.length > limit;
       if (isCut) lines.push(`[Cut at ${limit} lines; more match. ${cutAdvice(limit, "the pattern, path or glob")}]`);
-      // A cut result does not claim to be whole, so the files that it does not show need no second look.
+      // A cut result already says that it is incomplete, so only the files that it shows are checked for bad encoding.
       lines.push(...unreadableNotes(await unreadableAmong(root, isCut ? paths : files, signal)));
       return filesResult(lines, paths);
     },

@@ -43,7 +43,7 @@ export class LiveIndex {
     return this.#ranking.search(query);
   }
 
-  /** Takes in every change made before this call. Calls that wait together share a pass; a cancelled pass loses no work. */
+  /** Indexes every change made before this call. Waiting calls share one pass, and a cancelled pass keeps what it read. */
   async refresh(context: CallContext): Promise<void> {
     const askedAt = performance.now();
     this.#waiting.set(context, 0);

@@ -30,7 +30,7 @@ async function list(root: string, flags: string[], signal: AbortSignal): Promise
 
 async function walk(root: string, flags: string[], signal: AbortSignal): Promise<string[]> {
   const inherited = isInRepository(root) ? await list(root, flags, signal) : [];
-  // A root that its repository ignores whole was still chosen on purpose.
+  // If the repository ignores the whole root, the user still chose it, so use only the root's own rules.
   return inherited.length ? inherited : list(root, [...OWN_RULES_ONLY, ...flags], signal);
 }
 

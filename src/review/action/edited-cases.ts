@@ -13,7 +13,7 @@ function filesOfCases(suite: string): string[] {
   }
 }
 
-/** Editing a case accepts a break, and so can editing the suite, so a reviewer must be told. */
+/** A change can pass a gate by editing the cases or the suite, so a reviewer is told of such edits. */
 export function editedCases(suite: string, base: string): string | undefined {
   const edits = [...new Set([suite, ...filesOfCases(suite)])].flatMap((file) => {
     const [, added, removed] = /^(\S+)\t(\S+)/.exec(tryGit("diff", "--numstat", base, "--", file) ?? "") ?? [];

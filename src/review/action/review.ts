@@ -92,7 +92,7 @@ export async function review(): Promise<void> {
       ? await tryMeasuring(results, { suite, model: input("model"), gates, sides })
       : undefined;
   const { effect, verdict = "" } = measured ?? {};
-  // A part that was not read is hidden from the benchmark too.
+  // If a list was not read whole, the benchmark missed those tools too, so its gates cannot pass either.
   const isMeasured = min !== undefined || names.some((gate) => BENCH_GATES.includes(gate));
   const outcomes = [gateDiff(diff, names, isMeasured), measured?.gate ?? []].flat();
   const edits = suite && (await import("./edited-cases.js")).editedCases(suite, commit);

@@ -54,7 +54,7 @@ export async function diffSurfaces(before: ComparedSurface, after: ComparedSurfa
     formatSavedWarnings({ warnings: warnings.filter(({ clientsRefuse }) => !clientsRefuse) }),
   );
   const added = [...now.values()].filter(({ name }) => !old.has(name)).sort((a, b) => compareText(a.name, b.name));
-  // Tokens are counted with no number marked.
+  // Tokens are counted on the tools as given, without the marks of `markLongNumbers`.
   const unmarked = toolsByName([...before.tools, ...after.tools]);
   const plain = (name: string): ToolDefinition => unmarked.get(name) as ToolDefinition;
   const found: SurfaceChange[] = compareWording(

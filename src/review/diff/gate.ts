@@ -4,7 +4,10 @@ import type { SurfaceDiff } from "./change.js";
 
 export const DIFF_GATES = ["breaking", "any"];
 
-/** Applies those of `gates` that are a diff's. A list that was not read whole passes none, nor any other if `isGated`. */
+/**
+ * Applies the gates `breaking` and `any`. If a list of tools was not read whole, they are undecided and do not pass.
+ * `isGated` says that a benchmark's gate is set, to which that applies too.
+ */
 export function gateDiff(
   { counts, changes, unread = [] }: SurfaceDiff,
   gates: readonly string[],

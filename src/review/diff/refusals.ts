@@ -1,4 +1,4 @@
-// A list that clients refuse loses its tools, however little changed in it. What they refuse is lint's to know.
+// A change that makes clients refuse the list is breaking, however small it is. Lint's checks say what they refuse.
 
 import type { ToolDefinition } from "../../catalog/tool.js";
 import { canonicalJson } from "../../files/json.js";
@@ -18,7 +18,7 @@ function asSent({ tools, schemaless }: Listing, name: string): Record<string, un
 export async function findRefusals(before: Listing, after: Listing): Promise<SurfaceChange[]> {
   const changed = [...after.tools.keys()].flatMap((name) => {
     const was = asSent(before, name);
-    // A list that already left schemas out was written by a person, and a new tool may follow its custom.
+    // If the old list already lacked schemas, it was written by hand, so a new tool without one is no fault.
     const is = !was && before.schemaless.size > 0 ? after.tools.get(name) : asSent(after, name);
     return is && canonicalJson(was) !== canonicalJson(is) ? { name, was, is } : [];
   });

@@ -41,7 +41,7 @@ export function diffWords(before: string, after: string): WordSpan[] {
   for (const [index, { value, added, removed }] of parts.entries()) {
     const [isFirst, isLast] = [index === 0, index === parts.length - 1];
     const text = value.join(" ");
-    // A lone "the" or "of" that two sentences happen to share would cut both to confetti.
+    // A lone "the" or "of" that both texts happen to share counts as changed, or it would split one edit into many.
     const isChance = !added && !removed && !isFirst && !isLast && text.length <= 3;
     if (removed || isChance) pending.removed.push(text);
     if (added || isChance) pending.added.push(text);

@@ -67,7 +67,7 @@ export function lintReport(findings: LintFinding[], costs: SetCosts[], { ignore 
 
 const MOST_GUESSES = 100;
 
-/** A guess at what a name meant reads every known name, so each is made once, and only for the first names asked. */
+/** Suggesting a spelling compares with every known name, so suggestions are cached and their number is capped. */
 export function guesser(guess: (name: string) => string | undefined): (name: string) => string | undefined {
   const made = new Map<string, string | undefined>();
   return (name) => {

@@ -19,7 +19,7 @@ export function chooseHosts(ids: readonly string[] = []): readonly Host[] {
   const unknown = ids.find((id) => !known.includes(id));
   if (unknown !== undefined) throw new UserError(`There is no host "${unknown}". ${suggestName(unknown, known)}`);
   const named = HOSTS.filter(({ id }) => ids.length === 0 || ids.includes(id));
-  // Where the host behind is checked too, its limits are reported once, under its own name.
+  // A host inherits the limits of the API that it sends to, unless that API is checked too and so reports them itself.
   return named.map((host) => ({ ...HOSTS.find((each) => each.id === host.sendsTo && !named.includes(each)), ...host }));
 }
 

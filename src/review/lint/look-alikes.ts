@@ -65,7 +65,7 @@ function readAlike(a: Reading, b: Reading): boolean {
 function candidateFinder(readings: Reading[]): (reading: Reading) => number[] {
   const holders = holdersByWord(readings.map(({ inName, inText }) => new Set([...inName, ...inText])));
   const holdersOf = (word: string): number[] => holders.get(word) ?? [];
-  // A twin lacks at most so many of the words, and therefore has one of any more than that.
+  // A twin can lack only a few of the words, so it must have one of that many plus one. The rarest have fewest holders.
   const rarest = (all: Set<string>): string[] =>
     [...all]
       .sort((a, b) => holdersOf(a).length - holdersOf(b).length)

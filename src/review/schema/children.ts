@@ -59,7 +59,7 @@ function compareProperties(before: JsonObject[], after: JsonObject[], { noun, co
     const [wasClosed, isClosed] = [oldOthers.includes(false), newOthers.includes(false)];
     if (wasClosed === isClosed) return below(".*", compare(oldOthers, newOthers));
     if (isClosed) return [difference("narrowed", `unlisted ${noun}s are no longer allowed`)];
-    // Like an added field, an unlisted one troubles no reader.
+    // Allowing unlisted keys breaks nobody, just as adding an optional one does not.
     return [difference("neutral", `unlisted ${noun}s are now allowed`)];
   };
 

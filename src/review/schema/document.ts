@@ -50,7 +50,7 @@ export function openDocument(root: unknown): SchemaDocument {
     return followPointer(base ? named.get(base) : root, pointer, unescapeUri);
   };
 
-  // The same node always gives the same objects, which is how a comparison notices that it has come full circle.
+  // The same node always gives the same objects, which is how a comparison detects a loop of references.
   const readings = new Map<JsonObject, Reading>();
   const read = (given: JsonObject): Reading => {
     const known = readings.get(given);

@@ -12,7 +12,7 @@ export interface Walk {
   spend(): void;
   /** Names a list of nodes by their identity. */
   keyOf(nodes: JsonObject[]): string;
-  /** Does `work` once for each key. Met again inside itself, it finds nothing: the first level reports it all. */
+  /** Does `work` once for each key. A recursive call with the same key gives nothing, since the outer one reports it. */
   once(key: string, work: () => Difference[]): Difference[];
   /** Runs `work`, whose result may be thrown away if it is `tentative`. */
   attempt(tentative: boolean, work: () => Difference[]): Difference[];
@@ -41,7 +41,7 @@ export function startWalk(): Walk {
       const finishedBefore = finished.size;
       open.set(key, false);
       const differences = work();
-      // Results that left their differences to a guess must not outlive it.
+      // Inner results left their differences for this one to report. It may be thrown away, so they must not stay cached.
       if (guesses > 0 && open.get(key) && differences.length > 0) {
         for (const inner of [...finished.keys()].slice(finishedBefore)) finished.delete(inner);
       }

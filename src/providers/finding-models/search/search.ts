@@ -2,7 +2,6 @@ import { Bm25Index } from "../../../retrieval/bm25-index.js";
 import { fuseRankings } from "../../../retrieval/fusion.js";
 import type { Corpus } from "../corpus.js";
 import type { FindingModel } from "../model.js";
-import { embeddedText, searchText } from "./texts.js";
 import type { VectorSearch } from "./vectors.js";
 
 export const SEARCH_MODES = ["hybrid", "full-text", "embeddings"] as const;
@@ -79,4 +78,13 @@ export class ModelSearch {
     }
     return this.#fullText;
   }
+}
+
+/** The name stands twice, to count for more than a mention elsewhere. */
+export function searchText({ name, description, synonyms, tags, attributes }: FindingModel): string {
+  return [name, name, description, ...synonyms, ...tags, ...attributes.map((attribute) => attribute.name)].join("\n");
+}
+
+export function embeddedText({ name, description, synonyms }: FindingModel): string {
+  return [name, description, ...(synonyms.length > 0 ? [`Synonyms: ${synonyms.join(", ")}`] : [])].join("\n");
 }

@@ -13,7 +13,7 @@ function citedNumbers(answer: string): number[] {
   return [...new Set(marks.flatMap(([, numbers = ""]) => numbers.split(/\D+/).map(Number)))].sort((a, b) => a - b);
 }
 
-/** Marks each sentence with the passage that holds most of its words. Repeating the question shows nothing. */
+/** Marks each sentence with the passage that holds most of its words. Words that only repeat the question are not enough. */
 function citeByWords(answer: string, passages: string[], question: string): string {
   const held = passages.map((passage) => new Set(words(passage)));
   const asked = new Set(words(question));
@@ -29,7 +29,7 @@ function citeByWords(answer: string, passages: string[], question: string): stri
   });
 }
 
-/** The answer with its citations checked. Small models often give none, so these are then found, and said to be. */
+/** The answer with its citations checked. Small models often give none. We then add them by shared words, and say so. */
 export function checkCitations(
   answer: string,
   passages: string[],

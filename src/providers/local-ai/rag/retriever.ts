@@ -14,7 +14,7 @@ export interface Retrieved {
   notices: string[];
 }
 
-/** Keeps a folder's vectors up to date behind the calls that search it. */
+/** Searches a folder, and embeds its new passages in the background. */
 export class Retriever {
   readonly #library: Library;
   readonly #closing = new AbortController();

@@ -47,7 +47,7 @@ export async function openMp3(read: ReadBytes, fileSize: number): Promise<Record
     let at = 0;
     while (at < Math.min(BLOCK_BYTES, bytes.length)) {
       const frame = frameAt(bytes, at);
-      // Out of step, a header counts only if more follow it.
+      // At the start and after junk, bytes can look like a header by chance, so two more frames must follow.
       const next = frame && !inStep ? frameAt(bytes, at + frame.length) : undefined;
       inStep = Boolean(frame && (inStep || (next && frameAt(bytes, at + frame.length + next.length))));
       if (!frame || !inStep) {

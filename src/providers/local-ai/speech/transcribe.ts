@@ -7,7 +7,7 @@ import { threadCount } from "../../../models/local/threads.js";
 import { countTokens } from "../../../models/tokens.js";
 import { defineTool, Refusal, type Tool } from "../../../provider.js";
 import type { FirstUse } from "../../common/first-use.js";
-import { READ_ONLY } from "../../common/tools.js";
+import { objectOf, READ_ONLY } from "../../common/tools.js";
 import { withHeartbeat } from "../heartbeat.js";
 import { CONVERT_ADVICE, openRecording } from "./audio-file.js";
 import { languageCode } from "./languages.js";
@@ -44,18 +44,16 @@ export function transcribeTool(root: string, model: FirstUse<string>, whisper: W
     {
       name: "transcribe",
       description: "Write out the speech in a WAV or MP3 recording of any length, using a model on this machine.",
-      inputSchema: {
-        type: "object",
-        properties: {
-          path: { type: "string", description: "The audio file, from the root" },
+      inputSchema: objectOf(
+        { path: { type: "string", description: "The audio file, from the root" } },
+        {
           language: {
             type: "string",
             description: 'The spoken language, as a code such as "de", or "auto"',
             default: "en",
           },
         },
-        required: ["path"],
-      },
+      ),
       annotations: READ_ONLY,
     },
     (args, context) => {
@@ -63,21 +61,18 @@ export function transcribeTool(root: string, model: FirstUse<string>, whisper: W
       const language = languageCode(args.language.trim() || "en");
       const { signal } = context;
       let status = "Waiting for the model";
-      return withHeartbeat(
-        context,
-        () => model.status ?? status,
-        async () => {
-          const recording = await openRecording(root, args.path);
-          const settings = { model: await model.get(), language, threads: threadCount() };
-          const onHeard = (seconds: number): void => {
-            status = `Transcribed ${Math.round(seconds)} of ${Math.round(recording.seconds)} seconds`;
-          };
-          const text = await inTurn(() => transcribe(whisper, recording, settings, signal, onHeard), signal);
-          // Whisper's binding reports no count of its own.
-          context.spendTokens(await countTokens(text));
-          return text || "[No speech was heard.]";
-        },
-      );
+      const describe = (): string => model.status ?? status;
+      return withHeartbeat(context, describe, async () => {
+        const recording = await openRecording(root, args.path);
+        const settings = { model: await model.get(), language, threads: threadCount() };
+        const onHeard = (seconds: number): void => {
+          status = `Transcribed ${Math.round(seconds)} of ${Math.round(recording.seconds)} seconds`;
+        };
+        const text = await inTurn(() => transcribe(whisper, recording, settings, signal, onHeard), signal);
+        // Whisper's binding reports no count of its own.
+        context.spendTokens(await countTokens(text));
+        return text || "[No speech was heard.]";
+      });
     },
   );
 }

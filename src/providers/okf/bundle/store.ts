@@ -56,7 +56,7 @@ export function openStore(root: string, log: Logger): BundleStore {
       inTurn(async () => {
         const release = await lockBundle(root, log);
         try {
-          // A caller that gave up while it waited must not find its write made after all.
+          // The call may have been cancelled while it waited for the lock.
           signal.throwIfAborted();
           return await work({ load, resolve, write });
         } finally {

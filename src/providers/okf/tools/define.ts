@@ -23,7 +23,7 @@ interface OkfDefinition {
   required?: Record<string, JsonSchema>;
   /** Each of these also takes `null`, for absent. */
   optional?: Record<string, JsonSchema>;
-  /** Whether text that could not be read is missed, even where none of it is shown. */
+  /** A search always names the files that are not valid UTF-8, since it may have missed a match in them. */
   searches?: boolean;
   /** For a tool that writes. */
   writes?: Pick<ToolAnnotations, "destructiveHint" | "idempotentHint">;
