@@ -99,10 +99,13 @@ describe("the source", () => {
 
   it("lets a provider import only its own files, provider.ts and the shared folders", () => {
     const home = (file) => file.split("/", 2).join("/");
-    const shared = ["provider.ts", "base", "catalog", "files", "text"];
+    const shared = ["provider.ts", "base", "catalog", "files", "text", "models", "retrieval"];
     const strays = arrows(
       ({ from, to, ours }) =>
-        ours && folderOf(from) === "providers" && !shared.includes(folderOf(to)) && home(to) !== home(from),
+        ours &&
+        folderOf(from) === "providers" &&
+        !shared.includes(folderOf(to)) &&
+        ![home(from), "providers/common"].includes(home(to)),
     );
     expect(strays).toEqual([]);
   });
@@ -116,8 +119,9 @@ describe("the source", () => {
   });
 
   it("does no I/O in stats", () => {
+    const isPure = (to) => folderOf(to) === "stats" || to === "files/lazy.ts";
     const strays = arrows(
-      ({ from, to, ours }) => folderOf(from) === "stats" && (ours ? folderOf(to) !== "stats" : to.startsWith("node:")),
+      ({ from, to, ours }) => folderOf(from) === "stats" && (ours ? !isPure(to) : to.startsWith("node:")),
     );
     expect(strays).toEqual([]);
   });
@@ -129,9 +133,7 @@ describe("the source", () => {
   it("loads no model code to serve the workspace", () => {
     const loaded = loadedWith("cli/bin.ts", "cli/serve.ts", "providers/workspace/plugin.ts");
     expect(loaded).toContain("surface/surface.ts");
-    expect(
-      loaded.filter((file) => /^(models\/(?!loaders)|judges\/|bench\/|report\/|node-llama-cpp)/.test(file)),
-    ).toEqual([]);
+    expect(loaded.filter((file) => /^(models\/|judges\/|bench\/|report\/|node-llama-cpp)/.test(file))).toEqual([]);
   });
 
   it("sends every request through base/network.ts", () => {

@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Bm25Index, fuseRankings, words } from "../../src/provider.js";
+import { Bm25Index } from "../../src/retrieval/bm25-index.js";
+import { fuseRankings } from "../../src/retrieval/fusion.js";
+import { words } from "../../src/retrieval/words.js";
 
 describe("words", () => {
   test.each([
@@ -115,8 +117,8 @@ describe("fuseRankings", () => {
     ]);
   });
 
-  test("can give an absent id the rank after the last", () => {
-    const fused = fuseRankings([["a"], ["b", "c"]], { absent: "after-last", weights: [0.75, 0.25] });
-    expect(fused[0]).toEqual({ id: "a", score: 0.75 / 61 + 0.25 / 63 });
+  test("weighs each ranking as it is told", () => {
+    const fused = fuseRankings([["a"], ["b", "a"]], { weights: [0.75, 0.25] });
+    expect(fused[0]).toEqual({ id: "a", score: 0.75 / 61 + 0.25 / 62 });
   });
 });

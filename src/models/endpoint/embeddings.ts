@@ -50,21 +50,15 @@ export async function endpointVectors(model: string, options: EmbedderOptions): 
       if (texts.length > 1) return (await Promise.all(halves(texts).map((half) => vectorsOf(half, signal)))).flat();
       const characters = [...texts.join("")];
       if (characters.length < SHORTEST_HALVED) throw error;
-      return [
-        meanDirection(
-          await vectorsOf(
-            halves(characters).map((half) => half.join("")),
-            signal,
-          ),
-        ),
-      ];
+      const parts = halves(characters).map((half) => half.join(""));
+      return [meanDirection(await vectorsOf(parts, signal))];
     }
   }
 
   return {
     fingerprint: `openai/1/${await identifyModel(client, model, options)}/${dimensions ?? ""}`,
     batchSize: BATCH_SIZE,
-    // One place is left for queries.
+    // One request slot stays free, so that a query need not wait for the batches.
     concurrency: Math.max(1, client.concurrency - 1),
     vectorsOf,
     countTokens,

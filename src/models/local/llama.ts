@@ -11,7 +11,7 @@ const PACKAGE = { name: "node-llama-cpp", version: "3.21.1", neededFor: "A local
 export interface Runtime {
   library: LlamaLibrary;
   llama: Llama;
-  /** Call it before each batch: it gives up threads while other programs are busy, unless their number was chosen. */
+  /** Call it before each batch: it uses fewer threads while other programs are busy, unless the user chose a number. */
   fitThreads(): void;
 }
 
@@ -20,13 +20,8 @@ let lastError = "";
 let threadsChosen: number | undefined;
 let mostThreads = 1;
 
-/** The package alone, for what needs no native code, such as reading a GGUF file's header. */
-export function importLlama(): Promise<LlamaLibrary> {
-  return importOptional(PACKAGE, () => import("node-llama-cpp"));
-}
-
 async function start(): Promise<Runtime> {
-  const library = await importLlama();
+  const library = await importOptional(PACKAGE, () => import("node-llama-cpp"));
   try {
     const llama = await library.getLlama({
       build: "never",

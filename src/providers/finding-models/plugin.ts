@@ -1,11 +1,11 @@
-import { checkModelReference, defineProvider, type ProviderPlugin, suggestName, UserError } from "../../provider.js";
+import { suggestName } from "../../base/suggest.js";
+import { checkModelReference } from "../../models/store/model-file.js";
+import { defineProvider, type ProviderPlugin, UserError } from "../../provider.js";
 import { openLibrary } from "./library.js";
 import { SEARCH_MODES, type SearchMode } from "./search/search.js";
 import { VectorSearch } from "./search/vectors.js";
 import { chooseSource } from "./sources/choose.js";
-import { countFindingModels } from "./tools/count.js";
-import { getFindingModel } from "./tools/get.js";
-import { searchFindingModels } from "./tools/search.js";
+import { countFindingModels, getFindingModel, searchFindingModels } from "./tools.js";
 
 interface Options {
   "finding-models"?: string;

@@ -3,7 +3,7 @@ import { lazyPackage } from "../../files/lazy.js";
 
 const diff = lazyPackage<typeof Diff>("diff");
 
-export interface WordRun {
+export interface WordSpan {
   kind: "same" | "removed" | "added";
   text: string;
 }
@@ -21,7 +21,7 @@ function withContextOnly(words: string[], isFirst: boolean, isLast: boolean): st
 }
 
 /** A change of text, word by word, with long unchanged stretches cut. It is empty when only white space changed. */
-export function diffWords(before: string, after: string): WordRun[] {
+export function diffWords(before: string, after: string): WordSpan[] {
   const { diffArrays } = diff();
   const [old, now] = [wordsOf(before), wordsOf(after)];
   const parts = diffArrays(old, now, { maxEditLength: MAX_EDITS }) ?? [
@@ -30,25 +30,25 @@ export function diffWords(before: string, after: string): WordRun[] {
   ];
   if (!parts.some((part) => part.added || part.removed)) return [];
 
-  const runs: WordRun[] = [];
+  const spans: WordSpan[] = [];
   const pending = { removed: [] as string[], added: [] as string[] };
   const flush = (): void => {
     for (const kind of ["removed", "added"] as const) {
       const text = pending[kind].splice(0).filter(Boolean).join(" ");
-      if (text) runs.push({ kind, text });
+      if (text) spans.push({ kind, text });
     }
   };
   for (const [index, { value, added, removed }] of parts.entries()) {
     const [isFirst, isLast] = [index === 0, index === parts.length - 1];
     const text = value.join(" ");
-    // A lone "the" or "of" that two sentences happen to share would cut both to confetti.
+    // A lone "the" or "of" that both texts happen to share counts as changed, or it would split one edit into many.
     const isChance = !added && !removed && !isFirst && !isLast && text.length <= 3;
     if (removed || isChance) pending.removed.push(text);
     if (added || isChance) pending.added.push(text);
     if (added || removed || isChance) continue;
     flush();
-    runs.push({ kind: "same", text: withContextOnly(value, isFirst, isLast).join(" ") });
+    spans.push({ kind: "same", text: withContextOnly(value, isFirst, isLast).join(" ") });
   }
   flush();
-  return runs;
+  return spans;
 }

@@ -1,6 +1,8 @@
 import { statSync } from "node:fs";
-import type { DownloadProgress } from "../../../provider.js";
-import type { ModelFile } from "../corpus.js";
+import { unlessRefused } from "../../../files/scratch.js";
+import { stampOf } from "../../../files/stamp.js";
+import type { DownloadProgress } from "../../../models/options.js";
+import type { CorpusFile } from "../corpus.js";
 
 export interface Transfer {
   signal: AbortSignal;
@@ -12,15 +14,10 @@ export interface Source {
   readonly path: string;
   /** Differs whenever `files` would. It fetches the source first, if it is one that must be fetched. */
   revision(transfer: Transfer): Promise<string>;
-  files(): Promise<ModelFile[]>;
+  files(): Promise<CorpusFile[]>;
 }
 
 /** Empty for a file that is not there. */
 export function fileRevision(path: string): string {
-  try {
-    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
-    return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
-  } catch {
-    return "";
-  }
+  return unlessRefused(() => stampOf(statSync(path))) ?? "";
 }

@@ -1,4 +1,4 @@
-import { words } from "../../../provider.js";
+import { words } from "../../../retrieval/words.js";
 
 const CODE = /```.*?(?:```|$)|`[^`\n]*`/gs;
 /** `[2]`, `[1, 3]` and `[2-4]`. */
@@ -8,12 +8,12 @@ const SENTENCE = /\S.*?(?:[.!?](?=\s|$)|[。！？]|$)/gm;
 const LEAST_SHARE = 0.6;
 
 /** The numbers that an answer cites, in order. A range counts by its two ends. */
-export function citedNumbers(answer: string): number[] {
+function citedNumbers(answer: string): number[] {
   const marks = [...answer.replace(CODE, "").matchAll(CITATION)];
   return [...new Set(marks.flatMap(([, numbers = ""]) => numbers.split(/\D+/).map(Number)))].sort((a, b) => a - b);
 }
 
-/** Marks each sentence with the passage that holds most of its words. Repeating the question shows nothing. */
+/** Marks each sentence with the passage that holds most of its words. Words that only repeat the question are not enough. */
 function citeByWords(answer: string, passages: string[], question: string): string {
   const held = passages.map((passage) => new Set(words(passage)));
   const asked = new Set(words(question));
@@ -29,7 +29,7 @@ function citeByWords(answer: string, passages: string[], question: string): stri
   });
 }
 
-/** The answer with its citations checked. Small models often give none, so these are then found, and said to be. */
+/** The answer with its citations checked. Small models often give none. We then add them by shared words, and say so. */
 export function checkCitations(
   answer: string,
   passages: string[],

@@ -1,5 +1,8 @@
 import { codeOf, messageOf } from "../../../base/errors.js";
-import { Bm25Index, createLimit, fuseRankings, nearest } from "../../../provider.js";
+import { createLimit } from "../../../base/limit.js";
+import { Bm25Index } from "../../../retrieval/bm25-index.js";
+import { fuseRankings } from "../../../retrieval/fusion.js";
+import { nearest } from "../../../retrieval/vectors.js";
 import { listDocuments, readDocument } from "./documents.js";
 import { type Passage, splitPassages } from "./passages.js";
 
@@ -11,7 +14,7 @@ export interface IndexedPassage extends Passage {
   vector?: Float32Array;
 }
 
-export interface Source extends Passage {
+export interface RankedPassage extends Passage {
   /** 1 for a passage that every ranking puts first. */
   score: number;
 }
@@ -61,7 +64,7 @@ export class Library {
   }
 
   /** Best first, by the words of `text`, by nearness to `vector`, or by the fusion of both. */
-  search({ text, vector }: { text?: string; vector?: Float32Array }): Source[] {
+  search({ text, vector }: { text?: string; vector?: Float32Array }): RankedPassage[] {
     const { passages } = this;
     const rankings: string[][] = [];
     if (text !== undefined) rankings.push(this.#fullText.search(text, { limit: CANDIDATES }).map(({ id }) => id));

@@ -1,11 +1,14 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../../base/errors.js";
+import { createLimit } from "../../../base/limit.js";
 import { makeTemporaryFolder } from "../../../files/scratch.js";
-import { countTokens, createLimit, defineTool, modelThreads, Refusal, type Tool } from "../../../provider.js";
-import type { FirstUse } from "../first-use.js";
-import { withProgress } from "../progress.js";
-import { LOCAL_AND_READ_ONLY } from "../reply.js";
+import { threadCount } from "../../../models/local/threads.js";
+import { countTokens } from "../../../models/tokens.js";
+import { defineTool, Refusal, type Tool } from "../../../provider.js";
+import type { FirstUse } from "../../common/first-use.js";
+import { objectOf, READ_ONLY } from "../../common/tools.js";
+import { withHeartbeat } from "../heartbeat.js";
 import { CONVERT_ADVICE, openRecording } from "./audio-file.js";
 import { languageCode } from "./languages.js";
 import type { Recording } from "./recording.js";
@@ -41,40 +44,35 @@ export function transcribeTool(root: string, model: FirstUse<string>, whisper: W
     {
       name: "transcribe",
       description: "Write out the speech in a WAV or MP3 recording of any length, using a model on this machine.",
-      inputSchema: {
-        type: "object",
-        properties: {
-          path: { type: "string", description: "The audio file, from the root" },
+      inputSchema: objectOf(
+        { path: { type: "string", description: "The audio file, from the root" } },
+        {
           language: {
             type: "string",
             description: 'The spoken language, as a code such as "de", or "auto"',
             default: "en",
           },
         },
-        required: ["path"],
-      },
-      annotations: LOCAL_AND_READ_ONLY,
+      ),
+      annotations: READ_ONLY,
     },
     (args, context) => {
       if (!args.path.trim()) throw new Refusal('"path" is blank. Give the path of a WAV or MP3 file.');
       const language = languageCode(args.language.trim() || "en");
       const { signal } = context;
       let status = "Waiting for the model";
-      return withProgress(
-        context,
-        () => model.status ?? status,
-        async () => {
-          const recording = await openRecording(root, args.path);
-          const settings = { model: await model.get(), language, threads: await modelThreads() };
-          const onHeard = (seconds: number): void => {
-            status = `Transcribed ${Math.round(seconds)} of ${Math.round(recording.seconds)} seconds`;
-          };
-          const text = await inTurn(() => transcribe(whisper, recording, settings, signal, onHeard), signal);
-          // Whisper's binding reports no count of its own.
-          context.spendTokens(await countTokens(text));
-          return text || "[No speech was heard.]";
-        },
-      );
+      const describe = (): string => model.status ?? status;
+      return withHeartbeat(context, describe, async () => {
+        const recording = await openRecording(root, args.path);
+        const settings = { model: await model.get(), language, threads: threadCount() };
+        const onHeard = (seconds: number): void => {
+          status = `Transcribed ${Math.round(seconds)} of ${Math.round(recording.seconds)} seconds`;
+        };
+        const text = await inTurn(() => transcribe(whisper, recording, settings, signal, onHeard), signal);
+        // Whisper's binding reports no count of its own.
+        context.spendTokens(await countTokens(text));
+        return text || "[No speech was heard.]";
+      });
     },
   );
 }

@@ -1,6 +1,9 @@
 import { join } from "node:path";
 import { codeOf, messageOf } from "../../../base/errors.js";
-import { confine, type Logger, writeAtomic } from "../../../provider.js";
+import { createLimit } from "../../../base/limit.js";
+import { writeAtomic } from "../../../files/atomic.js";
+import { confine } from "../../../files/confine.js";
+import type { Logger } from "../../../provider.js";
 import { type Bundle, bundleLoader } from "./bundle.js";
 
 const LOCK_FOLDER = ".okf-write.lock";
@@ -44,15 +47,7 @@ export function openStore(root: string, log: Logger): BundleStore {
   const resolve = (path: string): Promise<string> => confine(root, path, { followLinks: false });
   const write = async (path: string, text: string): Promise<void> => writeAtomic(await resolve(path), text);
 
-  let queue: Promise<void> = Promise.resolve();
-  const inTurn = <Result>(work: () => Promise<Result>): Promise<Result> => {
-    const done = queue.then(work);
-    queue = done.then(
-      () => {},
-      () => {},
-    );
-    return done;
-  };
+  const inTurn = createLimit(1);
 
   return {
     root,
@@ -61,13 +56,13 @@ export function openStore(root: string, log: Logger): BundleStore {
       inTurn(async () => {
         const release = await lockBundle(root, log);
         try {
-          // A caller that gave up while it waited must not find its write made after all.
+          // The call may have been cancelled while it waited for the lock.
           signal.throwIfAborted();
           return await work({ load, resolve, write });
         } finally {
           await release().catch((error) => log.warn(messageOf(error)));
         }
       }),
-    settled: () => queue,
+    settled: () => inTurn(async () => {}),
   };
 }

@@ -1,14 +1,14 @@
-import { messageOf } from "../../../base/errors.js";
+import { isRefusal, messageOf } from "../../../base/errors.js";
 import {
   type CallContext,
   defineTool,
-  isRefusal,
   type JsonSchema,
   Refusal,
   type Tool,
   type ToolAnnotations,
 } from "../../../provider.js";
 import { unreadableNotes } from "../../../text/unreadable.js";
+import { objectOf } from "../../common/tools.js";
 import { type Bundle, unreadableFiles } from "../bundle/bundle.js";
 import type { Concept } from "../bundle/concept.js";
 import { parseId } from "../bundle/ids.js";
@@ -23,7 +23,7 @@ interface OkfDefinition {
   required?: Record<string, JsonSchema>;
   /** Each of these also takes `null`, for absent. */
   optional?: Record<string, JsonSchema>;
-  /** Whether text that could not be read is missed, even where none of it is shown. */
+  /** A search always names the files that are not valid UTF-8, since it may have missed a match in them. */
   searches?: boolean;
   /** For a tool that writes. */
   writes?: Pick<ToolAnnotations, "destructiveHint" | "idempotentHint">;
@@ -38,9 +38,7 @@ export const CONCEPT_ID: JsonSchema = {
 
 function inputSchema({ required = {}, optional = {} }: OkfDefinition): JsonSchema {
   const nullable = Object.entries(optional).map(([name, schema]) => [name, { ...schema, type: [schema.type, "null"] }]);
-  const names = Object.keys(required);
-  const properties = { ...required, ...Object.fromEntries(nullable) };
-  return { type: "object", properties, ...(names.length > 0 && { required: names }) };
+  return objectOf(required, Object.fromEntries(nullable));
 }
 
 /** A tool that answers in Markdown. Its failures begin `Error:` unless they carry another label that clients know. */

@@ -1,8 +1,8 @@
-import type { DownloadProgress, ModelOptions } from "../../provider.js";
+import type { DownloadProgress, ModelOptions } from "../../models/options.js";
 
 /**
  * A model that is fetched when a call first needs it, and again after a failure. The download belongs to no one call:
- * if a host gives up waiting, its next call finds the work further on.
+ * it goes on when a host gives up waiting.
  */
 export class FirstUse<Model> {
   readonly #closing = new AbortController();
@@ -18,6 +18,7 @@ export class FirstUse<Model> {
   }
 
   get(): Promise<Model> {
+    this.#closing.signal.throwIfAborted();
     const onDownload = (progress: DownloadProgress): void => {
       this.#download = progress;
     };
