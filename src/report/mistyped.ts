@@ -29,9 +29,10 @@ const plain = (name: string): string => name.toLowerCase().replace(/[\s_-]+/g, "
 function splitName(trials: readonly Trial[], column: "model" | "set"): Typo | undefined {
   const names = [...groupBy(trials, (trial) => trial[column])].sort(([, a], [, b]) => b.length - a.length);
   for (const [at, [name, rows]] of names.slice(0, MOST_NAMES).entries()) {
-    const likely = names
-      .slice(0, at)
-      .filter(([other, more]) => nearestName(name, [other]) || more.length > 4 * rows.length);
+    // With as many rows each, names such as gpt-4 and gpt-5 are two things.
+    const isLikely = ([other, more]: [string, Trial[]]): boolean =>
+      plain(name) === plain(other) || more.length > rows.length * (nearestName(name, [other]) ? 1 : 4);
+    const likely = names.slice(0, at).filter(isLikely);
     const taken = new Set(likely.length ? rows.map((row) => keyWithout(row, column)) : []);
     const [meant, others] = likely.find(([, more]) => !more.some((row) => taken.has(keyWithout(row, column)))) ?? [];
     if (meant && others) return { column, row: rows[0] as Trial, meant, witness: others[0] as Trial };

@@ -109,7 +109,7 @@ function verdictText(comparison: Comparison, summary: Summary): VerdictText {
     tradeOff(comparison),
     onOtherCases(comparison, summary),
     untested.length > 0 &&
-      `No ${summary.split ? `${SPLIT_NAMES[summary.split.name]} ` : ""}case expects ${listed(untested, 3)}, whose wording is also new.`,
+      `No ${summary.split ? `${SPLIT_NAMES[summary.split.name]} ` : ""}case expects ${listed(untested, 3)}, which the set also changes.`,
     !lacking &&
       lackingBefore &&
       `This leaves out ${counted(lackingBefore, "case")} for which "${comparison.baseline}" lacks the tools.`,

@@ -1,3 +1,4 @@
+import { groupBy } from "../base/tally.js";
 import { CONTROL_SET, isBare, missingShards, type RunCase, type RunModel, type RunSet } from "../bench/results.js";
 import { type Estimate, estimateUnder, type ScoreTable } from "../stats/estimate.js";
 import { type Interval, pairedDifference, shareInterval } from "../stats/intervals.js";
@@ -5,7 +6,7 @@ import { whatWouldSettle } from "../stats/settle.js";
 import { type JudgedDifference, judgeFamily, verdictOf } from "../stats/verdict.js";
 import type { Scoring } from "./arms.js";
 import { caseMeans, isScored, subtract } from "./grid.js";
-import { leastScore, type Metric } from "./metrics.js";
+import { leastScore, type Metric, winOf } from "./metrics.js";
 import { smallestLoss } from "./sensitivity.js";
 import type { Comparison, WordingChange } from "./summary.js";
 import { compareWording } from "./wording.js";
@@ -98,6 +99,18 @@ function sharedScores(before: ScoreTable, after: ScoreTable, { orderFixed }: Run
   return { baseline: where(before, after), set: where(after, before) };
 }
 
+/** One tool's cases may be too few for the verdict `worse`, even when the set loses them all. */
+function lostTools({ grid, deciding, baseline }: Scoring, model: string, set: string): string[] {
+  const winsOf = (arm: string): Float64Array => caseMeans(grid.scores(grid.cells(model, arm), winOf(deciding)));
+  const [before, after] = [winsOf(baseline), winsOf(set)];
+  const stakes = grid.cases.flatMap(({ expected = [], group }, row) => expected.map((tool) => ({ tool, group, row })));
+  return [...groupBy(stakes, ({ tool }) => tool)].flatMap(([tool, own]) => {
+    const lost = own.filter(({ row }) => before[row] === 1 && after[row] === 0);
+    const winsSome = own.some(({ row }) => (after[row] as number) > 0);
+    return !winsSome && new Set(lost.map(({ group }) => group)).size > 1 ? tool : [];
+  });
+}
+
 function growth(before: number | undefined, after: number | undefined): number | undefined {
   return before && after !== undefined ? after / before - 1 : undefined;
 }
@@ -128,6 +141,8 @@ function compareOn(scoring: Scoring, model: RunModel, metric: Metric, tried: Tri
     // Rows that are missing may be the very ones on which the sets differ.
     const isInDoubt =
       difference.verdict === "same" && worded.leftOut.length === 0 && worst?.missing && worst.verdict !== "same";
+    // The interval allows for cases that were not tried, but the same words cannot lose any.
+    const isUnchanged = wording?.identical && changes.every((change) => !(Math.abs(change) > NO_CHANGE));
     return {
       model: model.name,
       baseline,
@@ -140,8 +155,9 @@ function compareOn(scoring: Scoring, model: RunModel, metric: Metric, tried: Tri
       orders: estimate.orders,
       gained: changes.filter((change) => change > NO_CHANGE).length,
       lost: changes.filter((change) => change < -NO_CHANGE).length,
-      maxLoss: Math.max(0, -difference.low),
+      maxLoss: isUnchanged ? 0 : Math.max(0, -difference.low),
       smallestLoss: decides ? smallestLoss(before, after, family.length, { ...model, least }) : undefined,
+      lostTools: decides ? lostTools(scoring, model.name, set) : undefined,
       oneOrder: estimate.oneOrder || undefined,
       surfaceTokenChange: growth(sets.find(({ name }) => name === baseline)?.surfaceTokens, worded.surfaceTokens),
       shared: sharedScores(before, after, model),

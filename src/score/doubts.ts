@@ -16,6 +16,8 @@ type Doubt = string | false | undefined;
 const MOST_UNSCORED = 0.1;
 /** A run that cannot rule out the loss of this share of the baseline's score has not ruled out a collapse. */
 const COLLAPSE = 1 / 2;
+/** Each of these says that the figures may not be those of the sets as meant. */
+const BLOCKING_WARNINGS = ["baseline-assumed", "refused-list"];
 const MORE_CASES = "Add cases for other tasks, in groups of like size.";
 
 export function oneOrderSentence(model: string): string {
@@ -78,11 +80,13 @@ function minDoubts({ model, set, basis }: Arm, summary: Summary, min: number): D
 /** Whether the judge was shown the whole change, and some case was at stake in each part of it. */
 function coverageDoubts({ model, set, wording }: Comparison, { split }: Summary): Doubt[] {
   if (!wording) return [];
-  const [cases, { unseen, untested }] = [split ? `case of the ${split.name} split` : "case", wording];
+  const [cases, { unseen, untested, neverWon }] = [split ? `case of the ${split.name} split` : "case", wording];
   return [
     unseen.length > 0 && `The loss of "${set}" has no bound, since ${unseenSentences(model, wording)}`,
     untested.length > 0 &&
       `"${set}" changes ${listed(untested, 20)}, which no ${cases} in this run expects. Add cases, or list what may go without them under "untested" in the suite.`,
+    neverWon.length > 0 &&
+      `"${set}" changes ${listed(neverWon, 20)}, which ${model} never rightly chooses under either set, so no loss could show. Add cases that it wins, or list it under "untested" in the suite.`,
   ];
 }
 
@@ -100,7 +104,7 @@ function gapDoubt({ model, set, worstCase }: Comparison, { baseline, warnings }:
 
 /** Whether each gate would have fired if the set had collapsed, and whether the run rules out that it did. */
 function reachDoubts(comparison: Comparison, summary: Summary, gates: Gates): Doubt[] {
-  const { model, baseline, set, metric, delta, high, maxLoss, smallestLoss, shared } = comparison;
+  const { model, baseline, set, metric, delta, high, maxLoss, smallestLoss, shared, lostTools = [] } = comparison;
   const before = summary.arms.find((arm) => arm.model === model && arm.set === baseline);
   const score = (shared?.baseline ?? before?.metrics[metric])?.value ?? 0;
   const stake = score - leastFor(summary, model);
@@ -115,6 +119,8 @@ function reachDoubts(comparison: Comparison, summary: Summary, gates: Gates): Do
     }
     if (high < 0)
       return `${lead} the interval shows a loss (${range(comparison)}), which among several sets may be luck. Compare it alone.`;
+    if (lostTools.length)
+      return `${lead} every case of ${listed(lostTools)} is now lost, and they are too few for the verdict "worse". Gate on "broken" too, or add cases.`;
     return (
       maxLoss >= stake * COLLAPSE &&
       `${lead} the run cannot rule out a loss of ${boundInPoints(maxLoss)} points, and ${had}. ${MORE_CASES}`
@@ -159,6 +165,7 @@ export function findDoubts(summary: Summary, gates: Gates): string[] {
     gates.min !== undefined && judged.length === 0 && `There is no set "${gates.minFor}".`,
     summary.warnings.some(({ code }) => code === "scored-on-training") &&
       "A tuned set is scored on cases that it was fitted to, which can hide a loss. Gate it on the test split.",
+    ...summary.warnings.map(({ code, message }) => BLOCKING_WARNINGS.includes(code) && message),
     ...summary.models.flatMap(({ name, answeredBy = [] }) => [
       leastFor(summary, name) === 1 &&
         `With so few tools, ${summary.metric} cannot be missed. Decide by a shallower recall, or offer more tools.`,

@@ -2,6 +2,7 @@ import { UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
 import { CONTROL_SET, isBare, missingShards, onCases, onSplit, type Run, type Split } from "../bench/results.js";
 import { trainingCases } from "../bench/split.js";
+import { ORIGINAL } from "../surface/set.js";
 import { counted, listed } from "../text/format.js";
 import { findAgreements } from "./agreement.js";
 import { describeArm, metricsFor, type Scoring, shownIds } from "./arms.js";
@@ -49,7 +50,7 @@ function prepareScoring(run: Run, options: SummaryOptions): Scoring {
     );
   }
   // Whoever reads a test case may fit the wording to it, which would spoil the test.
-  const withholds = tunedSets(run).length > 0 && options.split !== "test";
+  const withholds = options.split !== "test" && record.cases.some(({ split }) => split === "test");
   const open = new Set(withholds ? trainingCases(record.cases) : record.cases);
   const withheld = new Set(record.cases.flatMap((each) => (open.has(each) ? [] : each.id)));
   return { run, grid: layOut(run), metrics: all, deciding, baseline, margin, withheld };
@@ -107,6 +108,13 @@ export function summarize(run: Run, options: SummaryOptions = {}): Summary {
   const { split: name = tuned.length && has("test") ? "test" : "all" } = options;
   const fitted = `${listed(tuned.map((set) => `"${set}"`))} was fitted to training cases, and they count here, so its score flatters it.`;
   const warnings = tuned.length && name !== "test" ? [{ code: "scored-on-training", message: fitted }] : [];
+  // A file from elsewhere may be sorted by name, which would turn a loss into a gain.
+  const { baseline } = whole;
+  const hasOriginal = run.record.sets.some((set) => set.name === ORIGINAL);
+  if (isBare(run.record) && hasOriginal && baseline !== ORIGINAL && options.baseline === undefined) {
+    const message = `"${baseline}" is the baseline only because its rows come before those of "${ORIGINAL}". Name one with --baseline.`;
+    warnings.push({ code: "baseline-assumed", message });
+  }
   if (name !== "all" && !has(name)) {
     throw new UserError(
       `This run has no case for ${whole.deciding.name} in a ${name} split. Run bench with --split ${name}.`,

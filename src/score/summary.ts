@@ -143,8 +143,10 @@ export interface WordingChange {
   seen: boolean;
   /** What differs and was hidden from the judge, each in a phrase. */
   unseen: { part: string; remedy: string }[];
-  /** New or reworded tools that no scored case expects, and that the suite's `untested` does not list. */
+  /** New, reworded or removed tools that no scored case expects, and that the suite's `untested` does not list. */
   untested: string[];
+  /** Likewise, reworded tools that cases expect but that win none under either set, so that they had nothing to lose. */
+  neverWon: string[];
   /** Whether both sets offer the same tools under the same names. */
   sameNames: boolean;
 }
@@ -161,10 +163,12 @@ export interface Comparison extends JudgedDifference {
   /** Cases on which the set scores higher, and lower. */
   gained: number;
   lost: number;
-  /** The largest loss that the interval allows. */
+  /** The largest loss that the interval allows. It is 0 when the sets are worded alike and no case changed. */
   maxLoss: number;
   /** For the deciding metric: a loss that would have been called `worse`. Absent if not even a collapse would. */
   smallestLoss?: number;
+  /** For the deciding metric: tools whose cases the baseline always wins in two groups or more, and the set never. */
+  lostTools?: string[];
   /** True when there is no verdict because order can move the judge, and most cases were scored under only one. */
   oneOrder?: boolean;
   /** -0.3 is 30% fewer tokens in the whole surface than the baseline has. */
@@ -245,7 +249,7 @@ export interface Summary {
    * alone, and `others` compares the sets on the remaining cases.
    */
   split?: { name: Split; tuned: string[]; otherCases: number; others: Comparison[] };
-  /** How many of the scored cases no report shows, because they test a tuned set and `--split test` was not given. */
+  /** How many of the scored cases no report shows, because they are test cases and `--split test` was not given. */
   withheld?: number;
   /** How many more cases the suite has, whose tools every set hides. */
   hiddenCases?: number;

@@ -8,6 +8,7 @@ import { HOSTS } from "../surface/host-limits.js";
 import { listed, whole } from "../text/format.js";
 import type { Scoring } from "./arms.js";
 import { isScored } from "./grid.js";
+import { winOf } from "./metrics.js";
 import type { WordingChange } from "./summary.js";
 
 type Part = keyof NonNullable<RunSet["caseTools"]>;
@@ -41,6 +42,20 @@ function testedTools({ run, deciding, baseline }: Scoring, model: RunModel, set:
     .filter((each) => each.model === model.name && [baseline, set.name].includes(each.set) && played.has(each.case))
     .flatMap(({ calls }) => calls.map(({ tool }) => tool));
   return new Set([CASE_TOOLS, INSTRUCTIONS, ...named, ...called]);
+}
+
+/** The tools that won a trial in either arm. Of several acceptable tools, only the best ranked did. */
+function winningTools({ grid, deciding, baseline }: Scoring, model: RunModel, set: RunSet): Set<string> {
+  const winners = [baseline, set.name].flatMap((name) => {
+    const cells = grid.cells(model.name, name);
+    const wins = grid.scores(cells, winOf(deciding)).values;
+    return cells.flatMap((trial, cell) => {
+      const { expected = [] } = grid.caseAt(cell);
+      if (!trial || wins[cell] !== 1) return [];
+      return expected.length > 1 ? (trial.ranked?.[(trial.rank ?? 1) - 1] ?? trial.chosen) : expected;
+    });
+  });
+  return new Set(winners);
 }
 
 /** Whether the part of a text that a host cuts off holds anything new. */
@@ -126,11 +141,16 @@ export function compareWording(scoring: Scoring, model: RunModel, set: RunSet): 
   const outside = Object.entries(set.outside ?? {}).flatMap(([name, hash]) =>
     wasOutside.get(name) === hash ? [] : name,
   );
+  const unexpected = [...touched.filter((name) => !idle.has(name)), ...removed].filter((name) => !tested.has(name));
+  // Under "safe", a tool is at stake by not being called.
+  const expected = new Set(scoring.deciding.name === "safe" ? [] : scored.flatMap((each) => each.expected ?? []));
+  const winners = winningTools(scoring, model, set);
   return {
     identical: !seen && removed.length === 0 && gaps.every(([names]) => names.length === 0),
     seen,
     unseen,
-    untested: [...touched.filter((name) => !tested.has(name) && !idle.has(name)), ...outside].filter(counts),
+    untested: [...unexpected, ...outside].filter(counts),
+    neverWon: touched.filter((name) => before.has(name) && expected.has(name) && !winners.has(name) && !isListed(name)),
     sameNames: changed.names.length + added.length + removed.length === 0,
   };
 }

@@ -139,6 +139,49 @@ describe("a run that could not have seen a loss", () => {
     expect(gate(run({ a: always, b: wrongIn(0, 7), ...many }), WORSE)).toEqual(undecided("Compare it alone"));
   });
 
+  it("has too few cases for a tool that loses them all", () => {
+    const caseOf = (index) => ({ expected: [index < 4 ? "rare" : "alpha"] });
+    expect(gate(run({ a: always, b: wrongIn(0, 4) }, { caseOf }), WORSE)).toEqual(undecided("every case of rare"));
+    expect(gate(run({ a: always, b: wrongIn(0, 3) }, { caseOf }), WORSE).status).toBe("passed");
+  });
+
+  describe("has nothing at stake in a tool", () => {
+    const changing = (outcome, caseOf, untested = []) => {
+      const made = run({ a: outcome, b: outcome }, { caseOf, record: { untested } });
+      for (const set of made.record.sets) set.tools = { alpha: toolOf("alpha", "A."), rare: toolOf("rare", set.name) };
+      return made;
+    };
+
+    it.each([
+      ["whose cases are all lost", wrongIn(0, 3), (index) => ({ expected: [index < 3 ? "rare" : "alpha"] })],
+      ["whose cases another tool wins", always, () => ({ expected: ["alpha", "rare"] })],
+    ])("%s", (_what, outcome, caseOf) => {
+      expect(gate(changing(outcome, caseOf), WORSE)).toEqual(undecided("changes rare, which m never rightly"));
+      expect(gate(changing(outcome, caseOf, ["rare"]), WORSE).status).toBe("passed");
+    });
+
+    it("that is removed, and has no case", () => {
+      const removing = changing(always, () => ({}));
+      delete removing.record.sets[1].tools.rare;
+      expect(gate(removing, WORSE)).toEqual(undecided("changes rare, which no case"));
+    });
+  });
+
+  it("is a file of trials in which original is not first, until the baseline is named", () => {
+    const sorted = run({ new: wrongIn(0, 30), original: always }, { record: { planHash: "" } });
+    expect(gate(sorted, WORSE)).toEqual(undecided("Name one with --baseline"));
+    expect(applyGates(summarize(sorted, { baseline: "original" }), WORSE).status).toBe("failed");
+    expect(applyGates(summarize(sorted, { baseline: "new" }), WORSE).status).toBe("passed");
+  });
+
+  it("is not one whose sets are worded alike, which can lose nothing", () => {
+    const alike = run({ a: always, b: always });
+    for (const set of alike.record.sets) set.tools.alpha = toolOf("alpha", "A.");
+    expect(gate(alike, { maxLoss: 0.01 }).status).toBe("passed");
+    alike.record.sets[1].tools.alpha = toolOf("alpha", "B.");
+    expect(gate(alike, { maxLoss: 0.01 }).status).toBe("failed");
+  });
+
   it("has one order for a judge that order can move", () => {
     const once = run({ a: always, b: wrongIn(0, 20) }, { model: { ...AGENT, orderFixed: false } });
     expect(summarize(once)).toMatchObject({ comparisons: { 0: { verdict: "unclear" } }, broken: [], unconfirmed: [] });

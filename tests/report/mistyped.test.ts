@@ -81,3 +81,8 @@ it.each([
   writeFileSync(file, readFileSync(file, "utf8").replace("m,b,c3,c3,0,", row));
   await expect(readRun([out])).rejects.toThrow(`trials.csv:45: the ${column}`);
 });
+
+it("takes two models with like names and as many rows for two, though they ran other cases", async () => {
+  const rows = rowsOf().map((row) => ({ ...row, model: Number(row.case.slice(1)) < 200 ? "gpt-4" : "gpt-5" }));
+  expect((await read(rows)).record.models.map(({ name }) => name)).toEqual(["gpt-4", "gpt-5"]);
+});

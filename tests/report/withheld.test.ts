@@ -74,3 +74,12 @@ it("nor do transcripts, or the values that a model typed", () => {
   expect(all(summarize(run))).not.toMatch(TEST_CASE);
   expect(all(summarize(run, { split: "test" }))).toMatch(TEST_CASE);
 });
+
+it("a case that states its split as test is withheld before any set is tuned", () => {
+  const caseOf = (index) => (index < 20 ? { split: "test", prompt: `testword ${index}` } : {});
+  const run = madeUpRun({ a: () => ({}), b: () => ({ rank: 2, chosen: "beta" }) }, { caseOf });
+  const everything = (summary) => JSON.stringify(summary) + renderHtml(run, summary);
+  expect(everything(summarize(run))).toContain("prompt 25");
+  expect(everything(summarize(run))).not.toContain("testword");
+  expect(everything(summarize(run, { split: "test" }))).toContain("testword");
+});
