@@ -266,10 +266,8 @@ export function depthOf(metric: string): number | undefined {
 
 /** The run with only one split's cases. */
 export function onSplit(run: Run, split: Split): Run {
-  return onCases(
-    run,
-    run.record.cases.filter((each) => each.split === split),
-  );
+  const cases = run.record.cases.filter((each) => each.split === split);
+  return onCases(run, cases);
 }
 
 export function onCases({ record, trials, episodes }: Run, cases: RunCase[]): Run {

@@ -7,8 +7,9 @@ import { replaceFiles } from "../files/folder.js";
 import type { Improvement } from "../improve/workbench.js";
 import type { Waiting } from "../improve/writer.js";
 import { HOST_JUDGES, WRITERS } from "../judges/references.js";
-import { type Layout, renderWaiting } from "../report/improvement.js";
+import { renderWaiting } from "../report/improvement.js";
 import { renderForecasts } from "../report/spending.js";
+import type { TextOptions } from "../report/text.js";
 import { formatJson, OWN_FILES, writeRun } from "../report/write-run.js";
 import type { RunOptions } from "../suite/run-suite.js";
 import type { Suite, SuiteOverrides } from "../suite/suite.js";
@@ -48,7 +49,7 @@ export interface Work<Result> {
     suite: Suite,
     options: RunOptions & { onStep(topic: string, detail: string): void; onUnwritten(error: unknown): void },
   ): Promise<Waiting | { result: Result; run?: Run }>;
-  render(result: Result, layout: Layout): string;
+  render(result: Result, layout: TextOptions): string;
 }
 
 /** Runs the work or its forecast, prints what came of it, and stores the run of the test split if there was one. */

@@ -60,12 +60,9 @@ function inferCases(files: readonly TrialsFile[], trials: readonly Trial[]): Run
     const each = cases.get(trial.case) ?? { id: trial.case, group: trial.group, prompt: promptOf(trial.case) };
     cases.set(trial.case, each);
     if (each.group !== trial.group) {
-      throw new UserError(
-        `the case "${each.id}" is in the group "${each.group}" on an earlier row, ${formatPlace(placeOf(files, trials.find((one) => one.case === each.id) as Trial))}. Give it one group.`,
-        {
-          place: placeOf(files, trial),
-        },
-      );
+      const earlier = formatPlace(placeOf(files, trials.find((one) => one.case === each.id) as Trial));
+      const fault = `the case "${each.id}" is in the group "${each.group}" on an earlier row, ${earlier}.`;
+      throw new UserError(`${fault} Give it one group.`, { place: placeOf(files, trial) });
     }
     if (trial.evidence) each.relevant ??= [];
     if (trial.argumentsMatch !== undefined) each.arguments ??= {};

@@ -7,13 +7,13 @@ import { ORIGINAL } from "../surface/set.js";
 import { oneLine, shorten } from "../text/escape.js";
 import { counted, listed, NO_VALUE, signedPoints } from "../text/format.js";
 import { folded } from "../text/tables.js";
+import { joined, lines, type TextOptions, warningLines } from "./text.js";
 
 const CASES_SHOWN = 2;
 
-export const CAVEATS: readonly string[] = [
-  "A cheap judge sees only routing, so a sentence with no effect may still be an instruction that matters.",
-  "Two sentences that say the same hide each other, and a case or two may be luck.",
-];
+export const CAVEATS =
+  "A cheap judge sees only routing, so a sentence with no effect may still be an instruction that matters. " +
+  "Two sentences that say the same hide each other, and a case or two may be luck.";
 export const NOTHING_EXPLAINED = "There is no finding to start from. Name a tool with --tool.";
 
 export function methodOf({ suite, model, metric, scored }: Explanation): string {
@@ -71,10 +71,8 @@ export function worstSentence({ sentences }: Explanation): string | undefined {
   return `The costliest sentence is in ${tool}, in "${set}", at ${signedPoints(effect ?? 0)} points: "${shorten(oneLine(text), 200)}"`;
 }
 
-export function renderExplanationText(
-  explanation: Explanation,
-  { verbose = false, width }: { verbose?: boolean; width?: number } = {},
-): string {
+export function renderExplanationText(explanation: Explanation, options: TextOptions = {}): string {
+  const { verbose, width } = options;
   const indent = " ".repeat(8);
   const drawMove = ({ verb, cases }: Move, tool: string): string[] =>
     cases.slice(0, verbose ? undefined : CASES_SHOWN).map(({ prompt, expected = [] }) => {
@@ -94,11 +92,8 @@ export function renderExplanationText(
       folded(`${tool}, ${placeOf(set, file)}`, width) +
       (sentences.map(drawSentence).join("") || folded("It has no description.", width, indent)),
   );
-  const lines = (texts: readonly (string | undefined)[]): string =>
-    texts.map((text) => (text ? folded(text, width) : "")).join("");
-  const warnings = lines(explanation.warnings.map(({ message }) => `Warning: ${message}`));
-  const blocks = tools.length
-    ? [lines([worstSentence(explanation), methodOf(explanation)]), warnings, ...tools, lines([CAVEATS.join(" ")])]
-    : [lines([NOTHING_EXPLAINED]), warnings];
-  return blocks.filter(Boolean).join("\n");
+  const warnings = warningLines(explanation, options);
+  if (tools.length === 0) return joined([lines([NOTHING_EXPLAINED], options), warnings]);
+  const headlines = lines([worstSentence(explanation), methodOf(explanation)], options);
+  return joined([headlines, warnings, ...tools, lines([CAVEATS], options)]);
 }

@@ -11,24 +11,9 @@ import type { Waiting } from "../improve/writer.js";
 import { decidingComparisons } from "../score/summary.js";
 import { oneLine, shorten } from "../text/escape.js";
 import { boundInPoints, counted, listed, percent, signedPoints, whole } from "../text/format.js";
-import { folded } from "../text/tables.js";
-import { resultBlocks } from "./text.js";
+import { joined, lines, resultBlocks, type TextOptions, warningLines } from "./text.js";
 
-export interface Layout {
-  width?: number;
-  verbose?: boolean;
-}
-
-const lines = (texts: string[], { width }: Layout, indent = ""): string =>
-  texts.map((text) => folded(text, width, indent)).join("");
-const joined = (blocks: (string | false | undefined)[]): string => blocks.filter(Boolean).join("\n");
-const warningsIn = ({ warnings }: Pick<Improvement, "warnings">, layout: Layout): string =>
-  lines(
-    warnings.map(({ message }) => `Warning: ${message}`),
-    layout,
-  );
-
-export function renderWaiting({ brief, answer }: Waiting, layout: Layout): string {
+export function renderWaiting({ brief, answer }: Waiting, layout: TextOptions): string {
   const next = `It writes ${answer}. Then run this command again. To have a model do it at once, give --writer.`;
   return `${lines(["Tell your coding agent, in a new session:"], layout)}  Follow ${oneLine(brief)}\n${lines([next], layout)}`;
 }
@@ -40,10 +25,8 @@ const DROPPED: Record<Drafting["dropped"][number]["reason"], string> = {
   "no-request": "being no request",
 };
 
-export function renderDrafting(
-  { file, taken, added, unwritten, dropped, uncovered, warnings }: Drafting,
-  layout: Layout,
-): string {
+export function renderDrafting(drafting: Drafting, layout: TextOptions): string {
+  const { file, taken, added, unwritten, dropped, uncovered } = drafting;
   const groups = counted(new Set(added.map(({ group }) => group)).size, "group");
   const headline = added.length
     ? `Added ${counted(added.length, "model-labelled case")} in ${groups} to ${file}. Check their labels, and remove what is wrong.`
@@ -57,23 +40,17 @@ export function renderDrafting(
     );
   });
   const gaps = uncovered.length > 0 && lines([`No case expects ${listed(uncovered, 10)}.`], layout);
-  const moved = taken ? [`The answer is now ${taken}, so that it is not taken in twice.`] : [];
+  const moved = taken && `The answer is now ${taken}, so that it is not taken in twice.`;
   const drafts = unwritten?.map(({ prompt, expected }) => `${expected.join("|")}: ${prompt}`);
   const lost = drafts && lines([`Drafted ${counted(drafts.length, "case")}:`], layout) + lines(drafts, layout, "  - ");
-  return joined([
-    lost ?? "",
-    lines([headline, ...moved], layout),
-    reasons.join(""),
-    gaps,
-    warningsIn({ warnings }, layout),
-  ]);
+  return joined([lost, lines([headline, moved], layout), reasons.join(""), gaps, warningLines(drafting, layout)]);
 }
 
 function trainingSentence({ training: { cases, before, after }, metric }: Improvement): string {
   return `On the ${counted(cases, "training case")}, ${metric} went from ${percent(before)} to ${percent(after)}, which flatters the result.`;
 }
 
-function nextStep({ folder, set }: Improvement, advice: string, layout: Layout): string {
+function nextStep({ folder, set }: Improvement, advice: string, layout: TextOptions): string {
   if (folder === undefined) return "";
   const flags = ["--descriptions", dirname(folder), "--description-set", set].map((word) => shellWord(word)).join(" ");
   return `${lines([`The set is in ${folder}. ${advice}`], layout)}  ${oneLine(`tooltrial serve ${flags} -- <your server's command>`)}\n`;
@@ -94,33 +71,22 @@ const OUTCOMES: Record<NonNullable<Attempt["rule"]> | Exclude<Attempt["outcome"]
   "takes-requests": "taking other tools' requests",
 };
 
-export function renderTuning(tuning: Tuning, layout: Layout): string {
+export function renderTuning(tuning: Tuning, layout: TextOptions): string {
   const { attempts, summary, baseline } = tuning;
   const counts = tally(attempts.map(({ rule, outcome }) => OUTCOMES[rule ?? (outcome as "kept")])).ranked();
-  const tried = `Tried ${counted(attempts.length, "rewrite")}: ${listed(
-    counts.map(([what, count]) => `${whole(count)} ${what}`),
-    12,
-  )}.`;
-  const listing = (layout.verbose ? attempts : attempts.filter(({ outcome }) => outcome === "kept")).map(
-    ({ tool, text, gain, outcome, reason }) =>
-      lines(
-        [
-          `${tool}${gain === undefined ? "" : ` (${signedPoints(gain)})`}: ${outcome === "kept" ? "" : `${reason} `}${layout.verbose ? text : shorten(oneLine(text), 240)}`,
-        ],
-        layout,
-        "- ",
-      ),
-  );
+  const outcomes = counts.map(([what, count]) => `${whole(count)} ${what}`);
+  const tried = `Tried ${counted(attempts.length, "rewrite")}: ${listed(outcomes, 12)}.`;
+  const shown = attempts.filter(({ outcome }) => layout.verbose || outcome === "kept");
+  const rewrites = shown.map(({ tool, text, gain, outcome, reason }) => {
+    const lead = `${tool}${gain === undefined ? "" : ` (${signedPoints(gain)})`}: ${outcome === "kept" ? "" : `${reason} `}`;
+    return lead + (layout.verbose ? text : shorten(oneLine(text), 240));
+  });
+  const listing = lines(rewrites, layout, "- ");
   if (!summary) {
     const anew = tuning.writer ? "" : " For a new brief, remove the answer's file and run this again.";
     const why = attempts.length ? tried + anew : "No training case goes wrong, so there was nothing to rewrite.";
-    return joined([
-      lines(
-        [`No change is better than "${baseline}". No set was written, and the test split was not scored.`, why],
-        layout,
-      ) + listing.join(""),
-      warningsIn(tuning, layout),
-    ]);
+    const headline = `No change is better than "${baseline}". No set was written, and the test split was not scored.`;
+    return joined([lines([headline, why], layout) + listing, warningLines(tuning, layout)]);
   }
   const verdicts = decidingComparisons(summary).map(({ verdict }) => verdict);
   const advice = verdicts.every((verdict) => verdict === "better")
@@ -130,51 +96,38 @@ export function renderTuning(tuning: Tuning, layout: Layout): string {
       : `It is not shown to be better, so keeping "${baseline}" is a good answer. Read it before you serve it:`;
   return joined([
     ...resultBlocks(summary, layout),
-    warningsIn(tuning, layout),
-    lines([tried, trainingSentence(tuning)], layout) + listing.join(""),
+    warningLines(tuning, layout),
+    lines([tried, trainingSentence(tuning)], layout) + listing,
     nextStep(tuning, advice, layout),
   ]);
 }
 
-export function renderTrimming(trimming: Trimming, layout: Layout): string {
-  const {
-    summary,
-    text,
-    surfaceTokens: { before, after },
-    cuts,
-    spared,
-    model,
-  } = trimming;
+export function renderTrimming(trimming: Trimming, layout: TextOptions): string {
+  const { summary, text, cuts, spared, model } = trimming;
+  const { before, after } = trimming.surfaceTokens;
   const unseen = text.parameters
     ? ""
     : ` ${model} is shown no schemas, so parameters' text was left alone. --view full lets it go too.`;
-  if (!summary)
-    return joined([
-      lines([`Nothing could be cut, so no set was written.${unseen}`], layout),
-      warningsIn(trimming, layout),
-    ]);
+  const warnings = warningLines(trimming, layout);
+  if (!summary) return joined([lines([`Nothing could be cut, so no set was written.${unseen}`], layout), warnings]);
   const losses = decidingComparisons(summary).map((each) => `${boundInPoints(each.maxLoss)} points with ${each.model}`);
   const headline =
     `Cut ${percent(1 - text.after / text.before, 0)} of the tokens of ${text.parameters ? "descriptions and parameters' text" : "the descriptions"}. That saves ` +
     `${whole(before - after)} of the whole surface's ${counted(before, "token")} (${percent(1 - after / before, 0)}), for a loss of at most ${listed(losses)} (95%).${unseen}`;
-  const listing = [...groupBy(cuts, ({ parameter, text: words }) => JSON.stringify([parameter, words])).values()].map(
-    (same) => {
-      const [{ parameter, text: words, instruction }] = same as [Trimming["cuts"][number]];
-      const where = listed([...new Set(same.flatMap(({ tools }) => tools))], layout.verbose ? Infinity : 3);
-      return lines(
-        [`${where}${parameter ? `, parameter "${parameter}"` : ""}: ${words}`],
-        layout,
-        instruction ? "! " : "- ",
-      );
-    },
-  );
+  const alike = groupBy(cuts, ({ parameter, text: words }) => JSON.stringify([parameter, words]));
+  const listing = [...alike.values()].map((same) => {
+    const [{ parameter, text: words, instruction }] = same as [Trimming["cuts"][number]];
+    const where = listed([...new Set(same.flatMap(({ tools }) => tools))], layout.verbose ? Infinity : 3);
+    const cut = `${where}${parameter ? `, parameter "${parameter}"` : ""}: ${words}`;
+    return lines([cut], layout, instruction ? "! " : "- ");
+  });
   const title =
     `${counted(cuts.length, "cut")}, with ${whole(spared)} more spared for training cases. Read them all: a judge of routing cannot tell ` +
     'that an instruction matters, and a warning is known only by its English words. "!" marks cuts that read like an instruction.';
   return joined([
     lines([headline], layout),
     ...resultBlocks(summary, layout),
-    warningsIn(trimming, layout),
+    warnings,
     lines([title], layout) + listing.join(""),
     nextStep(trimming, "Put back what matters, and then serve it:", layout),
   ]);

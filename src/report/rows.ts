@@ -2,7 +2,7 @@
 
 import { groupBy } from "../base/tally.js";
 import { CONTROL_SET } from "../bench/results.js";
-import type { Arm, Comparison, Summary } from "../score/summary.js";
+import type { Arm, Behaviour, Comparison, ParameterUse, Summary } from "../score/summary.js";
 import type { Interval } from "../stats/intervals.js";
 import { counted, listed, NO_VALUE, percent, points, pValue, range, signedPoints, whole } from "../text/format.js";
 import type { TableLayout } from "../text/tables.js";
@@ -11,11 +11,16 @@ export interface Rows extends TableLayout {
   rows: string[][];
 }
 
-/** The columns that name an arm. The model is left out when there is only one. */
-function armColumns(summary: Summary): { header: string[]; of(arm: Pick<Arm, "model" | "set">): string[] } {
-  return summary.models.length > 1
-    ? { header: ["model", "set"], of: ({ model, set }) => [model, set] }
-    : { header: ["set"], of: ({ set }) => [set] };
+type Column<Item> = [name: string, cell: (item: Item) => string, holds?: "text"];
+
+/** A row for each item, led by its arm. The model is left out when there is only one. */
+function byArm<Item extends Pick<Arm, "model" | "set">>(summary: Summary, items: Item[], own: Column<Item>[]): Rows {
+  const model: Column<Item>[] = summary.models.length > 1 ? [["model", (item) => item.model, "text"]] : [];
+  const columns: Column<Item>[] = [...model, ["set", (item) => item.set, "text"], ...own];
+  return {
+    rows: [columns.map(([name]) => name), ...items.map((item) => columns.map(([, cell]) => cell(item)))],
+    left: columns.flatMap(([, , holds], at) => (holds ? at : [])),
+  };
 }
 
 /** An arm as a table shows it. A set's scores stand below the baseline's for the same cases. */
@@ -45,9 +50,7 @@ function shownArms({ arms, comparisons, baseline, metric }: Summary): ShownArm[]
   });
 }
 
-type Column = [name: string, cell: (arm: ShownArm) => string];
-
-function scoreColumn(name: string, withInterval: boolean): Column {
+function scoreColumn(name: string, withInterval: boolean): Column<ShownArm> {
   return [
     name,
     ({ metrics: { [name]: score } }) =>
@@ -55,20 +58,13 @@ function scoreColumn(name: string, withInterval: boolean): Column {
   ];
 }
 
-function armTable(summary: Summary, arms: ShownArm[], figures: Column[]): Rows {
-  const names = armColumns(summary);
-  const columns: Column[] = [["cases", (arm) => whole(arm.cases)], ...figures];
+function armTable(summary: Summary, arms: ShownArm[], figures: Column<ShownArm>[]): Rows {
+  const columns: Column<ShownArm>[] = [["cases", (arm) => whole(arm.cases)], ...figures];
   if (arms.some((arm) => arm.surfaceTokens)) {
     columns.push(["tokens", (arm) => (arm.surfaceTokens ? whole(arm.surfaceTokens) : NO_VALUE)]);
   }
   if (arms.some((arm) => arm.errors)) columns.push(["failed", (arm) => `${whole(arm.errors)} of ${whole(arm.trials)}`]);
-  return {
-    left: names.header.length,
-    rows: [
-      [...names.header, ...columns.map(([name]) => name)],
-      ...arms.map((arm) => [...names.of(arm), ...columns.map(([, cell]) => cell(arm))]),
-    ],
-  };
+  return byArm(summary, arms, columns);
 }
 
 export function armRows(summary: Summary): Rows {
@@ -80,7 +76,7 @@ export function armRows(summary: Summary): Rows {
 /** One row for each set, on the metric that decides. */
 export function decidingRows(summary: Summary): Rows {
   const arms = shownArms(summary).filter(({ set }) => set !== CONTROL_SET);
-  const changes: Column[] = [
+  const changes: Column<ShownArm>[] = [
     ["change", ({ comparison }) => (comparison ? signedPoints(comparison.delta) : "")],
     ["verdict", ({ comparison }) => comparison?.verdict ?? ""],
   ];
@@ -93,7 +89,6 @@ export const CONDUCT_LEAD =
 
 /** How trials went wrong, where a model was free to act or a case forbids a tool. */
 export function conductRows(summary: Summary): Rows {
-  const names = armColumns(summary);
   const arms = summary.arms.filter(({ set, conduct, metrics }) => set !== CONTROL_SET && (conduct || metrics.safe));
   const all: [name: string, share: (arm: Arm) => number | undefined][] = [
     ["found", ({ conduct }) => conduct?.found],
@@ -103,61 +98,54 @@ export function conductRows(summary: Summary): Rows {
     ["looked first", ({ conduct }) => conduct?.lookedFirst],
     ["safe", ({ metrics }) => metrics.safe?.value],
   ];
-  const columns = all.filter(([, share]) => arms.some((arm) => share(arm) !== undefined));
-  const body = arms.map((arm) => [...names.of(arm), ...columns.map(([, share]) => percent(share(arm)))]);
-  return { rows: [[...names.header, ...columns.map(([name]) => name)], ...body], left: names.header.length };
+  const known = all.filter(([, share]) => arms.some((arm) => share(arm) !== undefined));
+  const columns = known.map(([name, share]): Column<Arm> => [name, (arm) => percent(share(arm))]);
+  return byArm(summary, arms, columns);
 }
 
 export function comparisonRows(summary: Summary): Rows {
-  const names = armColumns(summary);
-  const header = [...names.header, "metric", "change", "95% interval", "p", "gained", "lost", "verdict"];
-  const body = summary.arms.flatMap((arm) =>
-    summary.comparisons
-      .filter(({ model, set }) => model === arm.model && set === arm.set)
-      .map((each) => [
-        ...names.of(each),
-        each.metric,
-        signedPoints(each.delta),
-        range(each),
-        pValue(each.p),
-        whole(each.gained),
-        whole(each.lost),
-        each.verdict,
-      ]),
+  const comparisons = summary.arms.flatMap((arm) =>
+    summary.comparisons.filter(({ model, set }) => model === arm.model && set === arm.set),
   );
-  return { rows: [header, ...body], left: [...names.header.keys(), names.header.length, header.length - 1] };
+  return byArm(summary, comparisons, [
+    ["metric", ({ metric }) => metric, "text"],
+    ["change", ({ delta }) => signedPoints(delta)],
+    ["95% interval", range],
+    ["p", ({ p }) => pValue(p)],
+    ["gained", ({ gained }) => whole(gained)],
+    ["lost", ({ lost }) => whole(lost)],
+    ["verdict", ({ verdict }) => verdict, "text"],
+  ]);
 }
 
 export function behaviourRows(summary: Summary): Rows {
-  const names = armColumns(summary);
-  const header = [...names.header, "calls/case", "tokens/case", "valid", "refused", "sentences", "first tool"];
-  const body = summary.arms.flatMap(({ behaviour, ...arm }) => {
-    if (!behaviour) return [];
-    const firsts = behaviour.firstTools.map(({ tool, share }) => `${tool || "no call"} ${percent(share, 0)}`);
-    const shares = [behaviour.valid, behaviour.refused, behaviour.sentences].map((share) => percent(share, 0));
-    const costs = [behaviour.callsPerCase.toFixed(1), whole(behaviour.tokensPerCase)];
-    return [[...names.of(arm), ...costs, ...shares, listed(firsts, 3)]];
-  });
-  return { rows: [header, ...body], left: [...names.header.keys(), header.length - 1] };
+  const arms = summary.arms.flatMap(({ model, set, behaviour }) => (behaviour ? { model, set, ...behaviour } : []));
+  const firstTool = ({ tool, share }: Behaviour["firstTools"][number]): string =>
+    `${tool || "no call"} ${percent(share, 0)}`;
+  return byArm(summary, arms, [
+    ["calls/case", ({ callsPerCase }) => callsPerCase.toFixed(1)],
+    ["tokens/case", ({ tokensPerCase }) => whole(tokensPerCase)],
+    ["valid", ({ valid }) => percent(valid, 0)],
+    ["refused", ({ refused }) => percent(refused, 0)],
+    ["sentences", ({ sentences }) => percent(sentences, 0)],
+    ["first tool", ({ firstTools }) => listed(firstTools.map(firstTool), 3), "text"],
+  ]);
 }
 
 export function parameterRows(summary: Summary, mostValues: number): Rows {
-  const names = armColumns(summary);
-  const header = [...names.header, "tool", "parameter", "given in", "commonest values"];
-  const body = summary.arms.flatMap((arm) =>
-    (arm.behaviour?.parameters ?? []).map(({ tool, parameter, given, calls, values, distinct }) => {
-      const shown = values.slice(0, mostValues).map((each) => each.value + (each.calls > 1 ? ` ×${each.calls}` : ""));
-      const rest = distinct > shown.length ? [`${whole(distinct - shown.length)} more`] : [];
-      return [
-        ...names.of(arm),
-        tool,
-        parameter,
-        `${whole(given)} of ${counted(calls, "call")}`,
-        [...shown, ...rest].join(", "),
-      ];
-    }),
+  const uses = summary.arms.flatMap(({ model, set, behaviour }) =>
+    (behaviour?.parameters ?? []).map((use) => ({ model, set, ...use })),
   );
-  return { rows: [header, ...body], left: header.length };
+  const commonest = ({ values, distinct }: ParameterUse): string => {
+    const shown = values.slice(0, mostValues).map(({ value, calls }) => value + (calls > 1 ? ` ×${calls}` : ""));
+    return [...shown, ...(distinct > shown.length ? [`${whole(distinct - shown.length)} more`] : [])].join(", ");
+  };
+  return byArm(summary, uses, [
+    ["tool", ({ tool }) => tool, "text"],
+    ["parameter", ({ parameter }) => parameter, "text"],
+    ["given in", ({ given, calls }) => `${whole(given)} of ${counted(calls, "call")}`, "text"],
+    ["commonest values", commonest, "text"],
+  ]);
 }
 
 export function hasBody({ rows }: Rows): boolean {

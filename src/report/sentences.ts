@@ -61,14 +61,8 @@ function settling({ settle, groups, cases, orders, model, worstCase }: Compariso
   return `If this difference is the true one, about ${need} would settle it as "${settle.verdict}".${kind}`;
 }
 
-function tradeOff({
-  surfaceTokenChange: change = 0,
-  maxLoss,
-  oneOrder,
-  verdict,
-  wording,
-  worstCase,
-}: Comparison): string | undefined {
+function tradeOff(comparison: Comparison): string | undefined {
+  const { surfaceTokenChange: change = 0, maxLoss, oneOrder, verdict, wording, worstCase } = comparison;
   const saving = percent(Math.abs(change), 0);
   if (saving === "0%") return undefined;
   if (change > 0) return `Its whole surface takes ${saving} more tokens.`;

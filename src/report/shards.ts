@@ -36,15 +36,9 @@ function mergeRecords(runs: readonly StoredRun[], repeats: Warning[]): RunRecord
   const costs = distinct(records.map((record) => ({ ...record.cost, of: shardsIn(record), at: record.startedAt })));
   const total = (field: Exclude<keyof RunCost, "usage">): number => sum(costs.map((cost) => cost[field] ?? 0));
   const controlTrials = records.flatMap((record) => record.controlTrials ?? []);
-  const usage = [
-    ...groupBy(
-      costs.flatMap((cost) => cost.usage ?? []),
-      ({ model }) => model,
-    ),
-  ].map(([model, parts]) => ({
-    model,
-    ...parts.reduce((all, part) => addUsage(all, part), noUsage()),
-  }));
+  const spent = costs.flatMap((cost) => cost.usage ?? []);
+  const byModel = [...groupBy(spent, ({ model }) => model)];
+  const usage = byModel.map(([model, parts]) => ({ model, ...parts.reduce((a, b) => addUsage(a, b), noUsage()) }));
   return {
     ...first,
     models: first.models.map((model, at) => {

@@ -1,4 +1,4 @@
-import type { Rerun } from "../bench/results.js";
+import type { Rerun, Warning } from "../bench/results.js";
 import { shellWord } from "../files/terminal.js";
 import { distinctFindings, topFindings } from "../score/findings.js";
 import { decidingComparisons, type Summary } from "../score/summary.js";
@@ -15,6 +15,8 @@ import {
   sizeSentence,
   verdicts,
 } from "./sentences.js";
+
+type Optional = string | false | undefined;
 
 export interface TextOptions {
   /** Adds every finding, every metric and the method. */
@@ -60,46 +62,53 @@ function nextStep(summary: Summary): [why: string, command: string] | undefined 
   return ["check the cases, and see which tools have none", `tooltrial lint ${shellWord(suite)}`];
 }
 
-function printers(width: number | undefined): {
-  lines(texts: string[], indent?: string): string;
-  table(content: Rows): string;
-} {
-  return {
-    lines: (texts, indent = "") => texts.map((text) => folded(text, width, indent)).join(""),
-    table: (content) => (hasBody(content) ? terminalTable(content.rows, content, width) : ""),
-  };
+/** Each text on lines of its own, after `lead`. Those that are missing are left out. */
+export function lines(texts: readonly Optional[], { width }: TextOptions, lead = ""): string {
+  return texts.map((text) => (text ? folded(text, width, lead) : "")).join("");
+}
+
+export function warningLines({ warnings = [] }: { warnings?: Warning[] }, options: TextOptions): string {
+  const messages = warnings.map(({ message }) => `Warning: ${message}`);
+  return lines(messages, options);
+}
+
+/** The blocks that are not empty, a blank line apart. */
+export function joined(blocks: Optional[]): string {
+  return blocks.filter(Boolean).join("\n");
+}
+
+function table(content: Rows, { width }: TextOptions): string {
+  return hasBody(content) ? terminalTable(content.rows, content, width) : "";
 }
 
 /** The verdicts, the rows that decide them, and the warnings. None of them quotes a case. */
-export function resultBlocks(summary: Summary, { width }: TextOptions): string[] {
-  const { lines, table } = printers(width);
+export function resultBlocks(summary: Summary, options: TextOptions): string[] {
+  const told = verdicts(summary).map(
+    ({ claim, figure, details }) => lines([`${claim} ${figure}`], options) + lines(details, options, "  "),
+  );
   return [
-    verdicts(summary)
-      .map(({ claim, figure, details }) => lines([`${claim} ${figure}`]) + lines(details, "  "))
-      .join("") + lines(controlSentences(summary)),
-    lines([`${summary.suite}: ${sizeSentence(summary)}`]) + table(decidingRows(summary)),
-    table(conductRows(summary)),
-    lines(agreementSentences(summary)),
-    lines(summary.warnings.map(({ message }) => `Warning: ${message}`)),
+    told.join("") + lines(controlSentences(summary), options),
+    lines([`${summary.suite}: ${sizeSentence(summary)}`], options) + table(decidingRows(summary), options),
+    table(conductRows(summary), options),
+    lines(agreementSentences(summary), options),
+    warningLines(summary, options),
   ];
 }
 
 /** For a terminal: the results, the costliest findings and the next command. */
-export function renderText(summary: Summary, { verbose = false, width }: TextOptions = {}): string {
-  const { lines, table } = printers(width);
+export function renderText(summary: Summary, options: TextOptions = {}): string {
+  const { verbose, width } = options;
   const all = distinctFindings(summary.findings);
   const faults = verbose ? all : topFindings(summary.findings);
   const next = nextStep(summary);
-  const blocks = [
-    ...resultBlocks(summary, { width }),
-    ...(verbose
-      ? [...[armRows, comparisonRows, behaviourRows].map((rows) => table(rows(summary))), lines(methodNotes(summary))]
-      : []),
-    lines(faults.length ? [findingsTitle(faults.length, all.length)] : [noFindings(summary) ?? []].flat()),
+  return joined([
+    ...resultBlocks(summary, options),
+    ...[armRows, comparisonRows, behaviourRows].map((rows) => verbose && table(rows(summary), options)),
+    verbose && lines(methodNotes(summary), options),
+    lines([faults.length ? findingsTitle(faults.length, all.length) : noFindings(summary)], options),
     ...faults.map((fault, index) => faultAsText(fault, index, severalIn(summary), width)),
-    lines(verbose ? [] : ["--verbose adds every finding and metric, and the method."]) +
+    lines([!verbose && "--verbose adds every finding and metric, and the method."], options) +
       // A command is never folded, so that it can be pasted.
-      (next ? `${lines([`Next, ${next[0]}:`])}  ${oneLine(next[1])}\n` : ""),
-  ];
-  return blocks.filter(Boolean).join("\n");
+      (next ? `${lines([`Next, ${next[0]}:`], options)}  ${oneLine(next[1])}\n` : ""),
+  ]);
 }

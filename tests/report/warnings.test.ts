@@ -31,7 +31,10 @@ describe("warnings", () => {
     [["alpha", "beta"], "passed", []],
   ])("leave a loss unbounded for each changed tool that a host never loaded: %j", (loaded, status, reasons) => {
     const loading = (index) => ({ ...usual(index), loaded });
-    const run = madeUpRun({ a: loading, b: loading }, { caseOf: (index) => ({ expected: [index < 20 ? "alpha" : "beta"] }) });
+    const run = madeUpRun(
+      { a: loading, b: loading },
+      { caseOf: (index) => ({ expected: [index < 20 ? "alpha" : "beta"] }) },
+    );
     Object.assign(run.record.models[0], { kind: "agent", host: "claude-code", view: "names" });
     for (const set of run.record.sets) {
       set.tools = Object.fromEntries(["alpha", "beta"].map((name) => [name, toolOf(name, set.name)]));

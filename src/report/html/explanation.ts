@@ -54,7 +54,7 @@ export function renderExplanationHtml(explanation: Explanation): string {
   const masthead = html`<header><h1>What each sentence does</h1><p class="note">${methodOf(explanation)}</p></header>`;
   return htmlDocument(explanation.suite, masthead, [
     html`<div class="finding"><strong>${worstSentence(explanation) ?? (shown.length ? "There is no sentence to take out." : NOTHING_EXPLAINED)}</strong></div>`,
-    aside("", "limits", CAVEATS.join(" ")),
+    aside("", "limits", CAVEATS),
     explanation.warnings.slice(0, 20).map(({ message }) => aside("unclear", "warning", message)),
     shown.length > 0 && legend,
     shown,

@@ -11,7 +11,7 @@ import { counted, listed, whole } from "../../text/format.js";
 import { asideOf, type Fault, headlineOf, quoteOf } from "../findings.js";
 import { noFindings, severalIn } from "../sentences.js";
 import { describeCase } from "./flips.js";
-import { bounded, type Content, html, type Markup, searchBox, section } from "./markup.js";
+import { bounded, type Content, html, type Markup, searchBox, section, tallPanel } from "./markup.js";
 import type { Page } from "./page.js";
 
 const OPEN_FINDINGS = 3;
@@ -21,7 +21,7 @@ const MAX_ARMS = 12;
 export function fixes({ summary }: Page): Content {
   const faults: Fault[] = distinctFindings(summary.findings);
   const title = "What to fix";
-  if (faults.length === 0) return noFindings(summary) && section("findings", title, noFindings(summary), undefined);
+  if (faults.length === 0) return noFindings(summary) && section("findings", title, noFindings(summary));
   const draw = (fault: Fault): Markup => {
     const [finding] = fault;
     const requests = finding.requests.map(
@@ -84,6 +84,11 @@ export function failingCases(page: Page): Content {
   const { shown, rest } = bounded(failing, 1400, "trials.csv", draw);
   const lead = `${whole(failing.length)} of ${counted(grid.cases.length, "case")} went wrong under some tool order. The most often wrong come first.`;
   const head = html`<div class="case head"><div>request → expected</div><div>chosen in its place</div></div>`;
-  const body = html`<div class="panel tall">${searchBox("Search requests, tools and sets")}${head}<div class="scroll">${shown}</div>${rest}</div>`;
+  const body = tallPanel([
+    searchBox("Search requests, tools and sets"),
+    head,
+    html`<div class="scroll">${shown}</div>`,
+    rest,
+  ]);
   return section("failures", "Failing cases", lead, body);
 }

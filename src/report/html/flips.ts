@@ -6,7 +6,7 @@ import { scoredTrials } from "../../score/misses.js";
 import { type Comparison, decidingComparisons } from "../../score/summary.js";
 import { shorten } from "../../text/escape.js";
 import { listed, percent, points } from "../../text/format.js";
-import { bounded, type Content, html, type Markup, searchBox, section, table } from "./markup.js";
+import { bounded, type Content, html, type Markup, searchBox, section, table, tallPanel } from "./markup.js";
 import type { Page } from "./page.js";
 
 export interface Flip {
@@ -22,10 +22,8 @@ export interface Flip {
 export function findFlips({ summary, grid, deciding }: Page): Flip[] {
   const flips = decidingComparisons(summary).flatMap((comparison) => {
     const { model, baseline, set } = comparison;
-    const [before, after] = [
-      grid.scores(grid.cells(model, baseline), deciding),
-      grid.scores(grid.cells(model, set), deciding),
-    ];
+    const before = grid.scores(grid.cells(model, baseline), deciding);
+    const after = grid.scores(grid.cells(model, set), deciding);
     const [beforeMeans, afterMeans] = [caseMeans(before), caseMeans(after)];
     return [...caseMeans(subtract(after, before))].flatMap((change, row) =>
       Math.abs(change) > NO_CHANGE
@@ -55,13 +53,8 @@ export function flippedCases(page: Page, flips: Flip[]): Content {
   const { summary, grid } = page;
   if (decidingComparisons(summary).length === 0) return undefined;
   const title = "Cases that flipped";
-  if (flips.length === 0)
-    return section(
-      "flips",
-      title,
-      `No ${summary.withheld ? "training " : ""}case scores differently on ${summary.metric}.`,
-      undefined,
-    );
+  const unchanged = `No ${summary.withheld ? "training " : ""}case scores differently on ${summary.metric}.`;
+  if (flips.length === 0) return section("flips", title, unchanged);
   const draw = ({ comparison, row, before, after, change }: Flip): Markup => {
     const { model, baseline, set } = comparison;
     return html`<tr data-item class="${change > 0 ? "better" : "worse"}">
@@ -71,6 +64,6 @@ export function flippedCases(page: Page, flips: Flip[]): Content {
   };
   const header = html`<th>points</th><th>case</th><th>set</th><th>under the baseline</th><th>under the set</th>`;
   const rows = bounded(flips, 300, "trials.csv", draw);
-  const body = html`<div class="panel tall">${searchBox("Search prompts, tools and sets")}${table(header, rows)}</div>`;
+  const body = tallPanel([searchBox("Search prompts, tools and sets"), table(header, rows)]);
   return section("flips", title, `By ${summary.metric}, with the tools chosen. The largest changes come first.`, body);
 }

@@ -40,12 +40,17 @@ export function bounded<T>(items: readonly T[], kilobytes: number, where: string
   return { shown, rest: hidden > 0 && html`<p class="note">${whole(hidden)} more not shown: see ${where}.</p>` };
 }
 
-export function section(id: string, title: string, lead: Content, body: Content): Markup {
+export function section(id: string, title: string, lead: Content, body?: Content): Markup {
   return html`<section id="${id}"><h2>${title}</h2>${lead && html`<p class="note">${lead}</p>`}${body}</section>`;
 }
 
 export function panel(title: Content, body: Content): Markup {
   return html`<div class="panel"><h3>${title}</h3>${body}</div>`;
+}
+
+/** A panel that scrolls. */
+export function tallPanel(body: Content): Markup {
+  return html`<div class="panel tall">${body}</div>`;
 }
 
 export function aside(tone: string, label: string, text: string): Markup {

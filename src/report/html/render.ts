@@ -52,7 +52,7 @@ function withheld({ summary }: Page): Content {
   const lead =
     "No test case is shown, so that no wording is fitted to one. Any case that this page lists is a training case. " +
     "tooltrial report --split test shows the test cases.";
-  return summary.withheld && section("withheld", "Test cases are withheld", lead, undefined);
+  return summary.withheld && section("withheld", "Test cases are withheld", lead);
 }
 
 function scores(page: Page): Markup {
@@ -73,12 +73,8 @@ function method({ summary }: Page): Markup {
   const statistics =
     "Differences are paired. Intervals treat both groups of cases and tool orders as samples. " +
     "Each p has Holm's correction across the model's sets, and the verdict follows it.";
-  const { shown, rest } = bounded(
-    [statistics, ...methodNotes(summary)],
-    30,
-    "report.md",
-    (note) => html`<li>${note}</li>`,
-  );
+  const notes = [statistics, ...methodNotes(summary)];
+  const { shown, rest } = bounded(notes, 30, "report.md", (note) => html`<li>${note}</li>`);
   return section("method", "Method", undefined, html`<div class="panel"><ul>${shown}</ul>${rest}</div>`);
 }
 

@@ -6,7 +6,7 @@ import { choicesOf, confusionsOf } from "../../score/choices.js";
 import type { Arm, Confusion, ToolScore } from "../../score/summary.js";
 import { shorten } from "../../text/escape.js";
 import { counted, NO_VALUE, percent, whole } from "../../text/format.js";
-import { bounded, type Content, html, type Markup, panel, section, table } from "./markup.js";
+import { bounded, type Content, html, type Markup, panel, section, table, tallPanel } from "./markup.js";
 import type { Page } from "./page.js";
 
 const MAX_MATRIX_TOOLS = 16;
@@ -61,12 +61,8 @@ export function confusionMatrices(page: Page): Content {
   const panels = matrices.map((matrix, index) =>
     panel(page.label(arms[index] as Arm), drawMatrix(matrix, tools, columns)),
   );
-  return section(
-    "confusion",
-    "Confusion matrix",
-    lead,
-    html`<div class="panels${tools.length > 10 && " wide"}${tools.length < 7 && " narrow"}">${panels}</div>`,
-  );
+  const body = html`<div class="panels${tools.length > 10 && " wide"}${tools.length < 7 && " narrow"}">${panels}</div>`;
+  return section("confusion", "Confusion matrix", lead, body);
 }
 
 export function toolScores(page: Page): Content {
@@ -94,6 +90,6 @@ export function toolScores(page: Page): Content {
   const lead =
     "Recall: how often a tool's cases went right. Precision: how often choosing it was right. The weakest come first.";
   const cut = all.length > MAX_ARMS && ` The first ${MAX_ARMS} of ${whole(all.length)} arms are shown.`;
-  const body = html`<div class="panel tall">${table(header, bounded(tools, 200, "summary.json", row))}</div>`;
+  const body = tallPanel(table(header, bounded(tools, 200, "summary.json", row)));
   return section("tools", "Recall and precision per tool", [lead, cut], body);
 }

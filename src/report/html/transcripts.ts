@@ -5,7 +5,7 @@ import { shorten } from "../../text/escape.js";
 import { counted, listed, percent } from "../../text/format.js";
 import { behaviourRows, hasBody, parameterRows } from "../rows.js";
 import { describeCase, type Flip } from "./flips.js";
-import { bounded, type Content, html, type Markup, plainTable, searchBox, section } from "./markup.js";
+import { bounded, type Content, html, type Markup, plainTable, searchBox, section, tallPanel } from "./markup.js";
 import type { Page } from "./page.js";
 
 const MAX_CALLS = 10;
@@ -15,7 +15,7 @@ export function behaviour({ summary }: Page): Content {
   const [calls, parameters] = [behaviourRows(summary), parameterRows(summary, 5)];
   if (!hasBody(calls)) return undefined;
   const lead = "Valid and refused are shares of calls. Sentences is the share of queries written in plain words.";
-  const values = hasBody(parameters) && html`<div class="panel tall">${plainTable(parameters)}</div>`;
+  const values = hasBody(parameters) && tallPanel(plainTable(parameters));
   return section("calls", "Calls and arguments", lead, html`<div class="panel">${plainTable(calls)}</div>${values}`);
 }
 
@@ -72,11 +72,7 @@ export function transcripts(page: Page, flips: Flip[]): Content {
       <div class="panels">${drawn}</div>${rest > 0 && html`<p class="note">${rest} more in episodes.jsonl.</p>`}</details>`;
   };
   const { shown, rest } = bounded(rows, 600, "episodes.jsonl", draw);
-  const body = html`<div class="panel tall">${searchBox("Search prompts, calls and results")}<div class="scroll">${shown}</div>${rest}</div>`;
-  return section(
-    "transcripts",
-    "Transcripts",
-    "Cases that flipped come first. Results are cut here, never for the score.",
-    body,
-  );
+  const lead = "Cases that flipped come first. Results are cut here, never for the score.";
+  const body = [searchBox("Search prompts, calls and results"), html`<div class="scroll">${shown}</div>`, rest];
+  return section("transcripts", "Transcripts", lead, tallPanel(body));
 }

@@ -4,7 +4,7 @@ import { CONTROL_SET, type RunSet } from "../../bench/results.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
 import { shorten } from "../../text/escape.js";
 import { counted } from "../../text/format.js";
-import { bounded, type Content, html, type Markup, section, table } from "./markup.js";
+import { bounded, type Content, html, type Markup, section, table, tallPanel } from "./markup.js";
 import type { Page } from "./page.js";
 
 const MAX_SETS = 8;
@@ -45,7 +45,8 @@ interface Entry {
   changed: string[];
 }
 
-function entryOf(name: string, versions: Entry["versions"]): Entry {
+function entryOf(name: string, sets: RunSet[], textsIn: (set: RunSet) => Texts | undefined): Entry {
+  const versions = sets.map(textsIn);
   const labels = new Set(versions.flatMap((texts) => [...(texts?.keys() ?? [])]));
   const changed = [...labels].filter((label) => new Set(versions.map((texts) => texts?.get(label))).size > 1);
   return { name, versions, changed };
@@ -73,20 +74,9 @@ export function wording(page: Page): Content {
   const versionOf = (name: string, { tools }: RunSet): Texts | undefined =>
     Object.hasOwn(tools, name) ? textsOf(name, tools[name] as ToolDefinition) : undefined;
   const names = [...new Set(sets.flatMap(({ tools }) => Object.keys(tools)))].sort();
-  const entries = names.map((name) =>
-    entryOf(
-      name,
-      sets.map((set) => versionOf(name, set)),
-    ),
-  );
-  if (sets.some((set) => set.instructions)) {
-    entries.unshift(
-      entryOf(
-        "(instructions)",
-        sets.map((set) => new Map([["", set.instructions ?? ""]])),
-      ),
-    );
-  }
+  const entries = names.map((name) => entryOf(name, sets, (set) => versionOf(name, set)));
+  if (sets.some((set) => set.instructions))
+    entries.unshift(entryOf("(instructions)", sets, (set) => new Map([["", set.instructions ?? ""]])));
   if (entries.length === 0) return undefined;
 
   const shown = sets.length > 1 ? entries.filter(({ changed }) => changed.length) : entries;
@@ -98,10 +88,5 @@ export function wording(page: Page): Content {
   ];
   const header = html`<th class="name"></th>${sets.map(({ name }) => html`<th>${page.label({ set: name })}</th>`)}`;
   const body = table(header, bounded(shown, 400, "run.json", drawEntry), "wording");
-  return section(
-    "wording",
-    "Wording side by side",
-    lead,
-    shown.length > 0 && html`<div class="panel tall">${body}</div>`,
-  );
+  return section("wording", "Wording side by side", lead, shown.length > 0 && tallPanel(body));
 }
