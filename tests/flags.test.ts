@@ -55,6 +55,8 @@ it("refuses the other ways to lose a value", () => {
   const faults = {
     "lint --surface tools.json --surface tools.json": "--surface is given twice",
     "report t.csv -k 1 --k 3": "--k is given twice",
+    "report t.csv -k1 -k3": "--k is given twice",
+    "report t.csv --k 1 -k3": "--k is given twice",
     "bench --no-sets": "there is no --no-sets",
     "bench -- node server.js": 'takes nothing after "--"',
     "lint --upstream-header A:1 --upstream-header a:2": "--upstream-header gives a twice",

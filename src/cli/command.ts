@@ -74,7 +74,8 @@ function refuseRepeats(args: string[], instance: unknown): void {
   const seen = new Map<string, string>();
   for (const [at, word] of args.entries()) {
     if (word === "--") return;
-    const typed = /^--?([^=]+)/.exec(word)?.[1] ?? "";
+    // A short flag may have its value attached, as in -k3.
+    const typed = (/^--([^=]+)/.exec(word) ?? /^-([a-z])/.exec(word))?.[1] ?? "";
     const name = Object.hasOwn(known, typed) ? typed : typed.replace(/^no-/, "");
     if (!Object.hasOwn(known, name)) continue;
     const isSwitch = switches.includes(name);
