@@ -10,7 +10,10 @@ Rewrites files as UTF-8, and shows a line of each, so that you can see whether t
 const FLAGS = {
   from: textFlag(`What the files were saved as, such as ${ENCODING_EXAMPLES}`),
   "dry-run": { type: "boolean", description: "Show the lines, and change no file" },
+  force: { type: "boolean", description: "Also convert files that read as UTF-8, as short CJK text can by chance" },
 } as const;
+
+const LEFT_ALONE = "already UTF-8, so it was left alone. If this line is garbled, add --force";
 
 /** The first text beyond ASCII, which is where a wrong encoding shows. */
 function sample(text: string): string {
@@ -33,9 +36,9 @@ export const run: Command = async (args, io) => {
   for (const file of files) {
     io.signal.throwIfAborted();
     try {
-      const { encoding, text } = await recodeFile(file, from, { dryRun });
+      const { encoding, text } = await recodeFile(file, from, { dryRun, force: flags.force });
       const change = `${dryRun ? "would be rewritten" : "rewritten"} from ${encoding} as UTF-8`;
-      const outcome = encoding === "utf-8" ? "already UTF-8, so it was left alone" : change;
+      const outcome = encoding === "utf-8" ? LEFT_ALONE : change;
       io.stdout.write(`${oneLine(file)}: ${outcome}\n${sample(text)}`);
     } catch (error) {
       if (!isUserError(error)) throw error;

@@ -57,19 +57,22 @@ export interface Recoded {
   text: string;
 }
 
-function convert(bytes: Buffer, named: string, file: string): Recoded {
+function convert(bytes: Buffer, named: string, file: string, force: boolean): Recoded {
   const refuse = (message: string, { line }: { line: number }): UserError =>
     new UserError(`${message} The file was not changed.`, { place: { file, line } });
   const mark = getBOMEncoding(bytes);
-  const asUtf8 = decodeStrictly(bytes, "utf-8");
-  // ISO-2022-JP is all ASCII, with escapes.
-  const isShifted = named === "iso-2022-jp" && bytes.includes("\x1b$");
-  if (typeof asUtf8 === "string" && !isShifted) return { encoding: "utf-8", text: asUtf8 };
-  if (typeof asUtf8 !== "string" && !bytes.includes(0) && (mark ? mark === "utf-8" : isPartlyUtf8(bytes, named))) {
-    const fault = "this line is not UTF-8, but other text here is, and would be garbled.";
-    throw refuse(`${fault} Mend the line in an editor, and save it as UTF-8.`, asUtf8);
-  }
   const encoding = mark ?? named;
+  if (!force || encoding === "utf-8") {
+    const asUtf8 = decodeStrictly(bytes, "utf-8");
+    // ISO-2022-JP is all ASCII, with escapes.
+    const isShifted = named === "iso-2022-jp" && bytes.includes("\x1b$");
+    if (typeof asUtf8 === "string" && !isShifted) return { encoding: "utf-8", text: asUtf8 };
+    if (typeof asUtf8 !== "string" && !bytes.includes(0) && (mark ? mark === "utf-8" : isPartlyUtf8(bytes, named))) {
+      const fault = "this line is not UTF-8, but other text here is, and would be garbled.";
+      const wayRound = encoding === "utf-8" ? "" : ` If the whole file is ${named}, add --force.`;
+      throw refuse(`${fault} Mend the line in an editor, and save it as UTF-8.${wayRound}`, asUtf8);
+    }
+  }
   // A code page's unused bytes are decoded as C1 controls, and a line break in the wrong byte order as U+0A00.
   const text = decodeStrictly(bytes, encoding, encoding.startsWith("utf-16") ? /[\0\u0a00]/ : /[\0\x80-\x9f]/);
   if (typeof text === "string") return { encoding, text: text.replace(/^\ufeff/, "") };
@@ -79,14 +82,21 @@ function convert(bytes: Buffer, named: string, file: string): Recoded {
   );
 }
 
-/** Line ends, the mode and a link to the file stay as they are. A file that is UTF-8 already is not touched. */
-export async function recodeFile(file: string, encoding: string, { dryRun = false } = {}): Promise<Recoded> {
+/**
+ * Line ends, the mode and a link to the file stay as they are. A file that reads as UTF-8, wholly or partly, is converted
+ * only with `force`: short text in a double-byte encoding can do so by chance.
+ */
+export async function recodeFile(
+  file: string,
+  encoding: string,
+  { dryRun = false, force = false } = {},
+): Promise<Recoded> {
   if (statSync(file, { throwIfNoEntry: false })?.isFile() === false) {
     throw new UserError("this is a folder or a device. Name files, as in descriptions/terse/*.md.", {
       place: { file },
     });
   }
-  const recoded = convert(readBytes(file), encoding, file);
+  const recoded = convert(readBytes(file), encoding, file, force);
   if (recoded.encoding !== "utf-8" && !dryRun) await writeAtomic(realpathSync(file), recoded.text);
   return recoded;
 }

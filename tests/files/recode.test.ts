@@ -4,7 +4,7 @@ import iconv from "iconv-lite";
 import { expect, it } from "vitest";
 import { encodingNamed, recodeFile } from "../../src/files/recode.js";
 import { loadSet, loadSuite } from "../../src/index.js";
-import { folder } from "../support/folder.js";
+import { contents, folder } from "../support/folder.js";
 import { tooltrial } from "../support/program.js";
 
 const latin = (text) => Buffer.from(text, "latin1");
@@ -83,6 +83,18 @@ it("shows a line of each file, keeps modes and links, goes on after a fault, and
     0o640,
   ]);
   expect(readdirSync(join(cwd, "real"))).toEqual(["a.md"]);
+});
+
+it.each([
+  ["already UTF-8", "状态", 0],
+  ["not UTF-8, but other text here is", "状态\n订", 2],
+])("converts with --force a short file that is taken for %s", async (message, text, code) => {
+  const cwd = folder({ "a.md": iconv.encode(text, "gbk"), "marked.md": "\ufeffKöln" });
+  const recode = (...args) => tooltrial(["recode", "--from", "gbk", ...args], { cwd });
+  const plain = await recode("a.md");
+  expect([plain.code, plain.stdout + plain.stderr]).toEqual([code, expect.stringMatching(`${message}.*add --force`)]);
+  expect((await recode("--force", "a.md", "marked.md")).code).toBe(0);
+  expect(contents(cwd)).toEqual({ "a.md": text, "marked.md": "\ufeffKöln" });
 });
 
 it.each(["ansi", "auto", "constructor", "iso-2022-kr", ""])("does not take %j for an encoding", (name) => {
