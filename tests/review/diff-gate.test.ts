@@ -37,6 +37,29 @@ describe("a list that clients refuse", () => {
   });
 });
 
+describe("a $ref that leads nowhere", () => {
+  const schemaOf = (properties, $defs = {}) => ({ type: "object", properties, $defs });
+  const [ROW, CELL] = [{ $ref: "#/$defs/Row" }, { $ref: "#/$defs/Cell" }];
+  const taking = (...parts) => [{ ...FIND, inputSchema: schemaOf(...parts) }];
+
+  test.each([
+    ["an optional parameter", [FIND], taking({ row: ROW })],
+    ["a new tool", [], taking({ rows: { type: "array", items: ROW } })],
+    ["a new alternative", taking({ a: { type: "null" } }), taking({ a: { anyOf: [{ type: "null" }, ROW] } })],
+    ["a schema that had another", taking({ cell: CELL }), taking({ cell: CELL, row: ROW })],
+    ["a schema that loses the definition", taking({ row: ROW }, { Row: {} }), taking({ row: ROW })],
+    ["a new output schema", [FIND], [{ ...FIND, outputSchema: schemaOf({ row: ROW }) }]],
+  ])("is breaking in %s", async (_what, before, after) => {
+    const [first] = (await diff(before, after)).changes;
+    expect(first).toMatchObject({ kind: "refused", class: "breaking", message: expect.stringContaining(ROW.$ref) });
+  });
+
+  test("is not breaking if it was there before, nor is one that leads somewhere", async () => {
+    const after = taking({ row: ROW, cell: CELL }, { Cell: { type: "string" } });
+    expect((await diff(taking({ row: ROW }), after)).counts).toMatchObject({ breaking: 0, compatible: 1 });
+  });
+});
+
 describe("a long number", () => {
   const listOf = (keywords) => `[{"name":"t","inputSchema":{"type":"object","properties":{"id":{${keywords}}}}}]`;
   const snapshotOf = async (list) =>

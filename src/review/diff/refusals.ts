@@ -2,6 +2,8 @@
 
 import type { ToolDefinition } from "../../catalog/tool.js";
 import { canonicalJson } from "../../files/json.js";
+import { danglingFault } from "../lint/hosts.js";
+import { danglingReferences } from "../schema/document.js";
 import type { SurfaceChange } from "./change.js";
 
 export interface Listing {
@@ -30,14 +32,15 @@ export async function findRefusals(before: Listing, after: Listing): Promise<Sur
   const [oldClient, newClient] = [new OfficialClient(), new OfficialClient()];
   return changed.flatMap(({ name, was, is }) => {
     const known = was ? checkSpecification(was, oldClient).map(({ message }) => message) : [];
-    return checkSpecification(is, newClient)
-      .filter(({ message }) => !known.includes(message))
-      .map(({ message, fix }) => ({
-        tool: name,
-        kind: "refused",
-        class: "breaking",
-        path: "",
-        message: `${message} ${fix}`,
-      }));
+    const refused = checkSpecification(is, newClient).filter(({ message }) => !known.includes(message));
+    const wereDangling = danglingReferences(was?.inputSchema);
+    const dangling = danglingReferences(is.inputSchema).filter((reference) => !wereDangling.includes(reference));
+    return [...refused, ...danglingFault(dangling)].map(({ message, fix }) => ({
+      tool: name,
+      kind: "refused",
+      class: "breaking",
+      path: "",
+      message: `${message} ${fix}`,
+    }));
   });
 }

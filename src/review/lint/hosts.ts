@@ -6,7 +6,7 @@ import type { JsonSchema } from "../../catalog/tool.js";
 import { HOSTS, type Host } from "../../surface/host-limits.js";
 import type { SurfaceTool } from "../../surface/reword.js";
 import { listed, whole } from "../../text/format.js";
-import { openDocument } from "../schema/document.js";
+import { danglingReferences } from "../schema/document.js";
 import type { LintFinding, LintOptions, LintPlace } from "./finding.js";
 import type { Subject } from "./subject.js";
 
@@ -94,22 +94,22 @@ async function schemaFaults(schema: JsonSchema, place: LintPlace, hosts: readonl
     rule: "invalid-schema",
     fix: 'Write it as 2020-12 has it: "prefixItems" for a tuple, a number for an exclusive bound, a list for "required".',
   });
-  const nodes = subschemas(schema);
-  const bare = nodes.flatMap(([path, { type, items }]) => (path && type === "array" && !items ? path : []));
+  const bare = subschemas(schema).flatMap(([path, { type, items }]) =>
+    path && type === "array" && !items ? path : [],
+  );
   const [forArrays, arrays] = refusing(bare, (host) => host.arraysNeedItems);
   report(forArrays, `an array has no "items" (${listed(arrays, 3)})`, {
     rule: "array-without-items",
     fix: 'Say what it holds; "items": {} allows anything.',
   });
 
-  const references = [...new Set(nodes.flatMap(([, { $ref }]) => (typeof $ref === "string" ? $ref : [])))];
-  const document = references.length ? openDocument(schema) : undefined;
-  const dangling = references.filter((reference) => document?.resolve(reference) === undefined);
-  if (dangling.length > 0) {
-    const message = `the input schema refers to ${listed(dangling, 3)}, which it does not hold, so no host can read it.`;
-    faults.push({ rule: "dangling-ref", place, message, fix: 'Put the definition under "$defs", or in place.' });
-  }
-  return faults;
+  return [...faults, ...danglingFault(danglingReferences(schema), place)];
+}
+
+export function danglingFault(references: string[], place: LintPlace = {}): Fault[] {
+  if (references.length === 0) return [];
+  const message = `the input schema refers to ${listed(references, 3)}, which it does not hold, so no host can read it.`;
+  return [{ rule: "dangling-ref", place, message, fix: 'Put the definition under "$defs", or in place.' }];
 }
 
 /** What a host would cut or reject. */

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../../base/values.js";
+import { subschemas } from "../../catalog/schema-faults.js";
 import { followPointer } from "../../files/json.js";
 import { respell } from "./respell.js";
 
@@ -76,4 +77,12 @@ export function openDocument(root: unknown): SchemaDocument {
         .filter((content) => Object.keys(content).length > 0);
     },
   };
+}
+
+/** Each `$ref` in `schema` that leads to nothing in it. */
+export function danglingReferences(schema: unknown): string[] {
+  const references = new Set(subschemas(schema).flatMap(([, { $ref }]) => (typeof $ref === "string" ? $ref : [])));
+  if (references.size === 0) return [];
+  const { resolve } = openDocument(schema);
+  return [...references].filter((reference) => resolve(reference) === undefined);
 }
