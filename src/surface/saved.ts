@@ -8,15 +8,17 @@ import { entryLines, parseJson } from "../files/json.js";
 import { withoutFence } from "../files/text.js";
 import { parseExact } from "../json/exact.js";
 import { SURFACE_SCHEMA } from "./snapshot.js";
-import { findTools, lacksSchema, readTools } from "./tool-list.js";
+import { findTools, namesWithoutSchema, pageFaults, readTools } from "./tool-list.js";
 
 /** A snapshot or another list of tools, without what a snapshot adds to each tool. */
 export interface SavedSurface {
   tools: ToolDefinition[];
   instructions?: string;
   descriptionSet?: string;
-  /** The tools in MCP's shape that had no input schema, and were given an empty one. Absent when there are none. */
+  /** The tools that were meant as MCP's and had no `inputSchema`. Absent when there are none. */
   schemaless?: string[];
+  /** What is wrong with the list and does not show in `tools`, such as a null cursor. Absent if nothing is. */
+  listFaults?: string[];
   /** Where the surface is not what the file held. Absent when there is nothing. */
   warnings?: { place: Place; message: string; clientsRefuse?: boolean }[];
 }
@@ -70,13 +72,15 @@ export function parseSavedSurface(written: string, file: string): SavedSurface {
   if (holder.nextCursor) {
     warnings.push({ place: top, message: "this is one page of a longer list. Save all of it with --print-surface." });
   }
-  const schemaless = path.includes("functions") ? [] : listed.filter(lacksSchema).map(({ name }) => String(name));
+  const schemaless = path.includes("functions") ? [] : namesWithoutSchema(listed, isSnapshot || path[0] === "result");
+  const listFaults = isSnapshot ? [holder.listFaults ?? []].flat().map(String) : pageFaults(holder);
   const optional = (value: unknown): string | undefined => (typeof value === "string" && value) || undefined;
   return {
     tools,
     instructions: optional(holder.instructions),
     descriptionSet: optional(holder.descriptionSet),
     ...(schemaless.length > 0 && { schemaless }),
+    ...(listFaults.length > 0 && { listFaults }),
     ...(warnings.length > 0 && { warnings }),
   };
 }

@@ -1,5 +1,6 @@
 import { assertWalkable } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
+import { isWrapped } from "../catalog/wrapped.js";
 import { sha256 } from "../files/json.js";
 import { APP_NAME, APP_VERSION } from "../files/locations.js";
 import { merged } from "../json/exact.js";
@@ -7,6 +8,7 @@ import { toJson } from "../text/json.js";
 import { markLongNumbers, unmarkedJson } from "./long-numbers.js";
 import type { TextSource } from "./reword.js";
 import type { Surface } from "./surface.js";
+import { listFaultsOf } from "./tool-list.js";
 
 export const SURFACE_SCHEMA = "tooltrial/surface/v1";
 
@@ -22,6 +24,8 @@ export interface Snapshot {
   /** SHA-256 over names, titles, descriptions and the instructions. */
   descriptionsHash: string;
   instructions: string | null;
+  /** What is wrong with a wrapped server's list and does not show in `tools`, such as a null cursor. Absent if nothing is. */
+  listFaults?: string[];
   tools: SnapshotTool[];
 }
 
@@ -36,6 +40,8 @@ export function takeSnapshot(surface: Surface): Snapshot {
   const tools: SnapshotTool[] = surface
     .tools()
     .map(({ definition, source }) => merged(definition, { schemaHash: hashOf(definition.inputSchema), source }));
+  const { pages = [], isStateless = false } = surface.catalog.providers.find(isWrapped)?.lastListing() ?? {};
+  const listFaults = listFaultsOf(pages, isStateless);
   return {
     schema: SURFACE_SCHEMA,
     app: APP_NAME,
@@ -44,6 +50,7 @@ export function takeSnapshot(surface: Surface): Snapshot {
     toolsHash: hashOf(tools.map((tool) => [tool.name, tool.schemaHash])),
     descriptionsHash: hashOf([instructions, tools.map((tool) => [tool.name, tool.title, tool.description])]),
     instructions,
+    ...(listFaults.length > 0 && { listFaults }),
     tools,
   };
 }

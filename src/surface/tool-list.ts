@@ -42,9 +42,38 @@ function unwrap(entry: JsonObject): JsonObject {
   return entry.name === undefined && isObject(inner) ? { ...outer, ...inner } : entry;
 }
 
-/** An API's tool, which has a `type`, may go without a schema. One of MCP may not. */
-export function lacksSchema(entry: unknown): entry is JsonObject {
-  return isObject(entry) && "name" in entry && !("type" in entry) && !SCHEMA_KEYS.some((key) => isObject(entry[key]));
+/** The names of the entries in which an MCP client finds no schema. `isFromServer` says that all are meant as MCP's. */
+export function namesWithoutSchema(entries: unknown[], isFromServer: boolean): string[] {
+  const objects = entries.filter(isObject);
+  // An API's tool, which has a `type`, may go without a schema.
+  const tools = isFromServer ? objects.map(unwrap) : objects.filter((entry) => !("type" in entry));
+  const keys = isFromServer || objects.some((entry) => "inputSchema" in entry) ? ["inputSchema"] : SCHEMA_KEYS;
+  return tools.flatMap((tool) => ("name" in tool && !keys.some((key) => isObject(tool[key])) ? String(tool.name) : []));
+}
+
+/** What clients refuse in a `tools/list` result, apart from its tools. The stateless revision of MCP demands more. */
+export function pageFaults(page: JsonObject, isStateless = false): string[] {
+  const { nextCursor = "", _meta = {}, resultType, ttlMs, cacheScope } = page;
+  const faults: string[] = [];
+  if (typeof nextCursor !== "string") faults.push('"nextCursor" is not a string');
+  if (!isObject(_meta)) faults.push('"_meta" is not an object');
+  if (!isStateless) return faults;
+  if (resultType !== "complete") faults.push('"resultType" is not "complete"');
+  if (!Number.isInteger(ttlMs) || Number(ttlMs) < 0) faults.push('"ttlMs" is not a whole number of 0 or more');
+  if (cacheScope !== "public" && cacheScope !== "private") faults.push('"cacheScope" is not "public" or "private"');
+  return faults;
+}
+
+/** The faults of a server's `tools/list` results that no longer show once its tools are read from them. */
+export function listFaultsOf(pages: JsonObject[], isStateless: boolean): string[] {
+  const faults = new Set(pages.flatMap((page) => pageFaults(page, isStateless)));
+  const names = new Set<string>();
+  for (const entry of pages.flatMap((page) => page.tools)) {
+    if (!isObject(entry) || typeof entry.name !== "string") faults.add('a tool has no "name"');
+    else if (names.has(entry.name)) faults.add(`"${entry.name}" is listed twice`);
+    else names.add(entry.name);
+  }
+  return [...faults].sort();
 }
 
 /** Warnings about the parts of an entry that are not read, such as a misspelt key. */

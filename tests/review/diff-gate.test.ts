@@ -31,6 +31,27 @@ describe("a list that clients refuse", () => {
     expect((await diff({ tools }, { tools: reworded })).counts.breaking).toBe(0);
   });
 
+  const { inputSchema, ...named } = FIND;
+  const MISKEYED = { ...named, input_schema: inputSchema };
+  const OTHER = { ...FIND, name: "other" };
+
+  test.each([
+    ["a null cursor", { tools: [FIND], nextCursor: null }],
+    ["a number for a cursor", { tools: [FIND], nextCursor: 0 }],
+    ["a null cursor in a response", { jsonrpc: "2.0", id: 1, result: { tools: [FIND], nextCursor: null } }],
+    ["input_schema in a snapshot", { schema: "tooltrial/surface/v1", tools: [MISKEYED] }],
+    ["input_schema in a response", { jsonrpc: "2.0", id: 1, result: { tools: [MISKEYED] } }],
+    ["input_schema beside inputSchema", { tools: [MISKEYED, OTHER] }],
+    ["parameters beside inputSchema", [{ ...named, parameters: inputSchema }, OTHER]],
+  ])("is breaking for %s, and only once", async (_what, list) => {
+    expect((await diff([FIND], list)).changes[0]).toMatchObject({ kind: "refused", class: "breaking" });
+    expect((await diff(list, list)).changes).toEqual([]);
+  });
+
+  test("is not a file wholly in Anthropic's form", async () => {
+    for (const list of [[MISKEYED], { tools: [MISKEYED] }]) expect((await diff([FIND], list)).changes).toEqual([]);
+  });
+
   test("is not an API's function that takes no parameters", async () => {
     const { inputSchema: _schema, ...bare } = FIND;
     expect((await diff([FIND], { tools: [{ type: "function", function: bare }] })).changes).toEqual([]);

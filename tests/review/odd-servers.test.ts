@@ -50,6 +50,26 @@ describe("a list that the official client refuses", () => {
   });
 });
 
+test.each([
+  ["a null cursor", { ...withOdd(), nextCursor: null }, ['"nextCursor" is not a string'], true],
+  ["a number for a cursor", { ...withOdd(), nextCursor: 0 }, ['"nextCursor" is not a string'], true],
+  ["null for _meta", { ...withOdd(), _meta: null }, ['"_meta" is not an object'], true],
+  ["a tool with no name", { tools: [...withOdd().tools, tool(undefined)] }, ['a tool has no "name"'], true],
+  ["a name listed twice", { tools: [...withOdd().tools, tool("dogs")] }, ['"dogs" is listed twice'], false],
+  ["input_schema", withOdd({ inputSchema: undefined, input_schema: object() }), undefined, true],
+])("the snapshot of a list with %s fails diff's gate", async (_name, list, listFaults, isRefusedByClient) => {
+  // The client drops a response that is no JSON-RPC to it, and so times out.
+  const listing = (await connectHost(canned({ list }))).client.listTools(undefined, { timeout: 3000 });
+  expect(await listing.then(Boolean, () => false)).toBe(!isRefusedByClient);
+
+  const print = async (each) => (await tooltrial(["--print-surface", "--", ...canned({ list: each })])).stdout;
+  const [sound, odd] = [await print(withOdd()), await print(list)];
+  expect([sound, odd].map((text) => JSON.parse(text).listFaults)).toEqual([undefined, listFaults]);
+  const cwd = folder({ sound, odd });
+  const gate = async (before) => (await tooltrial(["diff", before, "odd", "--fail-on", "breaking"], { cwd })).code;
+  expect([await gate("sound"), await gate("odd")]).toEqual([1, 0]);
+});
+
 test("a list that the client takes passes both, with no word of formats that it does not know", async () => {
   const list = withOdd({ outputSchema: object({ count: { type: "integer", format: "uint32" } }), "x-own": null });
   for (const command of ["smoke", "lint"]) {
@@ -89,6 +109,13 @@ describe("a server of 2026-07-28", () => {
   ])("fails smoke and lint for %j", async (odd, detail) => {
     const server = canned({ list: { ...withOdd(), ...SOUND, ...odd }, isNew: true });
     expect(await faultsOf(server)).toEqual([expect.stringContaining(detail), expect.stringContaining(detail)]);
+  });
+
+  test.each(Object.keys(SOUND))("has it noted in its snapshot that %s is missing", async (key) => {
+    const server = canned({ list: { ...withOdd(), ...SOUND, [key]: undefined }, isNew: true });
+    await expect((await pinnedHost(NEW, server)).names()).rejects.toThrow();
+    const { listFaults } = JSON.parse((await tooltrial(["--print-surface", "--", ...server])).stdout);
+    expect(listFaults).toEqual([expect.stringContaining(key)]);
   });
 });
 

@@ -35,7 +35,10 @@ it("reads any tools alike in every shape and holder", () => {
   const lists = fc.uniqueArray(tool, { selector: ({ name }) => name });
   fc.assert(
     fc.property(lists, fc.constantFrom(...Object.values(SHAPES)), fc.constantFrom(...HOLDERS), (tools, shape, hold) => {
-      expect(parse(hold(tools.map(shape)))).toEqual({ tools });
+      const held = hold(tools.map(shape));
+      // In a server's response, clients find a schema only under MCP's key.
+      const isRefused = held.jsonrpc && shape !== SHAPES.mcp && tools.length > 0;
+      expect(parse(held)).toEqual({ tools, ...(isRefused && { schemaless: tools.map(({ name }) => name) }) });
     }),
   );
 });

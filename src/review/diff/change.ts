@@ -11,7 +11,7 @@ export interface TokenChange {
 }
 
 export interface SurfaceChange {
-  /** Null for the server's instructions. */
+  /** Null for the server's instructions, and for a fault of the whole list. */
   tool: string | null;
   /** `added`, `removed`, `refused`, `instructions`, or the field of the tool that changed, such as `inputSchema`. */
   kind: string;

@@ -11,7 +11,7 @@ import { findRefusals, type Listing } from "./refusals.js";
 import { compareTool, compareWording } from "./tool.js";
 
 /** A saved surface, a snapshot or a `tools/list` result. */
-export interface ComparedSurface extends Pick<SavedSurface, "tools" | "schemaless" | "warnings"> {
+export interface ComparedSurface extends Pick<SavedSurface, "tools" | "schemaless" | "listFaults" | "warnings"> {
   instructions?: string | null;
 }
 
@@ -62,6 +62,11 @@ export async function diffSurfaces(before: ComparedSurface, after: ComparedSurfa
     before.instructions ?? "",
     after.instructions ?? "",
   ).map((each) => ({ tool: null, kind: "instructions", ...each }));
+  for (const fault of after.listFaults ?? []) {
+    if (before.listFaults?.includes(fault)) continue;
+    const message = `${fault}, so hosts may refuse the whole tool list. Mend that in the server.`;
+    found.push({ tool: null, kind: "refused", class: "breaking", path: "", message });
+  }
   for (const name of namesInEither(old.keys(), now.keys())) {
     const [was, is] = [old.get(name), now.get(name)];
     found.push(...(refusals.get(name) ?? []));
