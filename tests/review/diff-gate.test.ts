@@ -31,9 +31,53 @@ describe("a list that clients refuse", () => {
     expect((await diff({ tools }, { tools: reworded })).counts.breaking).toBe(0);
   });
 
+  const { inputSchema, ...named } = FIND;
+  const MISKEYED = { ...named, input_schema: inputSchema };
+  const OTHER = { ...FIND, name: "other" };
+
+  test.each([
+    ["a null cursor", { tools: [FIND], nextCursor: null }],
+    ["a number for a cursor", { tools: [FIND], nextCursor: 0 }],
+    ["a null cursor in a response", { jsonrpc: "2.0", id: 1, result: { tools: [FIND], nextCursor: null } }],
+    ["input_schema in a snapshot", { schema: "tooltrial/surface/v1", tools: [MISKEYED] }],
+    ["input_schema in a response", { jsonrpc: "2.0", id: 1, result: { tools: [MISKEYED] } }],
+    ["input_schema beside inputSchema", { tools: [MISKEYED, OTHER] }],
+    ["parameters beside inputSchema", [{ ...named, parameters: inputSchema }, OTHER]],
+  ])("is breaking for %s, and only once", async (_what, list) => {
+    expect((await diff([FIND], list)).changes[0]).toMatchObject({ kind: "refused", class: "breaking" });
+    expect((await diff(list, list)).changes).toEqual([]);
+  });
+
+  test("is not a file wholly in Anthropic's form", async () => {
+    for (const list of [[MISKEYED], { tools: [MISKEYED] }]) expect((await diff([FIND], list)).changes).toEqual([]);
+  });
+
   test("is not an API's function that takes no parameters", async () => {
     const { inputSchema: _schema, ...bare } = FIND;
     expect((await diff([FIND], { tools: [{ type: "function", function: bare }] })).changes).toEqual([]);
+  });
+});
+
+describe("a $ref that leads nowhere", () => {
+  const schemaOf = (properties, $defs = {}) => ({ type: "object", properties, $defs });
+  const [ROW, CELL] = [{ $ref: "#/$defs/Row" }, { $ref: "#/$defs/Cell" }];
+  const taking = (...parts) => [{ ...FIND, inputSchema: schemaOf(...parts) }];
+
+  test.each([
+    ["an optional parameter", [FIND], taking({ row: ROW })],
+    ["a new tool", [], taking({ rows: { type: "array", items: ROW } })],
+    ["a new alternative", taking({ a: { type: "null" } }), taking({ a: { anyOf: [{ type: "null" }, ROW] } })],
+    ["a schema that had another", taking({ cell: CELL }), taking({ cell: CELL, row: ROW })],
+    ["a schema that loses the definition", taking({ row: ROW }, { Row: {} }), taking({ row: ROW })],
+    ["a new output schema", [FIND], [{ ...FIND, outputSchema: schemaOf({ row: ROW }) }]],
+  ])("is breaking in %s", async (_what, before, after) => {
+    const [first] = (await diff(before, after)).changes;
+    expect(first).toMatchObject({ kind: "refused", class: "breaking", message: expect.stringContaining(ROW.$ref) });
+  });
+
+  test("is not breaking if it was there before, nor is one that leads somewhere", async () => {
+    const after = taking({ row: ROW, cell: CELL }, { Cell: { type: "string" } });
+    expect((await diff(taking({ row: ROW }), after)).counts).toMatchObject({ breaking: 0, compatible: 1 });
   });
 });
 
