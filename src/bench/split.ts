@@ -48,6 +48,6 @@ export function trainingCases<Each extends RunCase>(cases: readonly Each[]): Eac
     new Set(test.map(({ prompt }) => plainPrompt(prompt))),
   ];
   return cases.filter(
-    ({ split, group, prompt }) => split === "train" && !groups.has(group) && !prompts.has(plainPrompt(prompt)),
+    ({ split, group, prompt }) => split !== "test" && !groups.has(group) && !prompts.has(plainPrompt(prompt)),
   );
 }

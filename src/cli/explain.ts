@@ -21,7 +21,7 @@ Takes each sentence of a description out in turn, and says what it earns, what i
 const FLAGS = {
   tool: { ...textFlag("Names or globs, as in a,b (default: the tools in the top findings)"), array: true },
   ...SUITE_FLAGS,
-  split: { ...textFlag("The cases to use (default: all, or train if a set was tuned)"), choices: ["train", "test"] },
+  split: { ...textFlag("The cases to use (default: all but the test cases)"), choices: ["train", "test"] },
   out: textFlag("The folder for explain.html and explain.json (default: a new one in reports/)"),
   json: { type: "boolean", description: "Print the result as JSON" },
   verbose: { type: "boolean", description: "List every case that a sentence moves" },

@@ -5,7 +5,7 @@ import { suggestName } from "../base/suggest.js";
 import { evaluatePlan, forecastPlan } from "../bench/evaluate.js";
 import { addForecasts, type JudgeForecast } from "../bench/forecast.js";
 import { blocksFor } from "../bench/job.js";
-import { expectsNone, hasTunedSet, type LiveSet, type OpenSet, type Plan, type Settings } from "../bench/plan.js";
+import { expectsNone, type LiveSet, type OpenSet, type Plan, type Settings } from "../bench/plan.js";
 import type { Run, RunCase, Warning } from "../bench/results.js";
 import type { BenchProgress } from "../bench/run-jobs.js";
 import { trainingCases } from "../bench/split.js";
@@ -146,9 +146,9 @@ function failureWarnings(failed: string[]): Warning[] {
   return failed.length ? [{ code: "failed-trials", message }] : [];
 }
 
-/** An explanation quotes its cases, so a tuned set's test cases are used only when they are asked for. */
+/** An explanation quotes its cases, so test cases, whether stated or drawn, are used only when they are asked for. */
 function quotablePlan(plan: Plan): Plan {
-  if (plan.settings.split === "test" || !hasTunedSet(plan)) return plan;
+  if (plan.settings.split === "test" || !plan.cases.some(({ split }) => split === "test")) return plan;
   const cases = trainingCases(plan.cases);
   if (cases.length === 0) throw new UserError("There is no training case. Add some, or give --split test.");
   const kept = new Set(cases);
@@ -243,8 +243,8 @@ export function explainSuite(suite: Suite, options: ExplainOptions = {}): Promis
     if (first.trials.every(({ error }) => error))
       throw new UserError(`Every trial failed. One said: ${first.trials[0]?.error}`);
     // Every case here may be shown, so none is withheld from the findings.
-    const untuned = first.record.sets.map((set) => ({ ...set, tuned: undefined }));
-    const summary = summarize({ ...first, record: { ...first.record, sets: untuned } });
+    const unsplit = first.record.cases.map((each) => ({ ...each, split: undefined }));
+    const summary = summarize({ ...first, record: { ...first.record, cases: unsplit } });
     const targets = named ?? toolsInFindings(open.sets, summary);
     const batches = planBatches(open.sets, targets, explainer);
     const total = sum(batches.map(({ trials }) => trials));

@@ -40,6 +40,23 @@ describe("explain", () => {
     expect(stdout).toContain("a sentence with no effect may still be an instruction that matters");
   });
 
+  it("withholds the cases that state a test split, and their groups, unless they are asked for", async () => {
+    const marks = { r1: "test,money", r2: ",money", r3: "train,", t1: "test," };
+    const rows = SHOP["cases.csv"].trim().split("\n").slice(1);
+    const marked = rows.map((row) => `${row},${marks[row.slice(0, 2)] ?? ","}\n`);
+    const files = { "cases.csv": `id,prompt,expected,split,group\n${marked.join("")}` };
+    const stolenIn = ({ sentences }) => sentences.find(({ text }) => text === PLANTED).stolen;
+
+    const { stdout, cwd } = await explain(["--sets", "greedy", "--json"], files);
+    expect(JSON.parse(stdout).scored).toBe(9);
+    expect(stolenIn(JSON.parse(stdout))).toEqual(["r3", "r4"]);
+    for (const output of [stdout, readFileSync(join(cwd, "out/explain.html"), "utf8")]) {
+      expect(output).not.toMatch(/I want my money back|The item is broken|Where is my parcel/);
+    }
+    const asked = await explain(["--sets", "original,greedy", "--split", "test", "--json"], files);
+    expect(stolenIn(JSON.parse(asked.stdout))).toEqual(["r1", "r2"]);
+  });
+
   it("has nothing to start from when nothing is wrong", async () => {
     expect(await explain([])).toMatchObject({ code: 0, stdout: expect.stringContaining("Name a tool with --tool") });
   });
