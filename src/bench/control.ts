@@ -1,4 +1,5 @@
-// The control that a run gets unasked: a sample of one set's trials again, with descriptions swapped between tools.
+// The default control checks that a judge reads descriptions: it repeats a sample of one set's trials with the
+// descriptions swapped between tools.
 
 import { Tally } from "../base/tally.js";
 import { compareText } from "../base/values.js";
@@ -7,7 +8,7 @@ import { NONE_TOOL } from "../judges/judge.js";
 import { sum } from "../stats/sample.js";
 import type { Case } from "./cases.js";
 import { workOf } from "./forecast.js";
-import { type Bench, byBlock, type Job, listJobs } from "./job.js";
+import { type Bench, type Job, listJobs } from "./job.js";
 import { type Block, type OfferedTool, swapDescriptions, viewFor } from "./plan.js";
 import { CONTROL_SET, type RunModel } from "./results.js";
 
@@ -24,6 +25,7 @@ export interface Control {
   slow?: boolean;
 }
 
+const hashOf = (text: string): string => sha256(`control/${text}`);
 const skipped = (reason: string): Control => ({ described: { skipped: reason }, jobs: [] });
 
 /** Rivals and `none` keep their text. Tools are taken by name, so that every order swaps alike. */
@@ -40,11 +42,7 @@ function swapBlock({ settings, view }: Bench, block: Block): Block[] {
   return cases.length ? [{ ...block, set: CONTROL_SET, tools, cases }] : [];
 }
 
-function hashOf(text: string): string {
-  return sha256(`control/${text}`);
-}
-
-/** Swapping descriptions that say nothing, or all say the same, would show nothing of the judge. */
+/** Takes the set with the most text, since swapping descriptions that are empty or alike would show nothing. */
 function swapWordiest(bench: Bench, blocks: Block[]): { set: string; swapped: Block[] } | undefined {
   const lengths = new Tally();
   for (const { set, tools } of blocks.filter(({ order }) => order === 0)) {
@@ -61,10 +59,10 @@ function swapWordiest(bench: Bench, blocks: Block[]): { set: string; swapped: Bl
 export async function planControl(bench: Bench, jobs: Job[]): Promise<Control> {
   const { checkJudge } = bench.settings;
   if (typeof checkJudge !== "string") return { jobs: [] };
-  const isNeeded = checkJudge === "gate" && bench.judge.kind !== "agent";
-  if (!isNeeded && bench.judge.cost.price !== "free")
+  const gateNeedsIt = checkJudge === "gate" && bench.judge.kind !== "agent";
+  if (!gateNeedsIt && bench.judge.cost.price !== "free")
     return skipped("its requests may cost money. --check-judge checks it.");
-  const wordiest = swapWordiest(bench, [...byBlock(jobs).keys()]);
+  const wordiest = swapWordiest(bench, [...new Set(jobs.map(({ block }) => block))]);
   if (!wordiest) return skipped("no case has it choose between tools with different descriptions.");
   const { set, swapped } = wordiest;
 
@@ -90,7 +88,8 @@ export async function planControl(bench: Bench, jobs: Job[]): Promise<Control> {
   const control = (some: Job[]): Control => ({ described: { set }, jobs: some, slow: budget > 0 });
 
   const whole = jobsFor(drawn, 2);
-  if (isNeeded || (await affords(whole))) return control(whole);
+  if (gateNeedsIt || (await affords(whole))) return control(whole);
+  // A binary search for the most cases that fit the budget under one order.
   let [enough, tooMany] = [0, drawn.length + 1];
   while (tooMany - enough > 1) {
     const count = (enough + tooMany) >> 1;

@@ -7,17 +7,17 @@ import { sum } from "../stats/sample.js";
 import type { Case } from "./cases.js";
 import { type Asking, askAfresh, CONFIRMATIONS, samples } from "./confirm.js";
 import { type Control, planControl } from "./control.js";
-import { forecastJobs, type JudgeForecast } from "./forecast.js";
+import { forecastJobs, type JudgeForecast, preflight } from "./forecast.js";
 import { type Bench, blocksFor, type Job, jobsOfShard, listJobs, viewOf } from "./job.js";
-import { type OpenSet, type Plan, planTrials, type Settings, splitFor } from "./plan.js";
-import { preflight } from "./preflight.js";
+import { type OpenSet, type Plan, planTrials, type Settings } from "./plan.js";
 import { buildRun, describeModel, describePlan, type Origin, type RunLog } from "./record.js";
 import type { Run, RunCost, RunModel, Shard, Warning } from "./results.js";
 import { type BenchProgress, runJobs } from "./run-jobs.js";
+import { withSplits } from "./split.js";
 import { distinctWarnings, planWarnings, sameSurfaceWarnings, withOfferedTools } from "./warnings.js";
 
 /** What is to be tried, whoever judges it. */
-export interface Test {
+interface PlanInput {
   /** The first is the baseline. */
   sets: readonly OpenSet[];
   cases: Case[];
@@ -29,10 +29,13 @@ export interface Test {
 }
 
 /** Needs no judge, so that a fault is told before any model is fetched. */
-export function planEvaluation({ sets, cases: given, settings, hosts, warnings: read = [] }: Test): Plan {
+export function planEvaluation({ sets, cases: given, settings, hosts, warnings: read = [] }: PlanInput): Plan {
   const warnings = [...read];
   const others = [...settings.rivals.map(({ name }) => name), ...hosts.flatMap(ownToolNames)];
-  const cases = withOfferedTools(splitFor(sets, given, settings), sets, others, warnings);
+  // A split is drawn only if a set was fitted to one, or the run asks for one.
+  const seeds = sets.flatMap(({ set }) => set.splitSeed ?? []);
+  if (seeds.length === 0 && settings.split) seeds.push(settings.seed);
+  const cases = withOfferedTools(seeds.length ? withSplits(given, seeds) : given, sets, others, warnings);
   const plan = { ...planTrials(sets, cases, settings), warnings };
   return { ...plan, warnings: [...warnings, ...planWarnings(cases, plan)] };
 }
@@ -58,30 +61,29 @@ interface Turn {
   jobs: Job[];
   costs: number[];
   control: Control;
-  described: RunModel;
+  model: RunModel;
+  warnings: Warning[];
 }
 
 /** Every judge is checked before the first one runs, so that no refusal comes after a long wait. */
-async function readyTurns(
-  whole: Plan,
-  judges: FullJudge[],
-  { shard, signal }: EvaluationOptions,
-): Promise<{ turns: Turn[]; warnings: Warning[] }> {
+async function readyTurns(whole: Plan, judges: FullJudge[], { shard, signal }: EvaluationOptions): Promise<Turn[]> {
   const turns: Turn[] = [];
-  const warnings = [...whole.warnings];
   for (const judge of judges) {
     const settings = { ...whole.settings, toolChoice: judge.traits.toolChoice ?? whole.settings.toolChoice };
     const bench: Bench = { settings, judge, facts: await judge.facts(), view: await viewOf(judge, settings), signal };
     const plan = { ...whole, blocks: blocksFor(judge, whole) };
     const all = listJobs(plan.blocks, bench.view);
     const jobs = jobsOfShard(all, shard);
-    warnings.push(...sameSurfaceWarnings(plan, judge.name, bench.view, bench.facts.ignoresInstructions));
+    const warnings = sameSurfaceWarnings(plan, judge.name, bench.view, bench.facts.ignoresInstructions);
     const costs = await preflight(bench, jobs);
     const control = await planControl(bench, all);
-    const described = { ...(await describeModel(bench, plan)), control: control.described };
-    turns.push({ bench, jobs, costs, control, described });
+    turns.push({ bench, jobs, costs, control, warnings, model: await describeModel(bench, plan, control.described) });
   }
-  return { turns, warnings: distinctWarnings(warnings) };
+  return turns;
+}
+
+function warningsOf(plan: Plan, turns: Turn[]): Warning[] {
+  return distinctWarnings([plan, ...turns].flatMap(({ warnings }) => warnings));
 }
 
 /** What each judge would spend on a plan. It refuses what a run would refuse, and asks no model. */
@@ -90,8 +92,8 @@ export async function forecastPlan(
   judges: FullJudge[],
   options: EvaluationOptions,
 ): Promise<JudgeForecast[]> {
-  const { turns, warnings } = await readyTurns(plan, judges, options);
-  options.onWarnings?.(warnings);
+  const turns = await readyTurns(plan, judges, options);
+  options.onWarnings?.(warningsOf(plan, turns));
   const forecasts: JudgeForecast[] = [];
   for (const { bench, jobs } of turns) forecasts.push(await forecastJobs(bench, jobs));
   return forecasts;
@@ -112,7 +114,8 @@ function meter(judges: FullJudge[]): () => Pick<RunCost, "tokensEvaluated" | "us
 export async function evaluatePlan(plan: Plan, judges: FullJudge[], options: EvaluationOptions): Promise<Run> {
   const { shard, signal, origin, toConfirm } = options;
   const [startedAt, spent] = [new Date(), meter(judges)];
-  const { turns, warnings } = await readyTurns(plan, judges, options);
+  const turns = await readyTurns(plan, judges, options);
+  const warnings = warningsOf(plan, turns);
   const paid = turns.filter(({ bench }) => bench.judge.cost.price === "paid");
   if (paid.some(({ costs }) => costs.some(Boolean))) options.onWarnings?.(warnings);
   for (const { bench, jobs, costs } of paid) {
@@ -133,10 +136,8 @@ export async function evaluatePlan(plan: Plan, judges: FullJudge[], options: Eva
     if (!confirming.includes(turn)) await options.onJudgeDone?.(bench.judge);
   }
 
-  const described = await describePlan(
-    plan,
-    turns.map((turn) => turn.described),
-  );
+  const models = turns.map(({ model }) => model);
+  const described = await describePlan(plan, models);
   const runSoFar = (): Run => buildRun(plan, described, log, spent(), origin);
   for (const { bench, jobs } of confirming) {
     for (let round = 0; round < CONFIRMATIONS; round++) {

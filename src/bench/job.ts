@@ -1,3 +1,5 @@
+// A job is one trial that is yet to run. Here a plan is turned into one judge's jobs, and a job into what is asked.
+
 import { compareText } from "../base/values.js";
 import { sha256 } from "../files/json.js";
 import { hostToolOf } from "../judges/hosts.js";
@@ -6,7 +8,6 @@ import {
   type FullJudge,
   type JudgeFacts,
   NONE_TOOL,
-  type Offer,
   type Question,
   type RankOptions,
   type View,
@@ -15,7 +16,6 @@ import type { Case } from "./cases.js";
 import { type Block, offerOf, type Plan, type Settings } from "./plan.js";
 import { depthOf, type Shard } from "./results.js";
 
-/** One trial that is yet to run. */
 export interface Job {
   block: Block;
   testCase: Case;
@@ -24,18 +24,11 @@ export interface Job {
   tempted: boolean;
 }
 
-/** Jobs that share an offer. */
-export function byBlock(jobs: Job[]): Map<Block, Job[]> {
-  const blocks = new Map<Block, Job[]>(jobs.map(({ block }) => [block, []]));
-  for (const job of jobs) blocks.get(job.block)?.push(job);
-  return blocks;
-}
-
 export async function viewOf(judge: FullJudge, { view }: Settings): Promise<View> {
   return judge.traits.view ?? view ?? (await judge.facts()).defaultView;
 }
 
-/** What every trial of one model needs. */
+/** A judge, with what each of its trials needs. */
 export interface Bench {
   settings: Settings;
   judge: FullJudge;
@@ -77,7 +70,7 @@ export function listJobs(blocks: Block[], view: View): Job[] {
     }),
   );
   return blocks.flatMap((block) => {
-    const offer: Offer = offerOf(block, view);
+    const offer = offerOf(block, view);
     return block.cases.map((testCase): Job => {
       const messages = [...testCase.messages, { role: "user" as const, content: testCase.prompt }];
       const question = { offer, messages, ...(block.hostTools && { repeat: block.order }) };
@@ -102,25 +95,25 @@ export function needsExactRanks({ metric }: Settings): boolean {
   return metric.trim().toLowerCase() === "mrr";
 }
 
-/** The name that a judge knows a tool by. Nothing if this set does not offer it, unless it may be the host's own. */
+/** The name that a judge knows a tool by. For a tool that this set does not offer, there is one only in a host, whose own it may be. */
 function shownName({ tools, hostTools }: Block, name: string): string | undefined {
   const ours = tools.find(({ originalName }) => originalName === name)?.definition.name;
   return ours ?? (hostTools && ([...hostTools].find(([, rival]) => rival === name)?.[0] ?? name));
 }
 
-/** The right answers. For a `none` case, a host's own tool is right too, unless forbidden. `hosts` is the one that it chose. */
-export function acceptableIn({ block, testCase: { expected = [], forbidden } }: Job, hosts?: string): string[] {
+/** The right answers. For a `none` case, a host's own tool is right too, unless forbidden. `hostTool` is the one that it chose. */
+export function acceptableIn({ block, testCase: { expected = [], forbidden } }: Job, hostTool?: string): string[] {
   if (!expected.includes(NONE_TOOL.name)) return expected;
   const standIns = block.tools.flatMap((tool) => (hostToolOf(tool.definition) ? tool.originalName : []));
-  return [...expected, ...[standIns, hosts ?? []].flat().filter((name) => !forbidden?.includes(name))];
+  return [...expected, ...[standIns, hostTool ?? []].flat().filter((name) => !forbidden?.includes(name))];
 }
 
 /** Without a job, the options leave out what depends on the case, as a batch needs. */
 export function rankOptions({ settings, judge, signal }: Bench, job?: Job): RankOptions {
   const before = job?.testCase.before?.flatMap((name) => shownName(job.block, name) ?? []);
-  const seeks = job && judge.traits.paysPerRank && needsExactRanks(settings);
+  const seeksRight = job && judge.traits.paysPerRank && needsExactRanks(settings);
   return {
-    ...(seeks && { until: acceptableIn(job).flatMap((name) => shownName(job.block, name) ?? []) }),
+    ...(seeksRight && { until: acceptableIn(job).flatMap((name) => shownName(job.block, name) ?? []) }),
     depth: judge.traits.host ? 1 : rankDepth(settings),
     ...(before?.length && { before }),
     ...(settings.toolChoice === "auto" && { mayStop: true }),
@@ -137,10 +130,8 @@ export function needsMove({ judge, settings }: Bench, { testCase }: Job): boolea
 /** `step` counts from 0. The seed is the same in every set, so that sampling noise is paired too. */
 export function moveOptions({ settings, signal }: Bench, { block, testCase }: Job, step: number): CallRequestOptions {
   const { temperature } = settings;
-  const seed = Number.parseInt(
-    sha256(JSON.stringify([settings.seed, testCase.prompt, block.order, step])).slice(0, 7),
-    16,
-  );
+  const hash = sha256(JSON.stringify([settings.seed, testCase.prompt, block.order, step]));
+  const seed = Number.parseInt(hash.slice(0, 7), 16);
   return {
     mayStop: step > 0 || settings.toolChoice === "auto",
     sampling: temperature > 0 ? { temperature, seed } : undefined,

@@ -26,12 +26,8 @@ function textsOf(open: OpenSet, ownTools: Case["tools"]): Text[] {
   const { set } = open;
   const texts = offeredTools(open, { ownTools }).flatMap((tool) => {
     const own = wordingFor(set, tool.originalName);
-    const written = new Map(
-      [...(set.parameters?.values() ?? []), ...(own?.parameters.values() ?? [])].map(({ description, place }) => [
-        description,
-        place,
-      ]),
-    );
+    const parameters = [...(set.parameters?.values() ?? []), ...(own?.parameters.values() ?? [])];
+    const written = new Map(parameters.map(({ description, place }) => [description, place]));
     if (own) written.set(own.description, { file: own.file, line: 1 });
     const { description = "", inputSchema } = tool.definition;
     return [description, ...descriptionsIn(inputSchema)].map((text) => ({ tool, text, place: written.get(text) }));

@@ -1,3 +1,5 @@
+// A plan says which cases meet which tools, in which order. It is the same for every judge.
+
 import { readableTool } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { NONE_TOOL, type Offer, type ToolChoice, type View } from "../judges/judge.js";
@@ -5,11 +7,10 @@ import { applySet, type SurfaceTool } from "../surface/reword.js";
 import type { DescriptionSet } from "../surface/set.js";
 import type { Surface } from "../surface/surface.js";
 import { type Case, writesCalls } from "./cases.js";
-import type { ItemRule } from "./episode/items.js";
+import type { ItemRule } from "./items.js";
 import { toolOrders } from "./orders.js";
 import { CONTROL_SET, type Split, type Warning } from "./results.js";
 import { makeShortlist, type Shortlist } from "./shortlist.js";
-import { withSplits } from "./split.js";
 
 /** What shapes a test and its score. Most are a suite's keys. */
 export interface Settings {
@@ -78,14 +79,16 @@ export function liveSet(name: string, surface: Surface): LiveSet {
 
 export type OfferedTool = Pick<SurfaceTool, "originalName" | "definition">;
 
-/** Cases that are offered the same tools in the same way, and so share a prompt's beginning. */
-interface Pool {
-  cases: Case[];
+/** Which tools some cases are offered. By default, the whole surface. */
+export interface ToolPool {
   /** The cases' own tools, which replace the surface. */
   ownTools?: ToolDefinition[];
   /** The part of the surface that a shortlist offers, by original name. */
   shortlist?: string[];
 }
+
+/** Cases that are offered the same tools in the same way, and so share a prompt's beginning. */
+type Pool = ToolPool & { cases: Case[] };
 
 /** One set's tools in one order, with the cases that are asked under them. */
 export interface Block {
@@ -99,7 +102,6 @@ export interface Block {
   hostTools?: Map<string, string>;
 }
 
-/** Every trial of a run, the same for each model. */
 export interface Plan {
   settings: Settings;
   /** The baseline first, and the control arm last if there is one. */
@@ -107,7 +109,7 @@ export interface Plan {
   blocks: Block[];
   /** The cases that at least one set can answer. */
   cases: Case[];
-  /** How many of the others have a tool that every set hides, and that the suite's filter does not. */
+  /** How many other cases are left out because every set hides their tool. Those that the suite's filter drops do not count. */
   hiddenCases: number;
   shortlist?: Omit<Shortlist, "groupFor">;
   /** What is known to mislead before any judge is chosen. */
@@ -131,7 +133,7 @@ export function swapDescriptions(tools: OfferedTool[]): OfferedTool[] {
 }
 
 /** The tools of ours that a set offers to a pool; without one, its whole surface. */
-export function offeredTools({ name, set, tools: own }: OpenSet, pool: Omit<Pool, "cases"> = {}): OfferedTool[] {
+export function offeredTools({ name, set, tools: own }: OpenSet, pool: ToolPool = {}): OfferedTool[] {
   const all = pool.ownTools ? readable(applySet(pool.ownTools, set).tools) : own;
   const listed = pool.shortlist && new Set(pool.shortlist);
   const tools = all.filter((tool) => listed?.has(tool.originalName) ?? true);
@@ -153,12 +155,9 @@ function poolCases(cases: Case[], shortlist: Shortlist | undefined): Pool[] {
   return [...pools.values()];
 }
 
-function poolBlocks(
-  pool: Pool,
-  sets: OpenSet[],
-  { rivals, orders, pairs = 0, seed }: Settings,
-  none: boolean,
-): Block[] {
+/** `none` says whether the pseudo-tool is offered. */
+function poolBlocks(pool: Pool, sets: OpenSet[], settings: Settings, none: boolean): Block[] {
+  const { rivals, orders, pairs = 0, seed } = settings;
   const offers = sets.map((open) => {
     const tools = [...rivals.map(asOffered), ...offeredTools(open, pool)];
     return { open, byName: new Map(tools.map((tool) => [tool.originalName, tool])) };
@@ -189,16 +188,6 @@ export function hasTunedSet({ sets }: Pick<Plan, "sets">): boolean {
   return sets.some(({ set }) => set.splitSeed !== undefined);
 }
 
-/** The cases, each with its split if one is asked for or a set was fitted to some of them. */
-export function splitFor(
-  sets: readonly OpenSet[],
-  cases: Case[],
-  { seed, split }: Pick<Settings, "seed" | "split">,
-): Case[] {
-  const seeds = sets.flatMap(({ set }) => set.splitSeed ?? []);
-  return seeds.length || split ? withSplits(cases, seeds.length ? seeds : [seed]) : cases;
-}
-
 export function planTrials(open: readonly OpenSet[], all: Case[], chosen: Settings): Omit<Plan, "warnings"> {
   const given = open.map((each) => ({ ...each, tools: readable(each.tools) }));
   const settings = { ...chosen, rivals: chosen.rivals.map(readableTool) };
@@ -221,6 +210,7 @@ export function planTrials(open: readonly OpenSet[], all: Case[], chosen: Settin
   };
 }
 
+/** In a host, the `names` view means that whole tools are offered, and loaded only by a search. */
 const defers = (block: Block, view: View): boolean => block.hostTools !== undefined && view === "names";
 
 /** A model that must write arguments is shown schemas, whatever the suite's view, unless it can load them. */

@@ -8,10 +8,11 @@ import { canonicalJson, sha256 } from "../files/json.js";
 import { APP_VERSION } from "../files/locations.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { surfaceTokens } from "../models/tokens.js";
+import { mean } from "../stats/sample.js";
 import { type Case, writesCalls } from "./cases.js";
 import { type Bench, needsExactRanks, rankDepth } from "./job.js";
 import { factorialUpTo } from "./orders.js";
-import { type OfferedTool, type OpenSet, offeredTools, type Plan, viewFor } from "./plan.js";
+import { type Block, type OfferedTool, type OpenSet, offeredTools, type Plan, type ToolPool, viewFor } from "./plan.js";
 import {
   CONTROL_SET,
   type Rerun,
@@ -28,8 +29,11 @@ import {
 import type { FinishedTrial } from "./trial.js";
 import { distinctWarnings, episodeWarnings } from "./warnings.js";
 
+const distinct = (values: string[]): string[] => [...new Set(values)].sort();
+const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length ? items : undefined);
+
 /** Each distinct list of tools that the cases are offered: their own, or nothing for the surface. */
-function poolsOf({ cases }: Plan): { ownTools?: ToolDefinition[] }[] {
+function poolsOf({ cases }: Plan): ToolPool[] {
   return [...new Map(cases.map(({ tools }) => [JSON.stringify(tools), { ownTools: tools }])).values()];
 }
 
@@ -37,39 +41,30 @@ function hashedByName({ originalName, definition: { name, description, inputSche
   return [originalName, sha256(canonicalJson([name, description, inputSchema])).slice(0, 16)];
 }
 
-async function describeSets(plan: Plan): Promise<RunSet[]> {
-  const pools = poolsOf(plan);
+async function describeSet(open: OpenSet, blocks: Block[], { cases }: Plan, pools: ToolPool[]): Promise<RunSet> {
   const usesSurface = pools.some(({ ownTools }) => !ownTools);
-  const blocks = groupBy(plan.blocks, ({ set }) => set);
-  const described: RunSet[] = [];
-  for (const open of plan.sets) {
-    const asked = new Set(blocks.get(open.name)?.flatMap(({ cases }) => cases));
-    const tools = usesSurface ? offeredTools(open) : [];
-    const brought = pools.flatMap((pool) => (pool.ownTools ? offeredTools(open, pool) : []));
-    const hashOf = (key: keyof ToolDefinition): string =>
-      sha256(canonicalJson(brought.map(({ definition }) => definition[key] ?? "")));
-    const choosing = blocks.get(open.name)?.filter(({ cases: [first] }) => first?.expected && !first.tools) ?? [];
-    const offered = new Set(choosing.flatMap((block) => block.tools.map(({ originalName }) => originalName)));
-    const unoffered = tools.flatMap(({ originalName }) => (offered.has(originalName) ? [] : originalName));
-    const instructions = usesSurface ? open.instructions : open.set.instructions;
-    described.push({
-      name: open.name,
-      instructions,
-      tools: Object.fromEntries(tools.map((tool) => [tool.originalName, tool.definition])),
-      leftOut: plan.cases.flatMap((each) => (asked.has(each) ? [] : each.id)),
-      tuned: open.set.splitSeed === undefined ? undefined : true,
-      surfaceTokens: await surfaceTokens(
-        (usesSurface ? tools : brought).map(({ definition }) => definition),
-        instructions,
-      ),
-      unoffered: unoffered.length ? unoffered : undefined,
-      outside: open.outside?.length ? Object.fromEntries(open.outside.map(hashedByName)) : undefined,
-      caseTools: brought.length
-        ? { names: hashOf("name"), descriptions: hashOf("description"), schemas: hashOf("inputSchema") }
-        : undefined,
-    });
-  }
-  return described;
+  const asked = new Set(blocks.flatMap((block) => block.cases));
+  const tools = usesSurface ? offeredTools(open) : [];
+  const brought = pools.flatMap((pool) => (pool.ownTools ? offeredTools(open, pool) : []));
+  const hashOf = (key: keyof ToolDefinition): string =>
+    sha256(canonicalJson(brought.map(({ definition }) => definition[key] ?? "")));
+  const choosing = blocks.filter(({ cases: [first] }) => first?.expected && !first.tools);
+  const offered = new Set(choosing.flatMap((block) => block.tools.map(({ originalName }) => originalName)));
+  const instructions = usesSurface ? open.instructions : open.set.instructions;
+  const shown = (usesSurface ? tools : brought).map(({ definition }) => definition);
+  return {
+    name: open.name,
+    instructions,
+    tools: Object.fromEntries(tools.map((tool) => [tool.originalName, tool.definition])),
+    leftOut: cases.flatMap((each) => (asked.has(each) ? [] : each.id)),
+    tuned: open.set.splitSeed === undefined ? undefined : true,
+    surfaceTokens: await surfaceTokens(shown, instructions),
+    unoffered: unlessEmpty(tools.flatMap(({ originalName }) => (offered.has(originalName) ? [] : originalName))),
+    outside: open.outside?.length ? Object.fromEntries(open.outside.map(hashedByName)) : undefined,
+    caseTools: brought.length
+      ? { names: hashOf("name"), descriptions: hashOf("description"), schemas: hashOf("inputSchema") }
+      : undefined,
+  };
 }
 
 function textOf(tools: OfferedTool[], instructions: string | undefined): string {
@@ -79,6 +74,7 @@ function textOf(tools: OfferedTool[], instructions: string | undefined): string 
   return [instructions ?? "", ...texts].filter(Boolean).join("\n");
 }
 
+/** The recall@1 of a blind pick among the baseline's tools. */
 function chanceOf({ blocks, sets }: Plan): number | undefined {
   const shares = blocks
     .filter((block) => block.set === sets[0]?.name && block.order === 0)
@@ -87,7 +83,7 @@ function chanceOf({ blocks, sets }: Plan): number | undefined {
         expected ? tools.filter((tool) => expected.includes(tool.originalName)).length / tools.length : [],
       ),
     );
-  return shares.length ? shares.reduce((sum, share) => sum + share) / shares.length : undefined;
+  return shares.length ? mean(shares) : undefined;
 }
 
 /** Whether the tools are so few that every order of them is tried. */
@@ -98,7 +94,8 @@ function meetsEveryOrder({ blocks, settings: { orders, pairs = 0 } }: Plan, pair
   );
 }
 
-export async function describeModel({ judge, view, facts, settings }: Bench, plan: Plan): Promise<RunModel> {
+export async function describeModel(bench: Bench, plan: Plan, control: RunModel["control"]): Promise<RunModel> {
+  const { judge, view, facts, settings } = bench;
   const pools = poolsOf(plan);
   const descriptionTokens: [string, number][] = [];
   for (const open of plan.sets) {
@@ -107,7 +104,6 @@ export async function describeModel({ judge, view, facts, settings }: Bench, pla
     descriptionTokens.push([open.name, await judge.cost.countTokens(textOf(tools, instructions))]);
   }
   const views = new Set(plan.blocks.map((block) => viewFor(block, view)));
-  const { name, kind } = judge;
   const { host, fileHash, method, pairsOrders, paysPerRank } = judge.traits;
   const remarks = [
     views.size > 1 && "Cases in which it writes calls use the full view.",
@@ -115,8 +111,8 @@ export async function describeModel({ judge, view, facts, settings }: Bench, pla
     pairsOrders && plan.cases.some(writesCalls) && "Calls are written under only one order of each pair.",
   ];
   return {
-    name,
-    kind,
+    name: judge.name,
+    kind: judge.kind,
     host,
     fileHash,
     view: views.has(view) ? view : "full",
@@ -128,6 +124,7 @@ export async function describeModel({ judge, view, facts, settings }: Bench, pla
     rankDepth: host ? 1 : paysPerRank && !needsExactRanks(settings) ? rankDepth(settings) : undefined,
     ignoresInstructions: facts.ignoresInstructions,
     orderFixed: Boolean(host || facts.ignoresOrder) || meetsEveryOrder(plan, pairsOrders),
+    control,
   };
 }
 
@@ -138,6 +135,7 @@ export async function describePlan(plan: Plan, models: RunModel[]): Promise<Plan
   const { name, k, orders, seed, metric, margin, steps, temperature, rivals, items, allow, resultChars } =
     plan.settings;
   const writes = plan.cases.some(writesCalls);
+  const [blocks, pools] = [groupBy(plan.blocks, ({ set }) => set), poolsOf(plan)];
   const settings: Omit<PlanRecord, "planHash"> = {
     schema: RUN_SCHEMA,
     version: APP_VERSION,
@@ -149,7 +147,7 @@ export async function describePlan(plan: Plan, models: RunModel[]): Promise<Plan
     margin,
     steps: plan.cases.some(({ relevant }) => relevant) ? steps : undefined,
     temperature: writes ? temperature : undefined,
-    sets: await describeSets(plan),
+    sets: await Promise.all(plan.sets.map((open) => describeSet(open, blocks.get(open.name) ?? [], plan, pools))),
     models,
     cases: plan.cases.map(({ messages: _messages, tools, place: _place, namedGroup: _named, ...stored }) => ({
       ...stored,
@@ -160,6 +158,7 @@ export async function describePlan(plan: Plan, models: RunModel[]): Promise<Plan
     untested: plan.settings.untested,
     hiddenCases: plan.hiddenCases || undefined,
   };
+  // These shape the test too, so they count in its hash.
   const unstored = [
     rivals,
     plan.cases.map(({ messages, tools }) => [messages, tools]),
@@ -191,9 +190,6 @@ export interface RunLog {
   controlTokens: number;
   confirmations: Trial[];
 }
-
-const distinct = (values: string[]): string[] => [...new Set(values)].sort();
-const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length ? items : undefined);
 
 /** Joins the plan's record with what only the trials show, and with where the run came from. */
 export function buildRun(

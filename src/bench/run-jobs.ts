@@ -1,9 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import { isUserError, UserError } from "../base/errors.js";
+import { groupBy } from "../base/tally.js";
 import type { Ranking } from "../judges/judge.js";
 import { sum } from "../stats/sample.js";
 import { counted } from "../text/format.js";
-import { type Bench, byBlock, type Job, rankOptions, unanswered } from "./job.js";
+import { type Bench, type Job, rankOptions, unanswered } from "./job.js";
 import { type FinishedTrial, type Ranker, runTrial } from "./trial.js";
 
 /** When this many trials have failed and none has worked, the rest would fail too. */
@@ -19,31 +20,24 @@ export interface BenchProgress {
   control?: boolean;
 }
 
-interface Answer {
-  all: Promise<(Ranking | Error)[]>;
-  at: number;
-}
-
-/** A judge that ranks many questions at once gets a block's when the first of them is due. */
+/** A judge that ranks many questions at once is given all of a block's questions when the first of them is due. */
 function rankerOf(bench: Bench, jobs: Job[], onProgress: (trialsAhead: number) => void): Ranker {
   const { rank, batches } = bench.judge;
   if (!batches) return (job) => rank(job.question, rankOptions(bench, job));
-  const waiting = byBlock(jobs.filter(({ testCase }) => testCase.expected));
-  const answers = new Map<Job, Answer>();
+  const ranked = jobs.filter(({ testCase }) => testCase.expected);
+  const waiting = groupBy(ranked, ({ block }) => block);
+  const answers = new Map<Job, () => Promise<Ranking | Error | undefined>>();
   return async (job) => {
     const block = waiting.get(job.block);
     if (block) {
       waiting.delete(job.block);
       const questions = block.map(({ question }) => question);
-      const all = batches.rankAll(questions, {
-        ...rankOptions(bench),
-        onProgress: (share) => onProgress(share * block.length),
-      });
-      for (const [at, each] of block.entries()) answers.set(each, { all, at });
+      const report = (share: number): void => onProgress(share * block.length);
+      const all = batches.rankAll(questions, { ...rankOptions(bench), onProgress: report });
+      for (const [at, each] of block.entries()) answers.set(each, async () => (await all)[at]);
     }
-    const { all, at } = answers.get(job) as Answer;
+    const answer = await answers.get(job)?.();
     answers.delete(job);
-    const answer = (await all)[at];
     if (answer instanceof Error) throw answer;
     return answer as Ranking;
   };

@@ -10,8 +10,8 @@ export interface Shortlist {
 }
 
 /**
- * Groups of at most `wanted` tools are judged on every set's text at once, so that none gets easier company than another.
- * Groups that are given stay as they are, and then only the baseline is read, so that no challenger can move its score.
+ * With a size, look-alikes are grouped by the text of all sets at once, so that no set gets easier groups than another.
+ * Groups that are given are kept, and then only the baseline's text is read, so that no other set can move its score.
  */
 export function makeShortlist(sets: SurfaceTool[][], wanted: number | string[][]): Shortlist {
   const read = Array.isArray(wanted) ? sets.slice(0, 1) : sets;

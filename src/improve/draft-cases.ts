@@ -188,7 +188,7 @@ function setAside(answer: string): string {
 /** A small model may copy its task into its reply. */
 const echoesRule = (prompt: string): boolean => DRAFTING_RULES.some((rule) => prompt.includes(rule.slice(0, 30)));
 
-function sift(drafts: Draft[], suite: Suite, { open }: OpenSuite, by: string): Pick<Drafting, "added" | "dropped"> {
+function sift(drafts: Draft[], suite: Suite, open: OpenSuite, by: string): Pick<Drafting, "added" | "dropped"> {
   const shown = open.sets.flatMap(({ tools }) => tools);
   const names = [...new Set(shown.flatMap(({ originalName, definition }) => [originalName, definition.name]))];
   const known = new Set([
@@ -228,7 +228,7 @@ function sift(drafts: Draft[], suite: Suite, { open }: OpenSuite, by: string): P
 }
 
 /** The tools as the server has them: a set's names are wording on trial too. */
-function toolsOf({ open }: OpenSuite): ToolDefinition[] {
+function toolsOf(open: OpenSuite): ToolDefinition[] {
   const { surface } = open.sets[0] as LiveSet;
   const provided = new Map(surface.catalog.tools().map((tool) => [tool.name, tool]));
   const offered = surface.tools().map(({ originalName }) => originalName);

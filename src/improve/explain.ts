@@ -22,7 +22,7 @@ import { summarize } from "../score/summarize.js";
 import type { Summary } from "../score/summary.js";
 import { estimateMean } from "../stats/estimate.js";
 import { sum } from "../stats/sample.js";
-import { originOf } from "../suite/places.js";
+import { originOf } from "../suite/open-sets.js";
 import { type OpenSuite, type RunOptions, withOpenSuite } from "../suite/run-suite.js";
 import type { ModelEntry, Suite } from "../suite/suite.js";
 import { nameMatcher } from "../surface/filter.js";
@@ -169,7 +169,7 @@ interface Explainer {
 }
 
 async function openExplainer(suite: Suite, opened: OpenSuite, { tools }: ExplainOptions): Promise<Explainer> {
-  const [{ sets }, plan] = [opened.open, quotablePlan(opened.plan)];
+  const [{ sets }, plan] = [opened, quotablePlan(opened.plan)];
   const named = tools && namedTools(sets, tools);
   const judge = await opened.judgeFor(suite.models[0] as ModelEntry);
   const changes = { ...(await probeOf(judge, plan, "sentence")).orders, offersNone: expectsNone(suite.cases) };
@@ -226,7 +226,7 @@ export function forecastExplanation(suite: Suite, options: ExplainOptions = {}):
     const explainer = await openExplainer(suite, opened, options);
     const { judge, firstPlan, named = [] } = explainer;
     // The uncut sets are counted once, in the first plan.
-    const plans = planBatches(opened.open.sets, named, explainer).map((batch) => planBatch(batch, explainer, false));
+    const plans = planBatches(opened.sets, named, explainer).map((batch) => planBatch(batch, explainer, false));
     const forecasts: JudgeForecast[] = [];
     for (const plan of [firstPlan, ...plans]) forecasts.push(...(await forecastPlan(plan, [judge], { signal })));
     return forecasts.reduce((total, part) => addForecasts(total, part));
@@ -238,15 +238,15 @@ export function explainSuite(suite: Suite, options: ExplainOptions = {}): Promis
   const { signal, onProgress, onForecast } = options;
   return withOpenSuite(suite, options, async (opened) => {
     const explainer = await openExplainer(suite, opened, options);
-    const [{ open }, { judge, firstPlan, named }] = [opened, explainer];
+    const { judge, firstPlan, named } = explainer;
     const first = await evaluatePlan(firstPlan, [judge], { signal, onProgress, onForecast, origin: originOf(suite) });
     if (first.trials.every(({ error }) => error))
       throw new UserError(`Every trial failed. One said: ${first.trials[0]?.error}`);
     // Every case here may be shown, so none is withheld from the findings.
     const unsplit = first.record.cases.map((each) => ({ ...each, split: undefined }));
     const summary = summarize({ ...first, record: { ...first.record, cases: unsplit } });
-    const targets = named ?? toolsInFindings(open.sets, summary);
-    const batches = planBatches(open.sets, targets, explainer);
+    const targets = named ?? toolsInFindings(opened.sets, summary);
+    const batches = planBatches(opened.sets, targets, explainer);
     const total = sum(batches.map(({ trials }) => trials));
     options.onPlan?.({ sentences: sum(batches.map(({ cuts }) => cuts.length)), trials: total });
 

@@ -294,7 +294,7 @@ export function tuneSuite(suite: Suite, options: TuneOptions): Promise<{ result:
     await bench.begin(TRIES * rewrites);
     const rules: RewriteRules = {
       tools: bench.tools,
-      rivals: bench.opened.open.rivals.map(({ name }) => name),
+      rivals: bench.opened.rivals.map(({ name }) => name),
       trainingPrompts: bench.train.map(({ prompt }) => prompt),
       maxTokens: options.maxTokens,
     };

@@ -19,7 +19,7 @@ import { summarize } from "../score/summarize.js";
 import { decidingComparisons, type Summary } from "../score/summary.js";
 import { mean } from "../stats/sample.js";
 import type { Verdict } from "../stats/verdict.js";
-import { originOf } from "../suite/places.js";
+import { originOf } from "../suite/open-sets.js";
 import { type OpenSuite, planSuite, type RunOptions, withOpenSuite } from "../suite/run-suite.js";
 import type { Suite } from "../suite/suite.js";
 import type { SurfaceTool } from "../surface/reword.js";
@@ -136,9 +136,9 @@ function splitCases(
 }
 
 async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOptions): Promise<Workbench> {
-  const { open, plan, judgesFor } = opened;
+  const { plan, judgesFor } = opened;
   const { into, signal, onProgress, onForecast } = options;
-  const base = open.sets[0] as LiveSet;
+  const base = opened.sets[0] as LiveSet;
   const splitSeed = base.surface.set.splitSeed ?? suite.seed;
   const target: NewSet = { name: into, folder: join(suite.descriptions, into), base: base.surface, splitSeed };
   const warnings = [...suite.warnings];
@@ -224,7 +224,7 @@ async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOp
       warnings,
     };
     if (edits.tools.size === 0 && !edits.shared?.size) return { result: { ...told, verdict: "unchanged" } };
-    const both = { ...open, sets: [base, liveSet(into, surfaceWith(edits))], problems: [] };
+    const both = { ...opened, sets: [base, liveSet(into, surfaceWith(edits))], problems: [] };
     const last = {
       ...suite,
       sets: [{ name: base.name }, { name: into }],

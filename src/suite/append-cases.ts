@@ -26,9 +26,8 @@ const ended = (text: string): string => (text === "" || text.endsWith("\n") ? te
 
 /** Columns that the new rows need are added to the header's end. Short rows read as they did. */
 function addToTable(given: string, file: string, cases: NewCase[]): string {
-  const text = given.trim()
-    ? given
-    : `${["id", "group", "prompt", "expected", "notes"].join(/\.tsv$/i.test(file) ? "\t" : ",")}\n`;
+  const newHeader = ["id", "group", "prompt", "expected", "notes"].join(/\.tsv$/i.test(file) ? "\t" : ",");
+  const text = given.trim() ? given : `${newHeader}\n`;
   const { header, delimiter } = parseTable(text, file, [PROMPT_NAMES, ANSWER_NAMES]);
   const fields = fieldsOfKeys(header.cells, { file, line: header.line }).map(
     (field, at) => field ?? columnKey(header.cells[at] ?? ""),
@@ -42,11 +41,9 @@ function addToTable(given: string, file: string, cases: NewCase[]): string {
   const lines = text.split("\n");
   lines[header.line - 1] += added.map((field) => delimiter + field).join("");
   const rows = cases.map((each) => {
-    const cells = new Map(Object.entries(cellsOf(each)));
-    return withEscapes(
-      columns.map((field) => cells.get(field)),
-      markAt,
-    );
+    const byField = new Map(Object.entries(cellsOf(each)));
+    const cells = columns.map((field) => byField.get(field));
+    return withEscapes(cells, markAt);
   });
   return ended(lines.join("\n")) + formatCsv(rows, delimiter);
 }

@@ -1,3 +1,5 @@
+// Reads a file of cases, in any of its formats, as records that are not checked yet.
+
 import { extname } from "node:path";
 import { type Place, UserError } from "../base/errors.js";
 import { quoteNames } from "../base/suggest.js";
@@ -36,7 +38,7 @@ export function caseListKeys(value: unknown): string[] {
   return entries.flatMap(([key, list]) => (Array.isArray(list) && list.some(isCase) ? [key] : []));
 }
 
-/** Two stray quotes make valid CSV, in which one cell swallows the rows between them. Each of its lines then has an answer. */
+/** Two stray quotes make valid CSV, in which one cell swallows the rows between them. The sign is an answer on several lines. */
 function swallowsRows({ cells }: TableRow, delimiter: string, width: number, answerAt: number): boolean {
   const hasAnswer = (line: string): boolean => {
     const parts = line.split(delimiter);
@@ -117,20 +119,15 @@ const fromJson: Reader = (text, file, warn) => {
   return list.map((value, index) => ({ value, place: { file, line: starts.get(index) ?? 1 } }));
 };
 
-const READERS: Record<string, Reader> = {
-  ".csv": fromTable,
-  ".tsv": fromTable,
-  ".txt": fromTable,
-  ".jsonl": fromJson,
-  ".ndjson": fromJson,
-  ".json": fromJson,
-  ".yaml": fromYaml,
-  ".yml": fromYaml,
-};
+const READERS: [extensions: RegExp, Reader][] = [
+  [/^\.(csv|tsv|txt)$/i, fromTable],
+  [/^\.(json|jsonl|ndjson)$/i, fromJson],
+  [/^\.ya?ml$/i, fromYaml],
+];
 
 /** What is read in a way that its author may not expect is added to `warnings`. `content` stands for the file's. */
 export function readCaseFile(file: string, warnings: Warning[] = [], content?: string): CaseRecord[] {
-  const read = READERS[extname(file).toLowerCase()];
+  const [, read] = READERS.find(([extensions]) => extensions.test(extname(file))) ?? [];
   if (!read) {
     const message = "cases cannot be read from this kind of file. Save it as .csv, .jsonl, .json or .yaml.";
     throw new UserError(message, { place: { file } });

@@ -8,7 +8,7 @@ export const CASE_FIELDS: string[] = [
 ];
 
 /** Other projects' names for a field. A vague one, such as `input`, is used only where a case has no clear one. */
-export interface OtherNames {
+interface OtherNames {
   clear: string[];
   vague: string[];
 }
@@ -63,7 +63,7 @@ export function likelyField(key: string): string | undefined {
   return ARGUMENTS.includes(columnKey(key)) ? "arguments" : nearestName(key, CASE_FIELDS);
 }
 
-/** Files of cases hold many columns of their own, so `prompt_id`, `batch` and other projects' `tool` are no slips. */
+/** Stricter than `likelyField`, since files hold columns of their own: `prompt_id`, `batch` and `tool` are not misspelt. */
 export function isMisspelt(key: string, field: string): boolean {
   const plain = columnKey(key);
   const isOtherName = [...PROMPT_NAMES, ...ANSWER_NAMES].includes(plain);

@@ -15,14 +15,13 @@ import type { Message } from "../models/chat.js";
 import { findTools, readTools } from "../surface/tool-list.js";
 import { fieldsOfKeys, isMisspelt, isRemark, likelyField } from "./case-keys.js";
 
-export const MAX_CASES = 100_000;
+const MAX_CASES = 100_000;
 const MAX_PROMPT_CHARS = 200_000;
 /** What names an entry of "expected" or "relevant" that is written as a mapping. */
 const TOOL_KEYS = ["name", "tool", "toolName", "tool_name", "path", "id"];
 const ITEM_KEYS = ["path", "id", ...TOOL_KEYS];
 /** A file whose every case has keys of its own would otherwise bury the results. */
 const MOST_WARNINGS = 20;
-const TOOL_SEPARATORS = /[|;,\n]/;
 const ROLES: readonly string[] = ["system", "user", "assistant"];
 
 /** A case as it stands in a file of any format. */
@@ -34,138 +33,130 @@ export interface CaseRecord {
 /** One case while it is read. */
 interface Reading {
   place: Place;
+  /** An error at this case's place. */
+  refuse(message: string): UserError;
   warn(code: string, message: string): void;
 }
 
-function ignoreKeys(keys: string[], { place, warn }: Reading, parent?: string): void {
+function ignoreKeys(keys: string[], { refuse, warn }: Reading, parent?: string): void {
   for (const key of keys.filter((each) => !isRemark(each))) {
     const meant = parent ? undefined : likelyField(key);
     const hint = meant ? ` Did you mean "${meant}"?` : "";
     if (meant && isMisspelt(key, meant)) {
-      throw new UserError(`a case has no key ${quoteNames([key])}.${hint} If it is your own, begin it with "x-".`, {
-        place,
-      });
+      throw refuse(`a case has no key ${quoteNames([key])}.${hint} If it is your own, begin it with "x-".`);
     }
     warn("unknown-key", `the key ${quoteNames([key])}${parent ? ` in "${parent}"` : ""} is ignored.${hint}`);
   }
 }
 
-function scalar(value: unknown, key: string, place: Place): string {
+/** Checks the value that a case has under `key`. */
+type FieldReader<Field> = (value: unknown, reading: Reading, key: string) => Field;
+
+const readScalar: FieldReader<string> = (value, { refuse }, key) => {
   if (typeof value !== "object") return String(value).trim();
-  throw new UserError(`"${key}" must be text. Put it in quotes.`, { place });
-}
+  throw refuse(`"${key}" must be text. Put it in quotes.`);
+};
 
 /** A spreadsheet cell holds a list or a mapping as JSON. */
-function structured(value: unknown, place: Place): unknown {
+function structured(value: unknown, { place }: Reading): unknown {
   return typeof value === "string" && /^\s*[[{]/.test(value) ? parseJson(value, place.file, place.line) : value;
 }
 
-/** A list, or one text with `separators` between its entries. */
-function list(value: unknown, key: string, separators: RegExp, reading: Reading): string[] {
-  const { place } = reading;
-  const parsed = typeof value === "string" && /^\s*\[\s*["\]{]/.test(value) ? structured(value, place) : value;
+/** A list, or one text with separators between its entries. An item's path may hold a comma. */
+const readList: FieldReader<string[]> = (value, reading, key) => {
+  const [separators, nameKeys] = key === "relevant" ? [/[|;\n]/, ITEM_KEYS] : [/[|;,\n]/, TOOL_KEYS];
+  const parsed = typeof value === "string" && /^\s*\[\s*["\]{]/.test(value) ? structured(value, reading) : value;
   const entries: unknown[] = typeof parsed === "string" ? parsed.split(separators) : [parsed].flat();
   const names = entries.map((given) => {
-    if (!isObject(given)) return scalar(given, key, place);
+    if (!isObject(given)) return readScalar(given, reading, key);
     // As OpenAI writes a call.
     const entry = isObject(given.function) ? given.function : given;
-    const nameKey = (key === "relevant" ? ITEM_KEYS : TOOL_KEYS).find((each) => (entry[each] ?? null) !== null);
+    const nameKey = nameKeys.find((each) => (entry[each] ?? null) !== null);
     const others = Object.keys(entry).filter((each) => each !== nameKey);
     if (!nameKey)
-      throw new UserError(`"${key}" must list names, and holds ${quoteNames(others)}. Write the names alone.`, {
-        place,
-      });
+      throw reading.refuse(`"${key}" must list names, and holds ${quoteNames(others)}. Write the names alone.`);
     ignoreKeys(others, reading, key);
-    return scalar(entry[nameKey], key, place);
+    return readScalar(entry[nameKey], reading, key);
   });
   const distinct = [...new Set(names.filter(Boolean))];
   if (distinct.length > 0) return distinct;
   const remedy = key === "expected" ? 'Name a tool, or write "none".' : "Name at least one item.";
-  throw new UserError(`"${key}" is empty. ${remedy}`, { place });
-}
+  throw reading.refuse(`"${key}" is empty. ${remedy}`);
+};
 
-function readMessages(value: unknown, reading: Reading): Message[] {
-  const { place } = reading;
-  const messages = structured(value, place);
+const readMessages: FieldReader<Message[]> = (value, reading) => {
+  const messages = structured(value, reading);
   const isMessage = (each: unknown): each is Message =>
     isObject(each) && ROLES.includes(String(each.role)) && typeof each.content === "string";
-  if (Array.isArray(messages) && messages.every(isMessage)) {
-    return messages.map(({ role, content, ...others }) => {
-      ignoreKeys(Object.keys(others), reading, "messages");
-      return { role, content };
-    });
+  if (!Array.isArray(messages) || !messages.every(isMessage)) {
+    throw reading.refuse(`"messages" must list { role, content }, with a role of ${ROLES.join(", ")}.`);
   }
-  throw new UserError(`"messages" must list { role, content }, with a role of ${ROLES.join(", ")}.`, { place });
-}
+  return messages.map(({ role, content, ...others }) => {
+    ignoreKeys(Object.keys(others), reading, "messages");
+    return { role, content };
+  });
+};
 
-function readOwnTools(value: unknown, { place, warn }: Reading): ToolDefinition[] {
-  const tools = readTools(findTools(structured(value, place))?.entries ?? [], {
-    refuse: (message, index) => new UserError(`this case's tool ${index + 1} ${message}`, { place }),
-    warn: (message, index) => warn("unread-tool", `this case's tool ${index + 1} ${message}`),
+const readOwnTools: FieldReader<ToolDefinition[]> = (value, reading) => {
+  const tools = readTools(findTools(structured(value, reading))?.entries ?? [], {
+    refuse: (message, index) => reading.refuse(`this case's tool ${index + 1} ${message}`),
+    warn: (message, index) => reading.warn("unread-tool", `this case's tool ${index + 1} ${message}`),
   });
   tools.forEach(assertWalkable);
   if (tools.length > 0) return tools;
-  throw new UserError('a case\'s "tools" must list tools: { name, description, inputSchema }.', { place });
-}
+  throw reading.refuse('a case\'s "tools" must list tools: { name, description, inputSchema }.');
+};
 
-function readArguments(value: unknown, place: Place): JsonObject {
-  const parsed = structured(value, place);
+const readArguments: FieldReader<JsonObject> = (value, reading) => {
+  const parsed = structured(value, reading);
   if (isObject(parsed)) return parsed;
-  throw new UserError('"arguments" must be a mapping, as in {"limit": 5}.', { place });
-}
+  throw reading.refuse('"arguments" must be a mapping, as in {"limit": 5}.');
+};
 
-function readMatch(value: unknown, place: Place): Match | undefined {
-  const parsed = structured(value, place);
-  if (!isObject(parsed))
-    throw new UserError('"match" must be a mapping, as in {"query": {"contains": "rain"}}.', { place });
+const readMatch: FieldReader<Match | undefined> = (value, reading) => {
+  const parsed = structured(value, reading);
+  if (!isObject(parsed)) throw reading.refuse('"match" must be a mapping, as in {"query": {"contains": "rain"}}.');
   const conditions = Object.entries(parsed).map(([parameter, written]) => {
     const condition = readCondition(written);
     if (typeof condition !== "string") return [parameter, condition] as const;
-    throw new UserError(`the condition on ${quoteNames([parameter])} in "match" is wrong. ${condition}`, { place });
+    throw reading.refuse(`the condition on ${quoteNames([parameter])} in "match" is wrong. ${condition}`);
   });
   return conditions.length ? Object.fromEntries(conditions) : undefined;
-}
+};
 
-function readSplit(value: unknown, place: Place): Split {
+const readSplit: FieldReader<Split> = (value, { refuse }) => {
   const split = /^(train|test)(ing)?$/.exec(String(value).trim().toLowerCase())?.[1];
   if (split) return split as Split;
-  throw new UserError('"split" must be train or test. If the key is your own, name it "x-split".', { place });
-}
+  throw refuse('"split" must be train or test. If the key is your own, name it "x-split".');
+};
 
-/** The tools of `before` or `forbidden`, without those that one of the case's `other` lists has taken. */
-function otherTools(
-  value: unknown,
-  key: string,
-  other: Record<string, string[] | undefined>,
-  reading: Reading,
-): string[] | undefined {
-  const free = list(value, key, TOOL_SEPARATORS, reading).filter((name) => {
-    const [taker] = Object.entries(other).find(([, names]) => names?.includes(name)) ?? [];
-    if (taker) reading.warn(UNUSABLE, `${quoteNames([name])} in "${key}" is ignored, since it is also in "${taker}".`);
-    // People write "none" for an empty list.
-    return !taker && name.toLowerCase() !== NONE_TOOL.name;
-  });
-  return free.length ? free : undefined;
+/** Reads the tools of `before` or `forbidden`, and leaves out those that stand in one of the case's other `lists`. */
+function toolsNotIn(lists: Record<string, string[] | undefined>): FieldReader<string[] | undefined> {
+  return (value, reading, key) => {
+    const free = readList(value, reading, key).filter((name) => {
+      const other = Object.keys(lists).find((each) => lists[each]?.includes(name));
+      if (other)
+        reading.warn(UNUSABLE, `${quoteNames([name])} in "${key}" is ignored, since it is also in "${other}".`);
+      // People write "none" for an empty list.
+      return !other && name.toLowerCase() !== NONE_TOOL.name;
+    });
+    return free.length ? free : undefined;
+  };
 }
 
 /** Blank cells and nulls are absent. */
-function givenKeys(record: JsonObject): string[] {
-  return Object.keys(record).filter((key) => {
-    const value = record[key] ?? "";
-    return typeof value !== "string" || value.trim() !== "";
-  });
-}
+const isGiven = (value: unknown): boolean =>
+  typeof value === "string" ? value.trim() !== "" : (value ?? null) !== null;
 
+/** The values that a record fills in, under our names for them. */
 function givenFields(record: JsonObject, reading: Reading): JsonObject {
-  const [keys, given] = [Object.keys(record), new Set(givenKeys(record))];
-  const names = fieldsOfKeys(keys, reading.place);
+  const names = fieldsOfKeys(Object.keys(record), reading.place);
   const fields: JsonObject = {};
-  for (const [index, key] of keys.entries()) {
+  for (const [index, [key, value]] of Object.entries(record).entries()) {
     const field = names[index];
-    if (!given.has(key)) continue;
-    if (field) fields[field] = record[key];
+    if (!isGiven(value)) continue;
+    if (field) fields[field] = value;
     else ignoreKeys([key], reading);
-    const value = record[key];
     if (field === "expected" && key.toLowerCase() !== field && Array.isArray(value) && value.length > 1) {
       const fault = `any one of the tools in ${quoteNames([key])} counts as right, and they are not expected in turn.`;
       reading.warn("any-of-several", `${fault} Keep only the first, or name the key "expected".`);
@@ -175,48 +166,47 @@ function givenFields(record: JsonObject, reading: Reading): JsonObject {
 }
 
 function readCase(record: unknown, reading: Reading): Case {
-  const { place } = reading;
-  if (!isObject(record)) throw new UserError('a case must be a mapping with "prompt" and "expected".', { place });
+  const { place, refuse } = reading;
+  if (!isObject(record)) throw refuse('a case must be a mapping with "prompt" and "expected".');
   const fields = givenFields(record, reading);
-  const found = (): string => `It fills in ${quoteNames(givenKeys(record))}.`;
-  const read = <T>(key: string, parse: (value: unknown) => T): T | undefined =>
-    fields[key] === undefined ? undefined : parse(fields[key]);
-  const readUnlessEmpty = <T>(key: string, parse: (value: unknown) => T): T | undefined =>
-    fields[key] === "[]" || JSON.stringify(fields[key]) === "[]" ? undefined : read(key, parse);
-  const refuse = (message: string): UserError => new UserError(message, { place });
+  const found = (): string => `It fills in ${quoteNames(Object.keys(record).filter((key) => isGiven(record[key])))}.`;
+  const read = <Field>(key: string, reader: FieldReader<Field>): Field | undefined =>
+    fields[key] === undefined ? undefined : reader(fields[key], reading, key);
+  const readUnlessEmpty: typeof read = (key, reader) =>
+    fields[key] === "[]" || JSON.stringify(fields[key]) === "[]" ? undefined : read(key, reader);
 
-  const prompt = read("prompt", (value) => scalar(value, "prompt", place));
+  const prompt = read("prompt", readScalar);
   if (!prompt) throw refuse(`this case has no "prompt". ${found()} Write what the user asks, or remove the case.`);
   if (prompt.length > MAX_PROMPT_CHARS) throw refuse(`the prompt is over ${MAX_PROMPT_CHARS} characters. Shorten it.`);
-  const expected = read("expected", (value) => list(value, "expected", TOOL_SEPARATORS, reading))?.map((name) =>
+  const expected = read("expected", readList)?.map((name) =>
     name.toLowerCase() === NONE_TOOL.name ? NONE_TOOL.name : name,
   );
-  const relevant = read("relevant", (value) => list(value, "relevant", /[|;\n]/, reading));
+  const relevant = read("relevant", readList);
   if (!expected && !relevant)
     throw refuse(`this case has no answer. ${found()} Add "expected" (a tool, or none) or "relevant".`);
   if (expected && relevant) throw refuse('a case has "expected" or "relevant", not both. Split it in two.');
-  const args = read("arguments", (value) => readArguments(value, place));
-  const tools = read("tools", (value) => readOwnTools(value, reading));
+  const args = read("arguments", readArguments);
+  const tools = read("tools", readOwnTools);
   if (relevant && (args || tools)) throw refuse('"arguments" and "tools" go with "expected". Remove them here.');
   if (args && expected?.includes(NONE_TOOL.name)) throw refuse('a "none" case makes no call. Remove "arguments".');
-  const forbidden = readUnlessEmpty("forbidden", (value) => otherTools(value, "forbidden", { expected }, reading));
-  const before = readUnlessEmpty("before", (value) => otherTools(value, "before", { expected, forbidden }, reading));
-  const match = readUnlessEmpty("match", (value) => readMatch(value, place));
+  const forbidden = readUnlessEmpty("forbidden", toolsNotIn({ expected }));
+  const before = readUnlessEmpty("before", toolsNotIn({ expected, forbidden }));
+  const match = readUnlessEmpty("match", readMatch);
   if (relevant && (before || match)) throw refuse('"before" and "match" go with "expected". Remove them here.');
   if (match && expected?.includes(NONE_TOOL.name)) throw refuse('a "none" case makes no call. Remove "match".');
-  const group = read("group", (value) => scalar(value, "group", place));
+  const group = read("group", readScalar);
   return {
-    id: read("id", (value) => scalar(value, "id", place)) ?? "",
+    id: read("id", readScalar) ?? "",
     group: group ?? "",
     namedGroup: group,
     prompt,
-    messages: read("messages", (value) => readMessages(value, reading)) ?? [],
+    messages: read("messages", readMessages) ?? [],
     expected,
     relevant,
     arguments: args ?? (match && {}),
     before,
     forbidden,
-    split: readUnlessEmpty("split", (value) => readSplit(value, place)),
+    split: readUnlessEmpty("split", readSplit),
     match,
     tools,
     place,
@@ -240,7 +230,7 @@ export function toCases(records: CaseRecord[], warnings: Warning[] = []): Case[]
       const text = said.size > MOST_WARNINGS ? "more is ignored from here on, and is not listed." : message;
       warnings.push(warningAt(code, place, text));
     };
-    return readCase(value, { place, warn });
+    return readCase(value, { place, warn, refuse: (message) => new UserError(message, { place }) });
   });
 
   const byId = new Map<string, Case>();

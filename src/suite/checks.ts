@@ -1,10 +1,13 @@
+// Checks of a suite that need its sources to be running.
+
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
 import type { Case } from "../bench/cases.js";
-import { mayCall } from "../bench/episode/calls.js";
-import { normaliseItem } from "../bench/episode/items.js";
+import { mayCall } from "../bench/episode.js";
+import { normaliseItem } from "../bench/items.js";
+import type { OpenSet } from "../bench/plan.js";
 import { isInside, relativePosix } from "../files/confine.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { assertPatternsMatch } from "../surface/filter.js";
@@ -14,21 +17,23 @@ import { formatProblem } from "../surface/surface.js";
 import type { OpenSets } from "./open-sets.js";
 import type { Suite } from "./suite.js";
 
+/** The tools that cases are checked against. */
+type KnownTools = Pick<OpenSets, "knownTools" | "rivals"> & { sets: readonly OpenSet[] };
+
 /** The names that a case may expect. */
-export function expectableNames(testCase: Case, { knownTools, rivals }: OpenSets): string[] {
+export function expectableNames(testCase: Case, { knownTools, rivals }: KnownTools): string[] {
   const ours = testCase.tools?.map((tool) => tool.name) ?? knownTools;
   return [...ours, ...rivals.map((tool) => tool.name), NONE_TOOL.name];
 }
 
-function checkExpected(testCase: Case, open: OpenSets): void {
+export function checkExpected(testCase: Case, open: KnownTools): void {
+  const { expected, place } = testCase;
   const known = expectableNames(testCase, open);
-  const unknown = testCase.expected?.find((name) => !known.includes(name));
+  const unknown = expected?.find((name) => !known.includes(name));
   if (unknown === undefined) return;
   const renamed = open.sets.flatMap(({ tools }) => tools).find((tool) => tool.definition.name === unknown);
   const remedy = renamed ? `Cases keep the original name, "${renamed.originalName}".` : suggestName(unknown, known);
-  throw new UserError(`this case expects "${unknown}", and there is no such tool. ${remedy}`, {
-    place: testCase.place,
-  });
+  throw new UserError(`this case expects "${unknown}", and there is no such tool. ${remedy}`, { place });
 }
 
 /** The folders that the suite's tools can read, as far as we can tell. */
@@ -74,9 +79,8 @@ function checkEpisodes(suite: Suite, open: OpenSets, cases: Case[]): void {
   const providers = open.sets.flatMap(({ surface }) => surface.catalog.providers);
   if (providers.some(({ name }) => name === SAVED_SURFACE_PROVIDER)) {
     const remedy = 'Name a live source with "root", "server" or "providers".';
-    throw new UserError(`a case with "relevant" calls tools, and a saved surface cannot be called. ${remedy}`, {
-      place,
-    });
+    const fault = 'a case with "relevant" calls tools, and a saved surface cannot be called.';
+    throw new UserError(`${fault} ${remedy}`, { place });
   }
   const idle = open.sets.find(({ surface }) => !surface.tools().some((tool) => mayCall(tool, suite.allow)));
   if (idle) {

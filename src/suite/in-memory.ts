@@ -1,18 +1,18 @@
 // The library's `evaluate`: reads what a program gives in memory, as `loadSuite` reads a file, and takes the same route.
 
 import { UserError } from "../base/errors.js";
-import { suggestName } from "../base/suggest.js";
 import type { Condition } from "../bench/arguments.js";
 import type { Case } from "../bench/cases.js";
 import { type EvaluationOptions, evaluatePlan, planEvaluation } from "../bench/evaluate.js";
 import { DEFAULT_ORDERS, DEFAULT_PAIRS, liveSet, type OpenSet, type Settings } from "../bench/plan.js";
 import { CONTROL_SET, type Run, type Warning } from "../bench/results.js";
 import type { ToolDefinition } from "../catalog/tool.js";
-import { type Judge, NONE_TOOL, withDefaults } from "../judges/judge.js";
+import { type Judge, withDefaults } from "../judges/judge.js";
 import { applySet } from "../surface/reword.js";
 import { type DescriptionSet, originalSet } from "../surface/set.js";
 import type { Surface } from "../surface/surface.js";
 import { toCases } from "./cases.js";
+import { checkExpected } from "./checks.js";
 
 /** A case as a suite's file would give it. The cases of a loaded suite fit too. */
 export interface EvaluatedCase extends Partial<Omit<Case, "expected" | "match">> {
@@ -63,7 +63,7 @@ function readCases(given: readonly EvaluatedCase[], warnings: Warning[]): Case[]
     value,
     place: place ?? { file: `cases[${at}]` },
   }));
-  // Every case of a loaded suite has a `group`. Only its `namedGroup` tells whether the user named it, which the split reads.
+  // `loadSuite` gives every case a `group`, which `toCases` would take for the user's own. The split depends on which it is.
   return toCases(records, warnings).map((each, at) => {
     const source = given[at] as EvaluatedCase;
     return "namedGroup" in source ? { ...each, namedGroup: source.namedGroup && each.group } : each;
@@ -76,27 +76,19 @@ function openSet(given: Evaluation["surfaces"][number]): OpenSet {
   return { name, set, tools: applySet(given.tools, set).tools, instructions: set.instructions ?? instructions };
 }
 
-function checkInput({ surfaces }: Evaluation, cases: Case[], { rivals }: Settings): void {
+function checkInput({ surfaces }: Evaluation, sets: OpenSet[], cases: Case[], { rivals }: Settings): void {
   const names = [...surfaces.map(({ name }) => name), CONTROL_SET];
   if (surfaces.length === 0 || new Set(names).size < names.length) {
     throw new UserError("Give one surface or more, each with a name of its own.");
   }
   const ours = surfaces.flatMap((each) => ("surface" in each ? each.surface.catalog.tools() : each.tools));
-  const twin = rivals.find(({ name }) => ours.some((tool) => tool.name === name));
+  const knownTools = [...new Set(ours.map(({ name }) => name))];
+  const twin = rivals.find(({ name }) => knownTools.includes(name));
   if (twin) throw new UserError(`The rival "${twin.name}" has the name of a tool. Rename it, or leave it out.`);
-  const namesWith = (tools: ToolDefinition[]): Set<string> =>
-    new Set([...tools, ...rivals, NONE_TOOL].map(({ name }) => name));
-  const usual = namesWith(ours);
-  for (const { expected, relevant, tools, place } of cases) {
-    const known = tools ? namesWith(tools) : usual;
-    const unknown = expected?.find((name) => !known.has(name));
-    if (unknown !== undefined) {
-      const message = `this case expects "${unknown}", and there is no such tool. ${suggestName(unknown, [...known])}`;
-      throw new UserError(message, { place });
-    }
-    if (relevant && !surfaces.every((each) => "surface" in each)) {
-      throw new UserError('a case with "relevant" calls tools. Give each surface as { name, surface }.', { place });
-    }
+  for (const each of cases) checkExpected(each, { sets, knownTools, rivals });
+  const place = cases.find(({ relevant }) => relevant)?.place;
+  if (place && !sets.every(({ surface }) => surface)) {
+    throw new UserError('a case with "relevant" calls tools. Give each surface as { name, surface }.', { place });
   }
 }
 
@@ -105,8 +97,9 @@ export async function evaluate(evaluation: Evaluation): Promise<Run> {
   const { surfaces, judge, signal, onProgress, onForecast } = evaluation;
   const warnings: Warning[] = [];
   const [settings, cases] = [readSettings(evaluation), readCases(evaluation.cases, warnings)];
-  checkInput(evaluation, cases, settings);
-  const plan = planEvaluation({ sets: surfaces.map(openSet), cases, settings, hosts: [judge.traits?.host], warnings });
+  const sets = surfaces.map(openSet);
+  checkInput(evaluation, sets, cases, settings);
+  const plan = planEvaluation({ sets, cases, settings, hosts: [judge.traits?.host], warnings });
   if (plan.cases.length === 0) throw new UserError("There is no case whose tool a surface offers. Add one.");
   return evaluatePlan(plan, [withDefaults(judge)], { signal, onProgress, onForecast });
 }

@@ -3,7 +3,7 @@ import { basename, dirname, extname, isAbsolute, join, resolve } from "node:path
 import { messageOf, type Place, UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
 import type { Case } from "../bench/cases.js";
-import type { ItemRule } from "../bench/episode/items.js";
+import type { ItemRule } from "../bench/items.js";
 import { DEFAULT_ORDERS, DEFAULT_PAIRS } from "../bench/plan.js";
 import { warningAt } from "../bench/results.js";
 import { PACKAGE_ROOT } from "../files/locations.js";
@@ -47,12 +47,8 @@ function readCases({ keys, placeOf, warnings }: CheckedSuite, file: string, draf
     return read;
   });
   if (records.length === 0 && !drafting) {
-    throw new UserError(
-      'there are no cases yet. Add some, each with "prompt" and "expected", or have "tooltrial cases" draft them.',
-      {
-        place: placeOf(["cases"]),
-      },
-    );
+    const remedy = 'Add some, each with "prompt" and "expected", or have "tooltrial cases" draft them.';
+    throw new UserError(`there are no cases yet. ${remedy}`, { place: placeOf(["cases"]) });
   }
   return toCases(records, warnings);
 }
@@ -99,9 +95,7 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
   }
   const givenHost = overrides.baseUrl && URL.canParse(overrides.baseUrl) ? new URL(overrides.baseUrl).host : [];
   const [judges, orders] = [readModels(checked, baseDir, overrides), overrides.orders ?? keys.orders];
-  const pairsOrders = [...judges.models, judges.confirmer].some(
-    (each) => each && familyOf(each.reference)?.pairsOrders,
-  );
+  const hasPairs = [...judges.models, judges.confirmer].some((each) => each && familyOf(each.reference)?.pairsOrders);
   return {
     name: keys.name ?? basename(file, extname(file)),
     file,
@@ -117,7 +111,7 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
     toolChoice: overrides.toolChoice ?? keys["tool-choice"],
     k,
     orders: orders ?? DEFAULT_ORDERS,
-    pairs: orders === undefined && pairsOrders ? DEFAULT_PAIRS : undefined,
+    pairs: orders === undefined && hasPairs ? DEFAULT_PAIRS : undefined,
     seed: keys.seed,
     metric: keys.metric ?? `recall@${k[0]}`,
     margin: keys.margin / 100,

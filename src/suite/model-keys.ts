@@ -12,7 +12,8 @@ import { isRemark } from "./case-keys.js";
 import { type CheckedSuite, plainKey } from "./schema.js";
 import type { ModelEntry, Suite, SuiteOverrides } from "./suite.js";
 
-const OWN_KEYS = ["model", "name", "base-url", "view", "tool-choice", "server-name", "request"];
+/** Beside `model`. That one is not offered as a correction, since `models` is a real request field. */
+const OWN_KEYS = ["name", "base-url", "view", "tool-choice", "server-name", "request"];
 /** What other tools call `request`. */
 const REQUEST_KEYS = ["request", "extra-body", "body"];
 const CREDENTIAL = /^(api-?)?(key|token)(-|$)|^auth|(^|-)(env|headers?)(-|$)/;
@@ -25,26 +26,18 @@ function readEntry(written: JsonObject, baseDir: string, place: Place, warnings:
   for (const [key, value] of Object.entries(written).filter(([each]) => !isRemark(each))) {
     const plain = plainKey(key);
     if (CREDENTIAL.test(plain)) {
-      throw refuse(
-        `a suite cannot say where a key comes from. Remove "${key}", and set OPENAI_API_KEY or ANTHROPIC_API_KEY.`,
-      );
+      const remedy = `Remove "${key}", and set OPENAI_API_KEY or ANTHROPIC_API_KEY.`;
+      throw refuse(`a suite cannot say where a key comes from. ${remedy}`);
     }
+    const meant = nearestName(plain, OWN_KEYS);
     if (REQUEST_KEYS.includes(plain)) {
       if (!isObject(value)) throw refuse(`"${key}" must be a mapping, as in { reasoning_effort: low }.`);
       fields = { ...fields, ...value };
-    } else if (OWN_KEYS.includes(plain)) own[plain] = value;
-    else {
-      // `models` is a real request field, and no slip for `model`.
-      const meant = nearestName(
-        plain,
-        OWN_KEYS.filter((each) => each !== "model"),
-      );
-      if (meant)
-        throw refuse(
-          `a judge has no key "${key}". Did you mean "${meant}"? Put a request field of that name under "request".`,
-        );
-      fields[key] = value;
-    }
+    } else if (plain === "model" || OWN_KEYS.includes(plain)) own[plain] = value;
+    else if (meant) {
+      const remedy = 'Put a request field of that name under "request".';
+      throw refuse(`a judge has no key "${key}". Did you mean "${meant}"? ${remedy}`);
+    } else fields[key] = value;
   }
   if ((fields.tool_choice ?? null) !== null) {
     warn('the request field "tool_choice" is ignored. Give this judge "tool-choice: auto" or "required".');
@@ -80,9 +73,7 @@ function readEntry(written: JsonObject, baseDir: string, place: Place, warnings:
   };
 }
 
-function nameOf({ name, reference }: ModelEntry): string {
-  return name ?? reference;
-}
+const nameOf = ({ name, reference }: ModelEntry): string => name ?? reference;
 
 /** An entry that is repeated counts once, and one model with two settings is numbered. */
 function withOwnNames(entries: ModelEntry[]): ModelEntry[] {
@@ -95,19 +86,14 @@ function withOwnNames(entries: ModelEntry[]): ModelEntry[] {
   });
 }
 
+type Judges = Pick<Suite, "models" | "writer" | "confirmer">;
+
 /** A judge that the command line names keeps the settings that the suite gives it. */
-export function readModels(
-  { keys, placeOf, warnings }: CheckedSuite,
-  baseDir: string,
-  given: SuiteOverrides,
-): Pick<Suite, "models" | "writer" | "confirmer"> {
-  const written = [keys.models ?? "standard"]
-    .flat()
-    .flatMap((entry, index): ModelEntry[] =>
-      typeof entry === "string"
-        ? splitList([entry]).map((reference) => ({ reference, baseDir }))
-        : [readEntry(entry, baseDir, placeOf(["models", index]), warnings)],
-    );
+export function readModels(checked: CheckedSuite, baseDir: string, given: SuiteOverrides): Judges {
+  const written = [checked.keys.models ?? "standard"].flat().flatMap((entry, index): ModelEntry[] => {
+    if (typeof entry === "string") return splitList([entry]).map((reference) => ({ reference, baseDir }));
+    return [readEntry(entry, baseDir, checked.placeOf(["models", index]), checked.warnings)];
+  });
   const own = withOwnNames(written);
   const withSettings = own.filter((entry) => Object.keys(entry).length > 2);
   const named = (reference: string): ModelEntry =>
@@ -116,7 +102,7 @@ export function readModels(
   const models = withOwnNames(given.models?.map(named) ?? own);
   if (models.length === 0) throw new UserError('Name at least one model, such as "blend".');
   const [writer, confirmer] = [given.writer, given.confirmer].map((each) => (each ? named(each) : undefined));
-  // The flag serves the endpoints that have no address. Where all have one, it can only be meant to replace theirs.
+  // `--base-url` is for the endpoints that have no address. If all have one, it replaces theirs.
   const needsAddress = (entry?: ModelEntry): boolean => !!entry && !entry.baseUrl && reachesEndpoint(entry.reference);
   const keepsAddresses = !given.baseUrl || [...models, writer, confirmer].some(needsAddress);
   const underFlags = (entry: ModelEntry): ModelEntry => ({

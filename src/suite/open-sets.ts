@@ -1,15 +1,21 @@
-import { existsSync } from "node:fs";
+// Opens the sets and rivals that a suite names, and says which files they came from.
+
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { UserError } from "../base/errors.js";
-import { type LiveSet, liveSet } from "../bench/plan.js";
+import { type LiveSet, liveSet, type OpenSet } from "../bench/plan.js";
+import type { Origin } from "../bench/record.js";
+import type { RunSet } from "../bench/results.js";
 import { type Catalog, type CatalogOptions, openCatalog } from "../catalog/catalog.js";
 import type { ToolDefinition } from "../catalog/tool.js";
+import { isInside, relativePosix } from "../files/confine.js";
 import { openSources, savedSource } from "../sources/open.js";
+import { toolFiles } from "../surface/file-names.js";
 import { assertPatternsMatch, nameMatcher } from "../surface/filter.js";
 import { loadSet } from "../surface/load-set.js";
 import { rewordTools, strayWording } from "../surface/reword.js";
 import { readSavedSurface } from "../surface/saved.js";
-import { ORIGINAL, originalSet, type SetProblem } from "../surface/set.js";
+import { FIRST_SET, ORIGINAL, originalSet, type SetProblem } from "../surface/set.js";
 import { createSurface, formatProblem } from "../surface/surface.js";
 import { chooseRivals } from "./source-keys.js";
 import type { RivalEntry, Suite } from "./suite.js";
@@ -20,21 +26,19 @@ export interface OpenSets {
   rivals: ToolDefinition[];
   /** The original name of every tool that any set's sources have, filtered or not. */
   knownTools: string[];
-  /** What is wrong in the sets' files. A file may word a tool that only a case brings. */
+  /** What is wrong in the sets' files. */
   problems: SetProblem[];
   close(): Promise<void>;
 }
+
+const namesOf = (tools: ToolDefinition[]): string[] => tools.map(({ name }) => name);
 
 async function listRival(entry: RivalEntry, options: CatalogOptions): Promise<ToolDefinition[]> {
   if ("tool" in entry) return [entry.tool];
   const catalog = await openSources(entry.source, options);
   const tools = catalog.tools();
   await catalog.close();
-  return chooseRivals(tools, entry.tools, entry.prefix, entry.place);
-}
-
-function namesOf(tools: ToolDefinition[]): string[] {
-  return tools.map((tool) => tool.name);
+  return chooseRivals(tools, entry);
 }
 
 async function listRivals(suite: Suite, sets: LiveSet[], options: CatalogOptions): Promise<ToolDefinition[]> {
@@ -54,6 +58,7 @@ async function listRivals(suite: Suite, sets: LiveSet[], options: CatalogOptions
   return rivals;
 }
 
+/** A file for a tool that the sources lack is no problem if a case brings that tool. */
 function problemsOf({ surface }: LiveSet, caseTools: ToolDefinition[][]): SetProblem[] {
   const { set, catalog } = surface;
   const strays = new Set(strayWording(set, catalog.tools()).map(formatProblem));
@@ -72,8 +77,8 @@ function splitSeedOf({ descriptions }: Suite, descriptionSet = ORIGINAL): number
 
 /** Starts a suite's sources, once, and applies each of its sets. */
 export async function openSets(suite: Suite, options: CatalogOptions = {}): Promise<OpenSets> {
-  const catalogs: Catalog[] = [];
-  const close = async (): Promise<void> => void (await Promise.all(catalogs.map((catalog) => catalog.close())));
+  const catalogs = new Set<Catalog>();
+  const close = async (): Promise<void> => void (await Promise.all([...catalogs].map((catalog) => catalog.close())));
   const loaded = suite.sets.map(({ name, surface, place }) =>
     surface ? undefined : loadSet({ descriptions: suite.descriptions, descriptionSet: name }, place),
   );
@@ -86,7 +91,7 @@ export async function openSets(suite: Suite, options: CatalogOptions = {}): Prom
         ? await openCatalog([savedSource(saved, options)], options)
         : (shared ?? (await openSources(suite.source, options)));
       if (!saved) shared = catalog;
-      if (!catalogs.includes(catalog)) catalogs.push(catalog);
+      catalogs.add(catalog);
       // A pattern may be for a tool that only another set has.
       const tools = suite.tools?.filter((pattern) => namesOf(catalog.tools()).some(nameMatcher([pattern])));
       const savedSet = saved && (saved.descriptionSet ?? ORIGINAL);
@@ -97,20 +102,39 @@ export async function openSets(suite: Suite, options: CatalogOptions = {}): Prom
       const outside = unlisted.flatMap((tool) => rewordTools([tool], set).tools);
       sets.push({ ...liveSet(entry.name, surface), savedSet, outside });
     }
-    const knownTools = [...new Set(catalogs.flatMap((catalog) => namesOf(catalog.tools())))];
+    const knownTools = [...new Set([...catalogs].flatMap((catalog) => namesOf(catalog.tools())))];
     if (suite.tools) assertPatternsMatch(suite.tools, knownTools, suite.placeOf("tools"));
 
     const caseTools = suite.cases.flatMap(({ tools }) => (tools ? [tools] : []));
-    const problems = sets.flatMap((set) => problemsOf(set, caseTools));
-    return {
-      sets,
-      rivals: await listRivals(suite, sets, options),
-      knownTools,
-      problems: [...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values()],
-      close,
-    };
+    const found = sets.flatMap((set) => problemsOf(set, caseTools));
+    const problems = [...new Map(found.map((problem) => [JSON.stringify(problem), problem])).values()];
+    return { sets, rivals: await listRivals(suite, sets, options), knownTools, problems, close };
   } catch (error) {
     await close();
     throw error;
   }
+}
+
+/** A path inside the working folder is made relative, so that a shared report does not give away this machine's paths. */
+function shownPath(path: string): string {
+  return isInside(resolve(), resolve(path)) ? relativePosix(".", path) : path;
+}
+
+function filesOf({ name, savedSet }: OpenSet, tools: string[], suite: Suite): RunSet["files"] {
+  const tried = suite.sets.find((entry) => entry.name !== ORIGINAL && !entry.surface)?.name;
+  const folder = join(suite.descriptions, savedSet ?? (name === ORIGINAL ? (tried ?? FIRST_SET) : name));
+  const isFolder = existsSync(folder) && statSync(folder).isDirectory();
+  // A saved surface's wording lives in the server's source, unless it was printed with a set that is here.
+  if (savedSet !== undefined && (savedSet === ORIGINAL || !isFolder)) return undefined;
+  // We name a file in the set's own folder, since editing one of a set that it extends would change both sets.
+  const files = toolFiles(tools, isFolder ? readdirSync(folder) : []);
+  return Object.fromEntries([...files].map(([tool, file]) => [tool, shownPath(join(folder, file))]));
+}
+
+/** Where a run came from, so that a finding can name the file to edit. */
+export function originOf(suite: Suite): Origin {
+  return {
+    filesOf: (set, tools) => filesOf(set, tools, suite),
+    placeOf: ({ place }) => ({ ...place, file: shownPath(place.file) }),
+  };
 }

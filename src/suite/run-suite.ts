@@ -17,8 +17,7 @@ import { chooseMetrics } from "../score/metrics.js";
 import { openSpool } from "../spool/spool.js";
 import { formatProblem } from "../surface/surface.js";
 import { checkSuite, reachableFolders } from "./checks.js";
-import { type OpenSets, openSets } from "./open-sets.js";
-import { originOf } from "./places.js";
+import { type OpenSets, openSets, originOf } from "./open-sets.js";
 import type { ModelEntry, Suite } from "./suite.js";
 
 export interface RunOptions
@@ -54,7 +53,7 @@ export function planSuite(suite: Suite, open: OpenSets, checkJudge?: Settings["c
   });
 }
 
-/** Refuses a plan with nothing to run, or whose metric would be found wanting only when the trials are done. */
+/** Refuses a plan that has nothing to run, or no case for its metric, before any trial is paid for. */
 function checkPlan(suite: Suite, { cases, warnings }: Plan): void {
   const refuse = (message: string, key: string, cause?: unknown): UserError =>
     new UserError(message, { place: suite.placeOf(key), cause });
@@ -89,10 +88,10 @@ function withinBudget(judge: FullJudge, budget: RequestBudget | undefined): Full
 }
 
 /** A suite whose sources are running, and whose cases have been checked against them. */
-export interface OpenSuite {
-  open: OpenSets;
+export interface OpenSuite extends OpenSets {
+  suite: Suite;
   plan: Plan;
-  /** Opened when first asked for, so that a fault in the suite is told before any download. */
+  /** Judges are opened only when asked for, so that a fault in the suite is told before any download. */
   judgeFor(model: ModelEntry): Promise<FullJudge>;
   judgesFor(models: ModelEntry[]): Promise<FullJudge[]>;
   /** Frees a judge's memory now, and not at the end. */
@@ -135,7 +134,7 @@ export async function withOpenSuite<Result>(
     checkSuite(suite, open);
     const plan = planSuite(suite, open, options.checkJudge ?? (hasGate(options.gates) ? "gate" : "cheap"));
     checkPlan(suite, plan);
-    return await work({ open, plan, judgeFor, judgesFor, release });
+    return await work({ ...open, suite, plan, judgeFor, judgesFor, release });
   } finally {
     await Promise.allSettled([open.close(), ...[...judges].map(release)]);
   }
@@ -151,10 +150,10 @@ export function forecastSuite(suite: Suite, options: RunOptions = {}): Promise<J
 /** Runs every trial of a suite, or of one shard of it. */
 export function runSuite(suite: Suite, options: RunOptions = {}): Promise<Run> {
   const { log = silentLogger, spool, rerun, gates } = options;
-  return withOpenSuite(suite, options, async ({ open, plan, judgesFor, release }) => {
+  return withOpenSuite(suite, options, async ({ sets, plan, judgesFor, release }) => {
     const judges = await judgesFor(suite.models);
     const records = spool !== undefined && plan.cases.some(({ relevant }) => relevant);
-    const spools = records ? open.sets.map(({ surface }) => openSpool(surface, { folder: spool, log })) : [];
+    const spools = records ? sets.map(({ surface }) => openSpool(surface, { folder: spool, log })) : [];
     try {
       return await evaluatePlan(plan, judges, {
         ...options,

@@ -1,3 +1,5 @@
+// A suite's keys, checked against `schemas/suite.schema.json`.
+
 import { basename, join } from "node:path";
 import { Ajv, type ErrorObject } from "ajv";
 import { type Place, UserError } from "../base/errors.js";
@@ -30,7 +32,7 @@ export interface SourceKeys {
 }
 
 /** A suite as `schemas/suite.schema.json` allows it. */
-export interface SuiteKeys extends SourceKeys {
+interface SuiteKeys extends SourceKeys {
   name?: string;
   root?: string;
   provider?: Names;

@@ -1,3 +1,5 @@
+// A suite's keys that say where tools come from: its own source, and its rivals.
+
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
@@ -12,7 +14,7 @@ import { assertPatternsMatch, nameMatcher, splitList } from "../surface/filter.j
 import { readTools } from "../surface/tool-list.js";
 import { isRemark } from "./case-keys.js";
 import type { CheckedSuite, Names, SourceKeys } from "./schema.js";
-import type { RivalEntry, Suite } from "./suite.js";
+import type { RivalChoice, RivalEntry, Suite } from "./suite.js";
 
 const RIVAL_SOURCES = ["surface", "server", "mcp-config", "upstream-url"];
 const RIVAL_KEYS = [...RIVAL_SOURCES, "env", "cwd", "headers", "host-capabilities", "start-timeout", "tools", "prefix"];
@@ -56,12 +58,11 @@ function readExternalSource(keys: SourceKeys, baseDir: string, place: Place): Su
 }
 
 export function readSource({ keys, placeOf }: CheckedSuite, baseDir: string): Suite["source"] {
+  const { provider = [], providers: given = [] } = keys;
+  const [listed, withOptions] = Array.isArray(given) ? [given, {}] : [[], given];
   const providers: Record<string, JsonObject> = {};
-  const listed = Array.isArray(keys.providers) ? keys.providers : [];
-  for (const name of [keys.provider ?? [], listed].flat()) providers[name] = {};
-  for (const [name, options] of Object.entries(Array.isArray(keys.providers) ? {} : (keys.providers ?? {}))) {
-    providers[name] = options ?? {};
-  }
+  for (const name of [provider, listed].flat()) providers[name] = {};
+  for (const [name, options] of Object.entries(withOptions)) providers[name] = options ?? {};
   const root = keys.root === undefined ? undefined : resolveRoot(keys.root, baseDir, placeOf(["root"]));
   return { ...readExternalSource(keys, baseDir, placeOf(["server"])), root, providers };
 }
@@ -69,16 +70,10 @@ export function readSource({ keys, placeOf }: CheckedSuite, baseDir: string): Su
 /** Those of a source's tools that an entry of `rivals` asks for, under its prefix. */
 export function chooseRivals(
   tools: ToolDefinition[],
-  patterns: string[] | undefined,
-  prefix: string,
-  place: Place,
+  { tools: patterns, prefix, place }: RivalChoice,
 ): ToolDefinition[] {
-  if (patterns)
-    assertPatternsMatch(
-      patterns,
-      tools.map(({ name }) => name),
-      place,
-    );
+  const names = tools.map(({ name }) => name);
+  if (patterns) assertPatternsMatch(patterns, names, place);
   return tools
     .filter((tool) => !patterns || nameMatcher(patterns)(tool.name))
     .map((tool) => ({ ...tool, name: prefix + tool.name }));
@@ -96,17 +91,17 @@ export function readRivals({ keys, placeOf, warnings }: CheckedSuite, baseDir: s
         warn("unknown-key", `the key "${key}" is ignored. ${suggestName(key, known)}`);
       }
     };
-    if (entry.host !== undefined && !entry.name && !RIVAL_SOURCES.some((key) => key in entry)) {
+    const choice: RivalChoice = { place, tools: nameList(entry.tools), prefix: entry.prefix ?? "" };
+    if (RIVAL_SOURCES.some((key) => key in entry)) {
+      ignoreOthers(RIVAL_KEYS);
+      return [{ ...choice, source: readExternalSource(entry, baseDir, place) }];
+    }
+    if (entry.host !== undefined && !entry.name) {
       const tools = hostRivals(entry.host);
       const remedy = `Write "host: ${HOST_IDS.join('" or "host: ')}".`;
       if (!tools) throw new UserError(`the tools of the host "${entry.host}" are not known. ${remedy}`, { place });
       ignoreOthers(["host", "tools", "prefix"]);
-      return chooseRivals(tools, nameList(entry.tools), entry.prefix ?? "", place).map((tool) => ({ place, tool }));
-    }
-    if (RIVAL_SOURCES.some((key) => key in entry)) {
-      ignoreOthers(RIVAL_KEYS);
-      const source = readExternalSource(entry, baseDir, place);
-      return [{ place, source, tools: nameList(entry.tools), prefix: entry.prefix ?? "" }];
+      return chooseRivals(tools, choice).map((tool) => ({ place, tool }));
     }
     const otherwise = entry.name
       ? ""

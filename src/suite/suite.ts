@@ -15,10 +15,9 @@ export interface SuiteSet {
   place?: Place;
 }
 
-export type RivalEntry = { place: Place } & (
-  | { tool: ToolDefinition }
-  | { source: SourceChoice; tools?: string[]; prefix: string }
-);
+/** Which of a source's tools compete, and under what prefix. */
+export type RivalChoice = { place: Place; tools?: string[]; prefix: string };
+export type RivalEntry = { place: Place; tool: ToolDefinition } | (RivalChoice & { source: SourceChoice });
 
 export interface ModelEntry {
   reference: string;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { failedParameters, readCondition } from "../../src/bench/arguments.js";
-import { scoreRanking } from "../../src/bench/scoring.js";
+import { scoreRanking } from "../../src/bench/trial.js";
 import { loadSuite, runSuite, summarize } from "../../src/index.js";
 import { openJudge } from "../../src/judges/open.js";
 import { RequestBudget } from "../../src/models/spending.js";

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { normaliseItem, readItems } from "../../src/bench/episode/items.js";
+import { normaliseItem, readItems } from "../../src/bench/items.js";
 import { textResult } from "../../src/catalog/results.js";
 import { loadSuite } from "../../src/suite/load.js";
 import { runSuite } from "../../src/suite/run-suite.js";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { containsArguments } from "../../src/bench/arguments.js";
 import { toolOrders } from "../../src/bench/orders.js";
-import { scoreEvidence, scoreRanking } from "../../src/bench/scoring.js";
+import { scoreEvidence, scoreRanking } from "../../src/bench/trial.js";
 import { lookAlikeGroups } from "../../src/retrieval/look-alikes.js";
 
 const names = (minLength) => fc.uniqueArray(fc.string({ minLength: 1 }), { minLength, maxLength: 30 });

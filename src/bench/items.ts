@@ -1,8 +1,8 @@
 import { isAbsolute, posix } from "node:path";
-import { isObject } from "../../base/values.js";
-import { resultText, type ToolResult } from "../../catalog/results.js";
-import { isInside, relativePosix } from "../../files/confine.js";
-import { nameMatcher } from "../../surface/filter.js";
+import { isObject } from "../base/values.js";
+import { resultText, type ToolResult } from "../catalog/results.js";
+import { isInside, relativePosix } from "../files/confine.js";
+import { nameMatcher } from "../surface/filter.js";
 
 /** How to read item ids out of the results of the tools that `tools` matches. */
 export interface ItemRule {
