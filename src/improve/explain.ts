@@ -5,7 +5,7 @@ import { suggestName } from "../base/suggest.js";
 import { evaluatePlan, forecastPlan } from "../bench/evaluate.js";
 import { addForecasts, type JudgeForecast } from "../bench/forecast.js";
 import { blocksFor } from "../bench/job.js";
-import { expectsNone, hasTunedSet, type LiveSet, type OpenSet, type Plan, type Settings } from "../bench/plan.js";
+import { expectsNone, type LiveSet, type OpenSet, type Plan, type Settings } from "../bench/plan.js";
 import type { Run, RunCase, Warning } from "../bench/results.js";
 import type { BenchProgress } from "../bench/run-jobs.js";
 import { trainingCases } from "../bench/split.js";
@@ -22,7 +22,7 @@ import { summarize } from "../score/summarize.js";
 import type { Summary } from "../score/summary.js";
 import { estimateMean } from "../stats/estimate.js";
 import { sum } from "../stats/sample.js";
-import { originOf } from "../suite/places.js";
+import { originOf } from "../suite/open-sets.js";
 import { type OpenSuite, type RunOptions, withOpenSuite } from "../suite/run-suite.js";
 import type { ModelEntry, Suite } from "../suite/suite.js";
 import { nameMatcher } from "../surface/filter.js";
@@ -146,9 +146,9 @@ function failureWarnings(failed: string[]): Warning[] {
   return failed.length ? [{ code: "failed-trials", message }] : [];
 }
 
-/** An explanation quotes its cases, so a tuned set's test cases are used only when they are asked for. */
+/** An explanation quotes its cases, so test cases, whether stated or drawn, are used only when they are asked for. */
 function quotablePlan(plan: Plan): Plan {
-  if (plan.settings.split === "test" || !hasTunedSet(plan)) return plan;
+  if (plan.settings.split === "test" || !plan.cases.some(({ split }) => split === "test")) return plan;
   const cases = trainingCases(plan.cases);
   if (cases.length === 0) throw new UserError("There is no training case. Add some, or give --split test.");
   const kept = new Set(cases);
@@ -169,7 +169,7 @@ interface Explainer {
 }
 
 async function openExplainer(suite: Suite, opened: OpenSuite, { tools }: ExplainOptions): Promise<Explainer> {
-  const [{ sets }, plan] = [opened.open, quotablePlan(opened.plan)];
+  const [{ sets }, plan] = [opened, quotablePlan(opened.plan)];
   const named = tools && namedTools(sets, tools);
   const judge = await opened.judgeFor(suite.models[0] as ModelEntry);
   const changes = { ...(await probeOf(judge, plan, "sentence")).orders, offersNone: expectsNone(suite.cases) };
@@ -226,7 +226,7 @@ export function forecastExplanation(suite: Suite, options: ExplainOptions = {}):
     const explainer = await openExplainer(suite, opened, options);
     const { judge, firstPlan, named = [] } = explainer;
     // The uncut sets are counted once, in the first plan.
-    const plans = planBatches(opened.open.sets, named, explainer).map((batch) => planBatch(batch, explainer, false));
+    const plans = planBatches(opened.sets, named, explainer).map((batch) => planBatch(batch, explainer, false));
     const forecasts: JudgeForecast[] = [];
     for (const plan of [firstPlan, ...plans]) forecasts.push(...(await forecastPlan(plan, [judge], { signal })));
     return forecasts.reduce((total, part) => addForecasts(total, part));
@@ -238,15 +238,15 @@ export function explainSuite(suite: Suite, options: ExplainOptions = {}): Promis
   const { signal, onProgress, onForecast } = options;
   return withOpenSuite(suite, options, async (opened) => {
     const explainer = await openExplainer(suite, opened, options);
-    const [{ open }, { judge, firstPlan, named }] = [opened, explainer];
+    const { judge, firstPlan, named } = explainer;
     const first = await evaluatePlan(firstPlan, [judge], { signal, onProgress, onForecast, origin: originOf(suite) });
     if (first.trials.every(({ error }) => error))
       throw new UserError(`Every trial failed. One said: ${first.trials[0]?.error}`);
     // Every case here may be shown, so none is withheld from the findings.
-    const untuned = first.record.sets.map((set) => ({ ...set, tuned: undefined }));
-    const summary = summarize({ ...first, record: { ...first.record, sets: untuned } });
-    const targets = named ?? toolsInFindings(open.sets, summary);
-    const batches = planBatches(open.sets, targets, explainer);
+    const unsplit = first.record.cases.map((each) => ({ ...each, split: undefined }));
+    const summary = summarize({ ...first, record: { ...first.record, cases: unsplit } });
+    const targets = named ?? toolsInFindings(opened.sets, summary);
+    const batches = planBatches(opened.sets, targets, explainer);
     const total = sum(batches.map(({ trials }) => trials));
     options.onPlan?.({ sentences: sum(batches.map(({ cuts }) => cuts.length)), trials: total });
 
