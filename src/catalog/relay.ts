@@ -7,8 +7,8 @@ export interface RequestOptions {
   /** Hears the notifications that the other side tags as this request's, as it does for `subscriptions/listen`. */
   onNotification?(method: string, params: JsonObject): void;
   /**
-   * The `params` of the host's request that this one comes of. A server's own request has one only if no other request
-   * can have led to it.
+   * Identifies the host's request that caused this one, by its `params` object. A request from the server has an origin
+   * only if no other request can have caused it.
    */
   origin?: object;
 }
@@ -41,13 +41,13 @@ export interface Relay extends Channel {
 /** A JSON-RPC error. Thrown by a tool, it reaches the host as that error and not as an `isError` result. */
 export class RpcError extends Error {
   override name = "RpcError";
-  readonly code: number;
-  readonly data?: unknown;
 
-  constructor(code: number, message: string, data?: unknown) {
+  constructor(
+    readonly code: number,
+    message: string,
+    readonly data?: unknown,
+  ) {
     super(message);
-    this.code = code;
-    this.data = data;
   }
 }
 

@@ -11,6 +11,9 @@ export interface WrappedCallContext extends CallContext {
   offTheClock?<T>(wait: Promise<T>): Promise<T>;
 }
 
+/** A server's `tools/list` results as it sent them, and whether it did so under MCP 2026-07-28. */
+export type Listing = { pages: JsonObject[]; isStateless: boolean };
+
 /** It validates its own arguments, and has no ceiling unless one is asked for. */
 export interface WrappedProvider extends ToolProvider {
   readonly wrapped: true;
@@ -20,8 +23,8 @@ export interface WrappedProvider extends ToolProvider {
   readonly relay?: Relay;
   /** Gives a provider that serves this host alone, and is closed when the host leaves. */
   forHost?(host: HostLink): Promise<WrappedProvider>;
-  /** The `tools/list` results that its tools were last read from, as it sent them, and whether under MCP 2026-07-28. */
-  lastListing(): { pages: JsonObject[]; isStateless: boolean };
+  /** What its tools were last read from. */
+  lastListing(): Listing;
   /** The end of what it printed, for the message of a call that timed out. */
   lastWords(): string;
   callTool(name: string, args: JsonObject, context: WrappedCallContext): Promise<ToolResult>;

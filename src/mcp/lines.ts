@@ -5,7 +5,7 @@ import { parseExact } from "../json/exact.js";
 export const MAX_MESSAGE_BYTES = 128 * 1024 * 1024;
 const NEWLINE = 0x0a;
 
-export interface LineHandlers {
+interface LineHandlers {
   onLine(line: string): void;
   /** Called once for a line past the limit, which is then skipped. */
   onTooLong(): void;

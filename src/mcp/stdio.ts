@@ -10,14 +10,14 @@ import { MAX_MESSAGE_BYTES, parseMessage, readLines } from "./lines.js";
 import type { Transport } from "./peer.js";
 
 /** How long the calls already received may take once the input has closed. */
-export const DRAIN_MS = 10_000;
-/** How long a host that cannot be served is given to ask for something, and so hear why. */
+const DRAIN_MS = 10_000;
+/** When serving fails, how long the host gets to send one more request, whose answer tells it why. */
 const LAST_ANSWER_MS = 1000;
 const SILENCE_MS = 2000;
 /** Past this much unread, progress is left out. A provider cannot be made to wait, and later progress replaces it. */
 const NO_PROGRESS_BYTES = 32 * 1024 * 1024;
 
-export interface StdioOptions extends Omit<ConnectionOptions, "transport" | "onFailure"> {
+interface StdioOptions extends Omit<ConnectionOptions, "transport" | "onFailure"> {
   input: Readable;
   output: Pick<Writable, "write" | "writableLength">;
   signal?: AbortSignal;

@@ -83,5 +83,5 @@ it("keeps a large result's digits, whole or taken apart", () => {
   const numbers = `[${Array(20_000).fill("1.0")}]`;
   const { result } = parseMessage(`{"result":{"structuredContent":${numbers}}}`);
   expect(formatMessage({ result: withMissing(result, { more: 1 }) })).toContain(numbers);
-  expect(formatMessage({ result: olderResult(result, () => undefined) })).toContain(`{"result":${numbers}}`);
+  expect(formatMessage({ result: olderResult(result) })).toContain(`{"result":${numbers}}`);
 });

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { StatelessServer } from "../../src/mcp/client/stateless-server.js";
+import { StatelessServer } from "../../src/mcp/client/eras.js";
 import { decodeHeader, encodeHeader } from "../../src/mcp/param-headers.js";
 import { Peer } from "../../src/mcp/peer.js";
 import { openSurface } from "../../src/sources/open.js";

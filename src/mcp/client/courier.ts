@@ -9,11 +9,11 @@ import { isMessage } from "../lines.js";
 
 /** An HTTP error in answer to a POST. */
 export class StatusError extends Error {
-  readonly status: number;
-
-  constructor(status: number, body: string) {
+  constructor(
+    readonly status: number,
+    body: string,
+  ) {
     super(body);
-    this.status = status;
   }
 }
 
@@ -25,26 +25,23 @@ function messagesIn(text: string): JsonObject[] {
   }
 }
 
+/** `message` for the SDK to send. It reads the method and name there, and then writes out only our own text. */
+export function wrapMessage(message: JsonObject): JsonObject {
+  return Object.defineProperty({ ...message }, "toJSON", { value: () => formatMessage(message) });
+}
+
 export class Courier {
-  readonly #held = new Map<unknown, JsonObject[]>();
-  readonly #backlog?: Backlog;
-  #nextTicket = 0;
+  private readonly held = new Map<unknown, JsonObject[]>();
+  private nextTicket = 0;
 
   /** No event stream is read while the host has a `backlog`. */
-  constructor(backlog?: Backlog) {
-    this.#backlog = backlog;
-  }
-
-  /** `message` for the SDK to send. It reads the method and name there, and then writes out only our own text. */
-  wrap(message: JsonObject): JsonObject {
-    return Object.defineProperty({ ...message }, "toJSON", { value: () => formatMessage(message) });
-  }
+  constructor(private readonly backlog?: Backlog) {}
 
   /** The messages that a ticket from the SDK stands for. */
   redeem(carried: JsonObject): JsonObject[] {
     const { ticket } = objectAt(carried, "result" in carried ? "result" : "params");
-    const messages = this.#held.get(ticket) ?? [];
-    this.#held.delete(ticket);
+    const messages = this.held.get(ticket) ?? [];
+    this.held.delete(ticket);
     return messages;
   }
 
@@ -55,23 +52,23 @@ export class Courier {
     if (isPost && response.status >= 400) throw new StatusError(response.status, await response.text());
     const type = response.headers.get("content-type") ?? "";
     if (!response.ok || !response.body) return response;
-    if (/^application\/json/i.test(type)) return new Response(this.#ticketFor(await response.text()), response);
-    return /^text\/event-stream/i.test(type) ? new Response(this.#ticketEvents(response.body), response) : response;
+    if (/^application\/json/i.test(type)) return new Response(this.ticketFor(await response.text()), response);
+    return /^text\/event-stream/i.test(type) ? new Response(this.ticketEvents(response.body), response) : response;
   };
 
   /** Text that holds no message is left for the SDK to judge. */
-  #ticketFor(text: string): string {
+  private ticketFor(text: string): string {
     const messages = messagesIn(text);
     if (messages.length === 0) return text;
-    const ticket = this.#nextTicket++;
-    this.#held.set(ticket, messages);
+    const ticket = this.nextTicket++;
+    this.held.set(ticket, messages);
     // The SDK resumes a stream that ends before it has carried an answer.
     const hasAnswer = messages.some(({ method }) => method === undefined);
     const body = hasAnswer ? { id: 0, result: { ticket } } : { method: "ticket", params: { ticket } };
     return JSON.stringify({ jsonrpc: "2.0", ...body });
   }
 
-  #ticketEvents(body: ReadableStream<BufferSource>): ReadableStream<Uint8Array> {
+  private ticketEvents(body: ReadableStream<BufferSource>): ReadableStream<Uint8Array> {
     let out: TransformStreamDefaultController<string> | undefined;
     const field = (name: string, value?: string): string => (value === undefined ? "" : `${name}: ${value}\n`);
     const rewrite = new TransformStream<{ id?: string; event?: string; data: string }, string>({
@@ -79,8 +76,8 @@ export class Courier {
         out = controller;
       },
       transform: async ({ id, event, data }) => {
-        await this.#backlog?.();
-        const lines = this.#ticketFor(data).replaceAll("\n", "\ndata: ");
+        await this.backlog?.();
+        const lines = this.ticketFor(data).replaceAll("\n", "\ndata: ");
         out?.enqueue(`${field("id", id)}${field("event", event)}${field("data", lines)}\n`);
       },
     });

@@ -42,14 +42,11 @@ const unless = (isFine: boolean, path: string, reason: string): Objection[] => (
 /** What the stateless revision demands of a result. The SDK publishes no schema of that. */
 function envelopeObjections({ resultType, ttlMs, cacheScope }: JsonObject, isCacheable: boolean): Objection[] {
   const isAge = Number.isInteger(ttlMs) && Number(ttlMs) >= 0;
+  const isScope = cacheScope === "public" || cacheScope === "private";
   return [
     ...unless(resultType === "complete", "resultType", 'expected "complete"'),
     ...unless(!isCacheable || isAge, "ttlMs", "expected a whole number of 0 or more"),
-    ...unless(
-      !isCacheable || cacheScope === "public" || cacheScope === "private",
-      "cacheScope",
-      'expected "public" or "private"',
-    ),
+    ...unless(!isCacheable || isScope, "cacheScope", 'expected "public" or "private"'),
   ];
 }
 
@@ -89,32 +86,30 @@ export function formatObjections(objections: Objection[]): string {
 
 /** A client of one era. Make one for each list of tools: like a real one, it remembers each `$id` that it has seen. */
 export class OfficialClient {
-  readonly #isStateless: boolean;
-  readonly #validator: AjvJsonSchemaValidator;
+  private readonly validator: AjvJsonSchemaValidator;
 
-  constructor(isStateless = false) {
-    this.#isStateless = isStateless;
-    this.#validator = isStateless ? new AjvJsonSchemaValidator() : olderValidator();
+  constructor(private readonly isStateless = false) {
+    this.validator = isStateless ? new AjvJsonSchemaValidator() : olderValidator();
   }
 
   /** Of the result of `initialize` or `server/discover`. */
   greetingObjections(greeting: JsonObject): Objection[] {
-    return objectionsTo(this.#isStateless ? "DiscoverResult" : "InitializeResult", greeting);
+    return objectionsTo(this.isStateless ? "DiscoverResult" : "InitializeResult", greeting);
   }
 
   /** Of a `tools/list` result, apart from its tools. */
   pageObjections(page: JsonObject): Objection[] {
-    return [...objectionsTo("PaginatedResult", page), ...(this.#isStateless ? envelopeObjections(page, true) : [])];
+    return [...objectionsTo("PaginatedResult", page), ...(this.isStateless ? envelopeObjections(page, true) : [])];
   }
 
   /** Any one of these makes the client refuse the whole list. */
   toolObjections(tool: unknown): Objection[] {
     const objections = objectionsTo("Tool", tool);
-    if (this.#isStateless || !isObject(tool)) return objections;
+    if (this.isStateless || !isObject(tool)) return objections;
     objections.push(...olderObjections(tool));
     return objections.some(({ path }) => path.startsWith("outputSchema"))
       ? objections
-      : [...objections, ...this.#outputObjections(tool)];
+      : [...objections, ...this.outputObjections(tool)];
   }
 
   /** Why a client takes the list but cannot call this tool. A server of both eras shows either one the same headers. */
@@ -122,7 +117,7 @@ export class OfficialClient {
     const headers = headerFaults(headerParameters(tool.inputSchema));
     return [
       ...headers.map((fault) => ({ path: "inputSchema", reason: `over HTTP, ${fault}` })),
-      ...(this.#isStateless ? this.#outputObjections(tool) : []),
+      ...(this.isStateless ? this.outputObjections(tool) : []),
     ];
   }
 
@@ -131,34 +126,34 @@ export class OfficialClient {
     const { structuredContent: value } = result;
     const objections = [
       ...objectionsTo("CallToolResult", result),
-      ...(this.#isStateless
+      ...(this.isStateless
         ? envelopeObjections(result, false)
         : unless(value === undefined || isObject(value), "structuredContent", "expected an object")),
     ];
-    if (objections.length > 0 || !isObject(tool.outputSchema) || this.#outputObjections(tool).length > 0)
+    if (objections.length > 0 || !isObject(tool.outputSchema) || this.outputObjections(tool).length > 0)
       return objections;
     const reason =
       value === undefined
         ? !result.isError && "missing, though the tool has an outputSchema"
-        : this.#compile(tool.outputSchema)(value).errorMessage;
+        : this.compile(tool.outputSchema)(value).errorMessage;
     return reason ? [{ path: "structuredContent", reason }] : [];
   }
 
-  #outputObjections({ outputSchema }: JsonObject): Objection[] {
+  private outputObjections({ outputSchema }: JsonObject): Objection[] {
     try {
-      if (isObject(outputSchema)) this.#compile(outputSchema);
+      if (isObject(outputSchema)) this.compile(outputSchema);
       return [];
     } catch (error) {
       return [{ path: "outputSchema", reason: messageOf(error) }];
     }
   }
 
-  #compile(schema: JsonObject): (value: unknown) => { errorMessage?: string } {
+  private compile(schema: JsonObject): (value: unknown) => { errorMessage?: string } {
     // The validator prints a line for each format that it does not know, and has no option against that.
     const { warn } = console;
     console.warn = () => {};
     try {
-      return this.#validator.getValidator(schema);
+      return this.validator.getValidator(schema);
     } finally {
       console.warn = warn;
     }

@@ -15,16 +15,18 @@ import { type Backlog, RPC_CODE, SessionExpired } from "../../catalog/relay.js";
 import { parseMessage } from "../lines.js";
 import type { Routing, Transport } from "../peer.js";
 import { isStatelessRequest, STATELESS_CODE } from "../versions.js";
-import { Courier, StatusError } from "./courier.js";
-import { IN_SERVERS_PLACE, type ServerTransport, TurnedAway, type UrlTarget } from "./target.js";
+import { Courier, StatusError, wrapMessage } from "./courier.js";
+import { MADE_UP, type ServerTransport, TurnedAway, type UrlTarget } from "./target.js";
 
 /** How a server that speaks only legacy SSE turns down a Streamable HTTP handshake. */
 const LEGACY_STATUSES = [400, 404, 405];
 /** How a server says that it does not know our session, as after a restart, when it does not simply send 404. */
 const LOST_SESSION = /session|not initiali[sz]ed/i;
 const UNTRUSTED = /self.signed|unable to (verify the first|get (local )?issuer) certificate/i;
-/** How long the other requests of an expired session get to be turned away too, and so to be sent again. */
-const VERDICTS_MS = 2000;
+/** After a session expires, how long we wait for its other requests to be refused too, so that they can be sent again. */
+const REFUSALS_MS = 2000;
+
+type Inner = StreamableHTTPClientTransport | SSEClientTransport;
 
 /** 0 when no answer came. */
 function statusOf(error: unknown): number {
@@ -65,155 +67,145 @@ export class RemoteTransport implements ServerTransport {
   ending?: string;
   onmessage?: Transport["onmessage"];
   onclose?: Transport["onclose"];
-  readonly #target: UrlTarget;
-  readonly #courier: Courier;
+  private readonly courier: Courier;
   /** The stateless requests still open. Hanging up is how they are cancelled. */
-  readonly #streams = new Map<unknown, AbortController>();
-  readonly #posting = new Set<Promise<unknown>>();
-  #inner: StreamableHTTPClientTransport | SSEClientTransport;
-  #ended?: Promise<void>;
+  private readonly streams = new Map<unknown, AbortController>();
+  private readonly posting = new Set<Promise<unknown>>();
+  private inner: Inner;
+  private ended?: Promise<void>;
 
-  constructor(target: UrlTarget, backlog?: Backlog) {
-    this.#target = target;
-    this.#courier = new Courier(backlog);
-    this.#inner = this.#create(StreamableHTTPClientTransport);
+  constructor(
+    private readonly target: UrlTarget,
+    backlog?: Backlog,
+  ) {
+    this.courier = new Courier(backlog);
+    this.inner = this.create(StreamableHTTPClientTransport);
   }
 
   get isSessionless(): boolean {
-    return this.#inner instanceof StreamableHTTPClientTransport && !this.#inner.sessionId;
-  }
-
-  lastWords(): string {
-    return "";
+    return this.inner instanceof StreamableHTTPClientTransport && !this.inner.sessionId;
   }
 
   start(): Promise<void> {
-    return this.#inner.start();
+    return this.inner.start();
   }
 
   setProtocolVersion(version: string): void {
-    this.#inner.setProtocolVersion(version);
+    this.inner.setProtocolVersion(version);
   }
 
   async send(message: JsonObject, routing?: Routing): Promise<void> {
     const params = objectAt(message, "params");
-    const stream = message.method === "notifications/cancelled" && this.#streams.get(params.requestId);
-    if (stream) return this.#hangUp(params.requestId, stream);
-    if (message.method === "initialize") return this.#greet(message);
+    const stream = message.method === "notifications/cancelled" && this.streams.get(params.requestId);
+    if (stream) {
+      this.streams.delete(params.requestId);
+      return stream.abort();
+    }
+    if (message.method === "initialize") return this.greet(message);
     const isStateless = isStatelessRequest(params);
-    if (isStateless && this.#target.sse) throw new TurnedAway("speaks legacy SSE");
+    if (isStateless && this.target.sse) throw new TurnedAway("speaks legacy SSE");
     const controller = isStateless && message.id !== undefined ? new AbortController() : undefined;
-    if (controller) this.#streams.set(message.id, controller);
-    await this.#post(message, { headers: routing?.headers, requestSignal: controller?.signal }).catch((error) => {
-      this.#streams.delete(message.id);
-      if (!controller?.signal.aborted) this.#fail(message, error, isStateless);
+    if (controller) this.streams.set(message.id, controller);
+    await this.post(message, routing?.headers, controller?.signal).catch((error) => {
+      this.streams.delete(message.id);
+      if (!controller?.signal.aborted) this.fail(message, error, isStateless);
     });
   }
 
   async close(): Promise<void> {
-    const inner = this.#inner;
+    const inner = this.inner;
     if (!this.ending && inner instanceof StreamableHTTPClientTransport)
       await settlesWithin(1000, inner.terminateSession());
-    await this.#end("was disconnected");
+    await this.end("was disconnected");
   }
 
-  #create<Inner extends StreamableHTTPClientTransport | SSEClientTransport>(
-    Kind: new (url: URL, options: { requestInit: RequestInit; fetch: Courier["fetch"] }) => Inner,
-  ): Inner {
-    const { url, headers } = this.#target;
-    const inner = new Kind(new URL(url), { requestInit: { headers }, fetch: this.#courier.fetch });
+  private create(Kind: typeof StreamableHTTPClientTransport | typeof SSEClientTransport): Inner {
+    const { url, headers } = this.target;
+    const inner = new Kind(new URL(url), { requestInit: { headers }, fetch: this.courier.fetch });
     inner.onmessage = (carried: JSONRPCMessage) => {
-      for (const message of this.#courier.redeem(carried)) this.#deliver(message);
+      for (const message of this.courier.redeem(carried)) this.deliver(message);
     };
     inner.onerror = (error) => {
-      if (error.message.startsWith("Maximum reconnection")) void this.#end("dropped the connection");
+      if (error.message.startsWith("Maximum reconnection")) void this.end("dropped the connection");
     };
     return inner;
   }
 
-  #deliver(message: JsonObject, extra?: unknown): void {
-    if (message.method === undefined) this.#streams.delete(message.id);
+  private deliver(message: JsonObject, extra?: unknown): void {
+    if (message.method === undefined) this.streams.delete(message.id);
     this.onmessage?.(message, extra);
   }
 
-  #hangUp(id: unknown, stream: AbortController): void {
-    this.#streams.delete(id);
-    stream.abort();
-  }
-
-  async #post(
-    message: JsonObject,
-    options: { headers?: Routing["headers"]; requestSignal?: AbortSignal },
-  ): Promise<void> {
-    // After the answer this goes unheard.
+  private async post(message: JsonObject, headers?: Routing["headers"], requestSignal?: AbortSignal): Promise<void> {
+    // If the answer has already come, the peer ignores this second one.
     const onRequestStreamEnd = (): void => {
       const reason = "The server dropped the connection before it answered. The request was not sent again.";
       const error = { code: RPC_CODE.internalError, message: reason };
-      this.#deliver({ jsonrpc: "2.0", id: message.id, error }, IN_SERVERS_PLACE);
+      this.deliver({ jsonrpc: "2.0", id: message.id, error }, MADE_UP);
     };
-    const inner: SdkTransport = this.#inner;
-    const posting = inner.send(this.#courier.wrap(message) as JSONRPCMessage, { ...options, onRequestStreamEnd });
-    this.#posting.add(posting);
-    await posting.finally(() => this.#posting.delete(posting));
+    const inner: SdkTransport = this.inner;
+    const posting = inner.send(wrapMessage(message) as JSONRPCMessage, { headers, requestSignal, onRequestStreamEnd });
+    this.posting.add(posting);
+    await posting.finally(() => this.posting.delete(posting));
   }
 
   /** Tries Streamable HTTP, and legacy SSE if that is turned down. */
-  async #greet(initialize: JsonObject): Promise<void> {
+  private async greet(initialize: JsonObject): Promise<void> {
     let refusal: unknown;
     try {
-      if (!this.#target.sse) return await this.#post(initialize, {});
+      if (!this.target.sse) return await this.post(initialize);
     } catch (error) {
-      if (!LEGACY_STATUSES.includes(statusOf(error))) return this.#end(explain(error));
+      if (!LEGACY_STATUSES.includes(statusOf(error))) return this.end(explain(error));
       const answer = rpcErrorIn(error);
       if (objectAt(answer, "error").code === STATELESS_CODE.unsupportedVersion)
-        return this.#deliver({ ...answer, id: initialize.id });
+        return this.deliver({ ...answer, id: initialize.id });
       refusal = error;
     }
-    const streamable = this.#inner;
-    const legacy = this.#create(SSEClientTransport);
-    this.#inner = legacy;
+    const streamable = this.inner;
+    const legacy = this.create(SSEClientTransport);
+    this.inner = legacy;
     try {
       await legacy.start();
       this.kind = "SSE";
       // A new stream would be a new session, which has had no handshake.
-      legacy.onerror = (error) => error instanceof SseError && void this.#end("dropped the connection");
-      await this.#post(initialize, {});
+      legacy.onerror = (error) => error instanceof SseError && void this.end("dropped the connection");
+      await this.post(initialize);
     } catch (error) {
-      if (!refusal || this.kind === "SSE") return this.#end(explain(error));
+      if (!refusal || this.kind === "SSE") return this.end(explain(error));
       // It may yet speak the stateless revision.
       void legacy.close();
-      this.#inner = streamable;
+      this.inner = streamable;
       throw new TurnedAway(explain(refusal));
     }
   }
 
-  #fail(message: JsonObject, error: unknown, isStateless: boolean): void {
+  private fail(message: JsonObject, error: unknown, isStateless: boolean): void {
     const [status, answer] = [statusOf(error), rpcErrorIn(error)];
     const isAnswered = answer && message.method !== undefined && answer.id === message.id;
     const saysLost = (status === 400 || status === 404) && LOST_SESSION.test(messageOf(error));
     if (!this.isSessionless && !isStateless && (saysLost || (status === 404 && !isAnswered))) {
       const how = `no longer knows our session (HTTP ${status})`;
-      void this.#end(how, VERDICTS_MS);
+      void this.end(how, REFUSALS_MS);
       // A 400 that answers this very request may come from a tool that ran, and that speaks of some other session.
       if (status === 404 || !isAnswered) throw new SessionExpired(`The server ${how}.`);
     }
-    if (isAnswered) this.#deliver(answer);
+    if (isAnswered) this.deliver(answer);
     // Stateless requests share nothing, so one that breaks takes no other with it.
-    else if (this.kind === "SSE" || (status === 0 && (!isStateless || this.#streams.size === 0)))
-      void this.#end(explain(error));
+    else if (this.kind === "SSE" || (status === 0 && (!isStateless || this.streams.size === 0)))
+      void this.end(explain(error));
     else throw new TurnedAway(explain(error));
   }
 
-  #end(how: string, graceMs = 0): Promise<void> {
+  private end(how: string, graceMs = 0): Promise<void> {
     this.ending ??= how;
     const finish = (): void => {
-      void this.#inner.close();
+      void this.inner.close();
       this.onclose?.();
     };
     // A request that the server turned away unread may be sent again, but one that the closing fails may not. So the
     // refusals get one more turn of the event loop to reach their callers first.
-    const verdicts = (): Promise<unknown> => Promise.allSettled(this.#posting).then(() => new Promise(setImmediate));
-    this.#ended ??= graceMs ? settlesWithin(graceMs, verdicts()).then(finish) : Promise.resolve(finish());
-    return this.#ended;
+    const refusals = (): Promise<unknown> => Promise.allSettled(this.posting).then(() => new Promise(setImmediate));
+    this.ended ??= graceMs ? settlesWithin(graceMs, refusals()).then(finish) : Promise.resolve(finish());
+    return this.ended;
   }
 }

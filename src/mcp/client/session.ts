@@ -1,18 +1,19 @@
 import { isUserError, messageOf, UserError } from "../../base/errors.js";
-import { isObject, type JsonObject } from "../../base/values.js";
+import { isObject, type JsonObject, objectAt } from "../../base/values.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
-import { type Channel, methodNotFound, type Relay, SessionExpired } from "../../catalog/relay.js";
+import { type Channel, methodNotFound, type Relay, RpcError, SessionExpired } from "../../catalog/relay.js";
+import type { Listing } from "../../catalog/wrapped.js";
 import { APP_NAME, APP_VERSION } from "../../files/locations.js";
 import { Peer } from "../peer.js";
-import { isStateless, LATEST_PROTOCOL_VERSION } from "../versions.js";
+import { isStateless, LATEST_PROTOCOL_VERSION, META, QUESTIONS, STATELESS_VERSION } from "../versions.js";
 import { childTransport, type OutputListeners } from "./child-transport.js";
-import { shakeHands } from "./handshake.js";
+import { envelopeOf, StatelessServer, sessionServer } from "./eras.js";
 import { listPages } from "./pages.js";
-import { sessionServer } from "./session-server.js";
-import { StatelessServer } from "./stateless-server.js";
-import { describeTarget, IN_SERVERS_PLACE, type ServerTarget, type ServerTransport, TurnedAway } from "./target.js";
+import { describeTarget, MADE_UP, type ServerTarget, type ServerTransport, TurnedAway } from "./target.js";
 import { Unanswered } from "./unanswered.js";
 
+/** An older server may never answer `server/discover`. One that is only slow to start is then greeted in the old way. */
+const PROBE_MS = 5000;
 export const START_TIMEOUT_MS = 30_000;
 
 export interface SessionOptions extends OutputListeners {
@@ -31,8 +32,6 @@ export interface SessionOptions extends OutputListeners {
   signal?: AbortSignal;
   /** Hears each message from the server, as it was sent. */
   onMessage?(message: unknown): void;
-  /** Hears the results that each listing of the tools was read from, and in which era. */
-  onToolPages?(pages: JsonObject[], isStateless: boolean): void;
 }
 
 /** A connection to an MCP server, after the handshake. What it carries passes unchanged. */
@@ -41,8 +40,8 @@ export interface Session extends Relay {
   readonly isOpen: boolean;
   /** Gives what became of the server, as soon as the connection ends. */
   readonly closed: Promise<string>;
-  /** The entries of every page of `tools/list`, unchecked. */
-  listTools(): Promise<unknown[]>;
+  /** Every page of `tools/list`, unchecked. */
+  listTools(): Promise<Listing>;
   /** The end of what the server printed, as lines to append to a message. */
   lastWords(): string;
   /** Resolves once the server's processes have gone. Call it also when the connection has ended by itself. */
@@ -54,6 +53,58 @@ const NO_HOST: Channel = {
   notify() {},
 };
 
+const wasTurnedDown = (error: unknown): boolean => error instanceof RpcError || error instanceof TurnedAway;
+
+/** The server's greeting, or nothing if it does not speak the stateless revision. */
+async function discover(peer: Peer, hello: JsonObject): Promise<JsonObject | undefined> {
+  try {
+    const found = await peer.request("server/discover", { _meta: envelopeOf(hello) });
+    if (!Array.isArray(found.supportedVersions) || !found.supportedVersions.includes(STATELESS_VERSION))
+      return undefined;
+    return { ...found, protocolVersion: STATELESS_VERSION, serverInfo: objectAt(found, "_meta")[META.server] };
+  } catch (error) {
+    if (wasTurnedDown(error)) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Finds out which era a server speaks. It tries the host's own first, so that as little as possible needs translating.
+ * Gives the result of `initialize`, or that of `server/discover` in the same form.
+ */
+async function shakeHands(
+  peer: Peer,
+  transport: ServerTransport,
+  hello: JsonObject,
+  limitMs: number,
+): Promise<JsonObject> {
+  let probe: Promise<JsonObject | undefined> | undefined;
+  const discovered = async (): Promise<JsonObject | undefined> => {
+    probe ??= discover(peer, hello);
+    return (await settlesWithin(Math.min(PROBE_MS, limitMs / 3), probe)) ? probe : undefined;
+  };
+  const first = isStateless(hello) && (await discovered());
+  if (first) return first;
+
+  let greeting: JsonObject;
+  try {
+    const protocolVersion = isStateless(hello) ? LATEST_PROTOCOL_VERSION : hello.protocolVersion;
+    greeting = await peer.request("initialize", { ...hello, protocolVersion });
+  } catch (error) {
+    const second = wasTurnedDown(error) && (await discovered().catch(() => undefined));
+    if (second) return second;
+    throw error;
+  }
+  if (typeof greeting.protocolVersion !== "string") throw new Error('the result has no "protocolVersion"');
+  // With no session, only the stateless revision lets a server ask its host anything.
+  const canBeAsked = [...QUESTIONS.values()].some((name) => name in objectAt(hello, "capabilities"));
+  const better = transport.isSessionless && canBeAsked && (await discovered());
+  if (better) return better;
+  transport.setProtocolVersion?.(greeting.protocolVersion);
+  await peer.notify("notifications/initialized");
+  return greeting;
+}
+
 /** Starts or reaches a server and shakes hands. A failure is a `UserError` with the end of the server's output. */
 export async function openSession(target: ServerTarget, options: SessionOptions): Promise<Session> {
   const host = { ...NO_HOST, ...options.host };
@@ -63,11 +114,12 @@ export async function openSession(target: ServerTarget, options: SessionOptions)
       ? new (await import("./remote-transport.js")).RemoteTransport(target, host.backlog)
       : childTransport(target, options, host.backlog);
   const unanswered = new Unanswered();
-  const lastWords = (): string => (host.isShared && unanswered.hasHadRequests ? "" : transport.lastWords());
+  // What a shared server printed may be about another host's request.
+  const lastWords = (): string => (host.isShared && unanswered.hasHadRequests ? "" : (transport.lastWords?.() ?? ""));
   const fault = (what: string): UserError => new UserError(`The server "${name}" ${what}.${lastWords()}`);
   const send = transport.send.bind(transport);
   transport.onmessage = (message, extra) => {
-    if (extra !== IN_SERVERS_PLACE) unanswered.noteReceived(message);
+    if (extra !== MADE_UP) unanswered.noteReceived(message);
     options.onMessage?.(message);
   };
   transport.send = (message, routing) => {
@@ -90,9 +142,8 @@ export async function openSession(target: ServerTarget, options: SessionOptions)
     }
     return work.catch((error) => {
       if (isUserError(error) || error instanceof SessionExpired) throw error;
-      throw fault(
-        error instanceof TurnedAway ? error.how : `failed at ${method}: ${messageOf(error).replace(/\.$/, "")}`,
-      );
+      if (error instanceof TurnedAway) throw fault(error.how);
+      throw fault(`failed at ${method}: ${messageOf(error).replace(/\.$/, "")}`);
     });
   };
   const clientInfo = { name: APP_NAME, version: APP_VERSION };
@@ -135,10 +186,8 @@ export async function openSession(target: ServerTarget, options: SessionOptions)
     notify: (method, params) => server.notify(method, params),
     async listTools() {
       const pages = await inTime("tools/list", listPages(request, offersTools));
-      options.onToolPages?.(pages, stateless !== undefined);
-      const tools = pages.flatMap((page) => page.tools);
-      if (transport.kind !== "stdio") stateless?.learnHeaders(tools);
-      return tools;
+      if (transport.kind !== "stdio") stateless?.learnHeaders(pages.flatMap((page) => page.tools));
+      return { pages, isStateless: stateless !== undefined };
     },
     lastWords,
     close: () => transport.close(),

@@ -143,9 +143,6 @@ async function smokeAs(
       ...options,
       greeting: { ...options.greeting, protocolVersion },
       onStrayOutput: (line) => stray.length || stray.push(line),
-      onToolPages(latest) {
-        pages = latest;
-      },
       onMessage(message) {
         if (malformed.length === 0) malformed = messageObjections(message);
       },
@@ -168,7 +165,10 @@ async function smokeAs(
   };
   const stop = (): void => void session.close();
   signal?.addEventListener("abort", stop);
-  await attempt("tools", () => session.listTools().then(() => judgeTools(session, pages, signal)));
+  await attempt("tools", async () => {
+    pages = (await session.listTools()).pages;
+    return judgeTools(session, pages, signal);
+  });
   await attempt("ping", () => ask(session, "ping", undefined, startTimeoutMs).then(() => ok("answered")), warning);
   if (call) {
     await attempt("call", async () =>

@@ -26,20 +26,17 @@ export interface ServerTransport extends Transport {
   readonly isSessionless?: boolean;
   setProtocolVersion?(version: string): void;
   /** The end of what the server printed besides the protocol, as lines to append to a message. */
-  lastWords(): string;
+  lastWords?(): string;
 }
 
-/** The `extra` of an error that a transport made up to end a request, which the server may still be working on. */
-export const IN_SERVERS_PLACE = Symbol("in the server's place");
+/** Passed to `onmessage` with an error that the transport made up, not the server, which may still be at work. */
+export const MADE_UP = Symbol("made up by the transport");
 
 /** A request that the server turned away below JSON-RPC. The connection goes on. */
 export class TurnedAway extends Error {
-  /** What the server did, as in "answered HTTP 500". */
-  readonly how: string;
-
-  constructor(how: string) {
+  /** `how` is what the server did, as in "answered HTTP 500". */
+  constructor(readonly how: string) {
     super(`The server ${how}.`);
-    this.how = how;
   }
 }
 

@@ -35,9 +35,9 @@ export function olderTool(tool: ToolDefinition): ToolDefinition {
   return merged(tool, { inputSchema: withoutBooleans(inputSchema), ...(outputSchema && { outputSchema }) });
 }
 
-export function olderResult(result: JsonObject, toolOf: () => ToolDefinition | undefined): JsonObject {
+export function olderResult(result: JsonObject, tool?: ToolDefinition): JsonObject {
   const value = result.structuredContent;
-  if (value === undefined || (isObject(value) && !needsWrapping(toolOf()?.outputSchema))) return result;
+  if (value === undefined || (isObject(value) && !needsWrapping(tool?.outputSchema))) return result;
   const exact = exactMember(result, "structuredContent");
   const hasContent = Array.isArray(result.content) && result.content.length > 0;
   const content = hasContent ? result.content : [{ type: "text", text: stringifyExact(exact) }];

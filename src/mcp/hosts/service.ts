@@ -1,14 +1,14 @@
 import { isObject, type JsonObject } from "../../base/values.js";
+import { closeProviders, instructionsOf } from "../../catalog/catalog.js";
 import { settlesWithin } from "../../catalog/ceiling.js";
-import type { Logger, Progress } from "../../catalog/provider.js";
+import type { Logger, Progress, ToolProvider } from "../../catalog/provider.js";
 import { assertWalkable } from "../../catalog/readable.js";
-import { type HostLink, RPC_CODE, RpcError } from "../../catalog/relay.js";
+import { type HostLink, type Relay, RPC_CODE, RpcError } from "../../catalog/relay.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
 import { isWrapped } from "../../catalog/wrapped.js";
 import { APP_NAME, APP_VERSION } from "../../files/locations.js";
 import { exactMember, merged } from "../../json/exact.js";
 import type { Caller, Correlation } from "../../surface/call-event.js";
-import { type HostView, openHostView } from "../../surface/host-view.js";
 import type { Surface } from "../../surface/surface.js";
 import type { IncomingRequest } from "../peer.js";
 
@@ -26,6 +26,50 @@ export interface ConnectionOptions {
   onSurface?(surface: Surface): void;
   /** Told when this host cannot be served: a wrapped server does not start, or a filter fits none of its tools. */
   onFailure?(error: unknown): void;
+}
+
+/** What one host is served. A wrapped server's tools can depend on the host, so each host has its own. */
+interface HostView {
+  instructions?: string;
+  relay?: Relay;
+  /** Whether a wrapped server is all there is, so that it may speak under its own name. */
+  onlyWraps: boolean;
+  /** May come after the greeting: a wrapped server may ask the host for its roots before it lists its tools. */
+  surface: Promise<Surface>;
+  close(): Promise<void>;
+}
+
+/** A shared provider as one host's catalog holds it. The shared catalog closes it and follows its changes. */
+function borrow(provider: ToolProvider): ToolProvider {
+  return {
+    name: provider.name,
+    scope: provider.scope,
+    instructions: provider.instructions,
+    listTools: () => provider.listTools(),
+    callTool: (name, args, context) => provider.callTool(name, args, context),
+  };
+}
+
+async function openHostView(shared: Surface, host: HostLink): Promise<HostView> {
+  const wrapped = shared.catalog.providers.find(isWrapped);
+  const own = await wrapped?.forHost?.(host);
+  if (!own) {
+    const surface = Promise.resolve(shared);
+    return { instructions: shared.instructions(), onlyWraps: false, surface, close: async () => {} };
+  }
+  const providers = shared.catalog.providers.map((provider) => (provider === wrapped ? own : borrow(provider)));
+  const surface = shared.catalog.withProviders(providers).then((catalog) => shared.over(catalog));
+  const stopFollowing = shared.onToolsChanged(() => surface.then(({ catalog }) => catalog.refresh()).catch(() => {}));
+  return {
+    instructions: shared.set.instructions ?? instructionsOf(providers),
+    relay: own.relay,
+    onlyWraps: providers.length === 1,
+    surface,
+    close() {
+      stopFollowing();
+      return closeProviders(providers);
+    },
+  };
 }
 
 export function callerOf(transport: Caller["transport"], clientInfo: unknown): Caller {
@@ -48,7 +92,7 @@ function listing(surface: Surface): string {
 export class Service {
   readonly view: Promise<HostView>;
   readonly surface: Promise<Surface>;
-  readonly #options: ConnectionOptions;
+  readonly #correlation?: Correlation;
   #stopFollowing?: () => void;
   #hasListed = false;
   #isClosed = false;
@@ -56,9 +100,9 @@ export class Service {
 
   /** `onChange` hears of real changes to the list only, and whether a request for the list is what found one. */
   constructor(shared: Surface, host: HostLink, options: ConnectionOptions, onChange: (wasAsked: boolean) => void) {
-    this.#options = options;
+    this.#correlation = options.correlation;
     this.view = openHostView(shared, host);
-    this.surface = this.view.then(async (view) => this.#follow(await view.surface(), onChange));
+    this.surface = this.view.then(async (view) => this.#follow(await view.surface, onChange));
     this.surface.catch((error) => this.#isClosed || options.onFailure?.(error));
   }
 
@@ -103,7 +147,7 @@ export class Service {
       notify("notifications/progress", merged(update as object, { progressToken }));
     const { result, cause } = await (await this.surface).call(name, args, {
       caller,
-      correlation: this.#options.correlation,
+      correlation: this.#correlation,
       signal,
       meta,
       params,

@@ -1,6 +1,5 @@
 import type { JsonObject } from "../../base/values.js";
 import { type HostLink, methodNotFound } from "../../catalog/relay.js";
-import type { ToolDefinition } from "../../catalog/tool.js";
 import type { Caller } from "../../surface/call-event.js";
 import type { Surface } from "../../surface/surface.js";
 import type { IncomingRequest, Peer, RequestId } from "../peer.js";
@@ -18,11 +17,12 @@ interface GatedHostLink extends HostLink {
   release(): void;
 }
 
+/** Holds back what is sent to a host until it has finished its handshake. */
 function createHostLink(peer: Peer, greeting: JsonObject): GatedHostLink {
   let held: (() => void)[] | undefined = [];
   const whenReady = (send: () => void): void => void (held ? held.push(send) : send());
-  // A server's request does not say which call caused it. Over HTTP it rides on the newest open one, because a host
-  // need not have opened a stream of its own. All of them are this host's.
+  // Over HTTP a host need not have a stream of its own, so a server's message goes on that of the newest open request.
+  // That may not be the call which caused it, but it is this same host's.
   const carrier = (method: string): RequestId | undefined =>
     UNRELATED.test(method) ? undefined : peer.openRequests().at(-1);
   return {
@@ -33,7 +33,7 @@ function createHostLink(peer: Peer, greeting: JsonObject): GatedHostLink {
       ),
     notify: (method, params) => whenReady(() => peer.notify(method, params, { relatedRequestId: carrier(method) })),
     backlog() {
-      // While the host waits for our greeting, the server's own may be behind what is held.
+      // Keep reading while the host waits for our greeting: the server's answer to `initialize` may still be unread.
       if (!held || held.length < MOST_HELD || peer.openCount > 0) return peer.backlog();
       return new Promise<void>((resolve) => whenReady(resolve));
     },
@@ -61,7 +61,6 @@ export class SessionHost {
   readonly #caller: Caller;
   readonly #service: Promise<Service>;
   #opening?: Promise<Open>;
-  #open?: Open;
 
   /** Nothing is started until `after` settles. */
   constructor(shared: Surface, peer: Peer, hello: JsonObject, options: ConnectionOptions, after?: Promise<void>) {
@@ -86,9 +85,23 @@ export class SessionHost {
     });
   }
 
-  answer(request: IncomingRequest): Promise<JsonObject> {
-    if (request.method !== "tools/call") return this.#answerOther(request);
-    return this.#open ? this.#call(request, this.#open) : this.#whenReady().then((open) => this.#call(request, open));
+  async answer(request: IncomingRequest): Promise<JsonObject> {
+    const { method, params, signal } = request;
+    if (method !== "tools/call" && method !== "tools/list") {
+      const { relay } = await (await this.#service).view;
+      if (!relay) throw methodNotFound();
+      await this.#whenReady();
+      return relay.request(method, params, { signal });
+    }
+    const { service, surface, translates } = await this.#whenReady();
+    if (method === "tools/list") {
+      const page = await service.list();
+      return translates ? { _meta: page._meta, tools: page.tools.map(olderTool) } : page;
+    }
+    const result = await service.call(request, this.#caller);
+    if (!translates) return result;
+    const tool = surface.definitions().find(({ name }) => name === params?.name);
+    return olderResult(result, tool);
   }
 
   hear(method: string, params?: JsonObject): void {
@@ -111,29 +124,8 @@ export class SessionHost {
       this.#link.release();
       const service = await this.#service;
       const translates = isStateless((await service.view).relay?.greeting);
-      this.#open = { service, surface: await service.surface, translates };
-      return this.#open;
+      return { service, surface: await service.surface, translates };
     });
     return this.#opening;
-  }
-
-  #call(request: IncomingRequest, { service, surface, translates }: Open): Promise<JsonObject> {
-    const answer = service.call(request, this.#caller);
-    if (!translates) return answer;
-    const toolOf = (): ToolDefinition | undefined =>
-      surface.definitions().find(({ name }) => name === request.params?.name);
-    return answer.then((result) => olderResult(result, toolOf));
-  }
-
-  async #answerOther({ method, params, signal }: IncomingRequest): Promise<JsonObject> {
-    if (method === "tools/list") {
-      const { service, translates } = await this.#whenReady();
-      const page = await service.list();
-      return translates ? { _meta: page._meta, tools: page.tools.map(olderTool) } : page;
-    }
-    const { relay } = await (await this.#service).view;
-    if (!relay) throw methodNotFound();
-    await this.#whenReady();
-    return relay.request(method, params, { signal });
   }
 }

@@ -14,8 +14,7 @@ import {
 } from "../../catalog/relay.js";
 import { exactMember, merged } from "../../json/exact.js";
 import { EVERY_HOST_CAPABILITY, META, STATELESS_VERSION, withMeta } from "../versions.js";
-import type { Exchange } from "./exchange.js";
-import type { Exchanges } from "./exchanges.js";
+import type { Exchange, Exchanges } from "./exchanges.js";
 import type { Subscriptions } from "./subscriptions.js";
 
 const LOG_LEVELS: unknown[] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
@@ -30,32 +29,30 @@ const WHOSE_UNKNOWN =
   "Hosts share this server, and this question may come of another host's call, of a cancelled one, or of none.";
 const NO_SHARED_ROOTS = "Hosts share this server, and it would keep one host's roots for them all.";
 
-interface Parts {
-  exchanges: Exchanges;
-  subscriptions: Subscriptions;
-  log: Logger;
-  backlog?: Backlog;
-}
-
 /**
  * Stateless hosts as a wrapped server or a provider sees them: as one host with a session, which can be told and asked
- * things at any time. Each such message has to ride on a request of a real host.
+ * things at any time. Each such message reaches a real host as part of the answer to one of its requests.
  */
 export class StatelessLink {
   readonly host: HostLink;
-  readonly #parts: Parts;
-  readonly #isShared: boolean;
+  private readonly isShared: boolean;
   /** By the progress token that the server was given. */
-  readonly #progress = new Map<unknown, Exchange>();
+  private readonly progress = new Map<unknown, Exchange>();
   /** Whether the server asked for roots when no host could be asked. */
-  #missedRoots = false;
-  #roots?: JsonObject;
-  #onRootsAsked?: () => void;
+  private missedRoots = false;
+  private roots?: JsonObject;
+  private onRootsAsked?: () => void;
+  private logging?: Promise<unknown>;
 
-  /** `meta` is from a lone host's first request. Without it the server is shared, and is told that hosts can do everything. */
-  constructor(parts: Parts, meta?: JsonObject) {
-    this.#parts = parts;
-    this.#isShared = !meta;
+  /** A `loneHost` gives its first request's `_meta`. Without one the server is shared, and is told that hosts can do everything. */
+  constructor(
+    private readonly exchanges: Exchanges,
+    private readonly subscriptions: Subscriptions,
+    private readonly log?: Logger,
+    loneHost?: { meta: JsonObject; backlog?: Backlog },
+  ) {
+    const { meta, backlog } = loneHost ?? {};
+    this.isShared = !meta;
     const capabilities = meta ? { ...objectAt(meta, META.capabilities) } : EVERY_HOST_CAPABILITY;
     // `deliverRoots` announces the roots as a change, so the server must be listening for changes.
     if (meta && capabilities.roots) Object.assign(capabilities, { roots: EVERY_HOST_CAPABILITY.roots });
@@ -63,29 +60,29 @@ export class StatelessLink {
     this.host = {
       greeting: { protocolVersion: STATELESS_VERSION, capabilities, ...(clientInfo ? { clientInfo } : {}) },
       request: (method, params, options) =>
-        this.#isShared ? this.#askItsHost(method, params, options) : this.#askTheHost(method, params, options),
-      notify: (method, params, options) => this.#tell(method, params, options?.origin),
-      backlog: parts.backlog,
-      isShared: this.#isShared,
+        this.isShared ? this.askAmongHosts(method, params, options) : this.askLoneHost(method, params, options),
+      notify: (method, params, options) => this.tell(method, params, options?.origin),
+      backlog,
+      isShared: this.isShared,
     };
   }
 
-  get lacksRoots(): boolean {
-    return this.#missedRoots && !this.#roots;
-  }
-
   /** The exchanges that may carry a message of the server's, oldest first. With one host, any will do. */
-  #carriers(origin?: object): Exchange[] {
-    return this.#parts.exchanges.underWay().filter(({ sent }) => !this.#isShared || (origin && sent === origin));
+  private carriers(origin?: object): Exchange[] {
+    return this.exchanges.underWay().filter(({ sent }) => !this.isShared || (origin && sent === origin));
   }
 
   /** Among hosts that share a server, a question goes to the only call that can have asked it, or to nobody. */
-  async #askItsHost(method: string, params?: JsonObject, { signal, origin }: RequestOptions = {}): Promise<JsonObject> {
-    if (method === ROOTS && this.#parts.exchanges.underWay().length === 0) return { roots: [] };
-    const asker = method === ROOTS ? undefined : this.#carriers(origin).find(({ mayAsk }) => mayAsk);
+  private async askAmongHosts(
+    method: string,
+    params?: JsonObject,
+    { signal, origin }: RequestOptions = {},
+  ): Promise<JsonObject> {
+    if (method === ROOTS && this.exchanges.underWay().length === 0) return { roots: [] };
+    const asker = method === ROOTS ? undefined : this.carriers(origin).find(({ mayAsk }) => mayAsk);
     if (!asker) {
       const reason = `${method === ROOTS ? NO_SHARED_ROOTS : WHOSE_UNKNOWN} ${REMEDY}`;
-      this.#parts.log.warn(`Refused the wrapped server's ${method}. ${reason}`);
+      this.log?.warn(`Refused the wrapped server's ${method}. ${reason}`);
       throw new RpcError(RPC_CODE.invalidRequest, reason);
     }
     const answer = await asker.ask(method, params, signal);
@@ -93,48 +90,58 @@ export class StatelessLink {
     throw new RpcError(RPC_CODE.invalidRequest, "The call that asked is over, and its host gave no answer.");
   }
 
-  async #askTheHost(method: string, params?: JsonObject, { signal }: RequestOptions = {}): Promise<JsonObject> {
-    if (method === ROOTS && this.#roots) {
-      this.#onRootsAsked?.();
-      return this.#roots;
+  private async askLoneHost(method: string, params?: JsonObject, { signal }: RequestOptions = {}): Promise<JsonObject> {
+    if (method === ROOTS && this.roots) {
+      this.onRootsAsked?.();
+      return this.roots;
     }
     // Any open call can carry the question. If that call ends before the host answers, another one carries it.
     do {
-      const calls = this.#carriers().filter(({ mayAsk }) => mayAsk);
+      const calls = this.carriers().filter(({ mayAsk }) => mayAsk);
       const asker = calls.findLast(({ isRunning }) => isRunning) ?? calls.at(-1);
       if (!asker || (method === ROOTS && !objectAt(asker.meta, META.capabilities).roots)) break;
       const answer = await asker.ask(method, params, signal);
       if (answer) return answer;
     } while (!signal?.aborted);
     if (method !== ROOTS) {
-      throw new RpcError(
-        RPC_CODE.invalidRequest,
-        `A host of MCP ${STATELESS_VERSION} can be asked only during a call.`,
-      );
+      const reason = `A host of MCP ${STATELESS_VERSION} can be asked only during a call.`;
+      throw new RpcError(RPC_CODE.invalidRequest, reason);
     }
-    this.#missedRoots = true;
+    this.missedRoots = true;
     return { roots: [] };
   }
 
-  /** Older servers often ask for roots as they start. The first call asks the host, and the server is told to ask again. */
-  async deliverRoots(exchange: Exchange, relay: Relay): Promise<void> {
-    const roots =
-      objectAt(exchange.meta, META.capabilities).roots && (await exchange.ask(ROOTS, {}, exchange.controller.signal));
-    if (!roots) return;
-    const isFirst = !this.#roots;
-    this.#roots = roots as JsonObject;
-    const asked = new Promise<void>((resolve) => {
-      if (isFirst) this.#onRootsAsked = resolve;
-      else resolve();
-    });
-    if (isFirst) relay.notify("notifications/roots/list_changed");
-    if (await settlesWithin(ROOTS_ASKED_MS, asked)) await sleep(ROOTS_TAKEN_MS);
+  /** A server of the older revisions needs the log level and the roots before it is sent the request. */
+  async prepareOlder(exchange: Exchange, relay: Relay): Promise<void> {
+    if (exchange.meta[META.logLevel] !== undefined && objectAt(relay.greeting, "capabilities").logging) {
+      // The server has one log level for all requests, so we ask for every message and filter them by request.
+      this.logging ??= relay.request("logging/setLevel", { level: "debug" }).catch(() => {});
+      await this.logging;
+    }
+    if (this.missedRoots && !this.roots && exchange.mayAsk) await this.deliverRoots(exchange, relay);
   }
 
-  #tell(method: string, params?: JsonObject, origin?: object): void {
-    if (this.#parts.subscriptions.publish(method, params)) return;
+  /** Older servers often ask for roots as they start. The first call asks the host, and the server is told to ask again. */
+  private async deliverRoots(exchange: Exchange, relay: Relay): Promise<void> {
+    if (!objectAt(exchange.meta, META.capabilities).roots) return;
+    const roots = await exchange.ask(ROOTS, {}, exchange.controller.signal);
+    if (!roots) return;
+    const isFirst = !this.roots;
+    this.roots = roots;
+    if (isFirst) {
+      const asked = new Promise<void>((resolve) => {
+        this.onRootsAsked = resolve;
+      });
+      relay.notify("notifications/roots/list_changed");
+      if (!(await settlesWithin(ROOTS_ASKED_MS, asked))) return;
+    }
+    await sleep(ROOTS_TAKEN_MS);
+  }
+
+  private tell(method: string, params?: JsonObject, origin?: object): void {
+    if (this.subscriptions.publish(method, params)) return;
     if (method === "notifications/progress") {
-      const exchange = this.#progress.get(params?.progressToken);
+      const exchange = this.progress.get(params?.progressToken);
       if (exchange) this.report(exchange, params);
       return;
     }
@@ -143,12 +150,10 @@ export class StatelessLink {
       const floor = LOG_LEVELS.indexOf(meta[META.logLevel]);
       return method !== "notifications/message" || (floor >= 0 && LOG_LEVELS.indexOf(params?.level) >= floor);
     };
-    const carrier = this.#carriers(origin).findLast(wants);
+    const carrier = this.carriers(origin).findLast(wants);
+    const shown = (): string => maskSecrets(JSON.stringify(params ?? {}), 300);
     if (carrier) carrier.notify(method, params);
-    else
-      this.#parts.log.info(
-        `No host took the wrapped server's ${method}: ${maskSecrets(JSON.stringify(params ?? {}), 300)}`,
-      );
+    else this.log?.info(`No host took the wrapped server's ${method}: ${shown()}`);
   }
 
   /** Sends progress under the token of the host's latest request, which a retry may have changed. */
@@ -162,9 +167,9 @@ export class StatelessLink {
     const { params } = exchange.request;
     const given = exchange.meta.progressToken;
     if (given === undefined) return work(params);
-    const token = this.#isShared || this.#progress.has(given) ? `tooltrial-${randomUUID()}` : given;
-    this.#progress.set(token, exchange);
+    const token = this.isShared || this.progress.has(given) ? `tooltrial-${randomUUID()}` : given;
+    this.progress.set(token, exchange);
     const own = token === given ? params : withMeta(params, { progressToken: token });
-    return work(own).finally(() => this.#progress.delete(token));
+    return work(own).finally(() => this.progress.delete(token));
   }
 }

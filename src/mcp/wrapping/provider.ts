@@ -1,12 +1,23 @@
+import { messageOf, Refusal } from "../../base/errors.js";
 import { rememberSecretSettings } from "../../base/secrets.js";
-import type { JsonObject } from "../../base/values.js";
-import type { ComponentHealth, Logger } from "../../catalog/provider.js";
-import type { Channel } from "../../catalog/relay.js";
-import type { WrappedProvider } from "../../catalog/wrapped.js";
+import { isObject, type JsonObject } from "../../base/values.js";
+import { CallTimeout } from "../../catalog/ceiling.js";
+import type { CallContext, ComponentHealth, Logger, Progress } from "../../catalog/provider.js";
+import { type HostLink, type Relay, type RequestOptions, RpcError, SessionExpired } from "../../catalog/relay.js";
+import type { ToolResult } from "../../catalog/results.js";
+import type { ToolDefinition } from "../../catalog/tool.js";
+import type { Listing, WrappedCallContext, WrappedProvider } from "../../catalog/wrapped.js";
+import { merged } from "../../json/exact.js";
+import type { Session } from "../client/session.js";
 import type { ServerTarget } from "../client/target.js";
-import { WrappedServer } from "./wrapped-server.js";
+import { Supervisor } from "./supervisor.js";
 
-export interface UpstreamOptions {
+/** How long a server may ignore a ping. After a mere cancellation it may still be at work that is best left to end. */
+const PATIENCE_MS = { afterTimeout: 2000, afterCancellation: 20_000 };
+
+const AFTER_LOSS = "The call may or may not have taken effect, and was not sent again. The next call reconnects.";
+
+interface UpstreamOptions {
   target: ServerTarget;
   /** The server's name in a host's config. */
   name?: string;
@@ -22,60 +33,145 @@ export interface UpstreamOptions {
   signal?: AbortSignal;
 }
 
+function usableTools({ pages }: Listing, log: Logger): ToolDefinition[] {
+  const tools = new Map<string, ToolDefinition>();
+  for (const entry of pages.flatMap((page) => page.tools)) {
+    if (!isObject(entry) || typeof entry.name !== "string") log.warn("Left out a wrapped tool that has no name.");
+    else if (tools.has(entry.name)) log.warn(`The wrapped server lists "${entry.name}" twice. Kept the first.`);
+    else tools.set(entry.name, entry as ToolDefinition);
+  }
+  return [...tools.values()];
+}
+
+/** One session of the server as a provider, on behalf of one host or of none. Nothing is started yet. */
+function createServer(
+  options: UpstreamOptions & { onHealth(health: ComponentHealth): void },
+  greeting: JsonObject,
+  host?: HostLink,
+): { provider: WrappedProvider; supervisor: Supervisor; isIdle(): boolean } {
+  const { name = "upstream", allows, log } = options;
+  const callsByToken = new Map<unknown, CallContext>();
+  const listeners: (() => void)[] = [];
+  let tools: ToolDefinition[] | undefined;
+  let listing: Listing = { pages: [], isStateless: false };
+  let openCalls = 0;
+
+  function announceChange(): void {
+    for (const listener of listeners) listener();
+  }
+
+  function notify(method: string, params?: JsonObject, more?: RequestOptions): void {
+    const call = method === "notifications/progress" ? callsByToken.get(params?.progressToken) : undefined;
+    if (call) call.progress(params as unknown as Progress);
+    else if (method === "notifications/tools/list_changed") announceChange();
+    else host?.notify(method, params, more);
+  }
+
+  const supervisor = new Supervisor({
+    ...options,
+    greeting,
+    host: { ...host, notify },
+    onRestart: announceChange,
+    onStderr: (line) => log.info(`[${name}] ${line}`),
+    onStrayOutput: (line) => log.warn(`${name} printed to standard output: ${line}`),
+  });
+
+  async function sendCall(session: Session, params: JsonObject, context: WrappedCallContext): Promise<ToolResult> {
+    const { signal, params: origin } = context;
+    // The check begins at once, so that the caller's next call waits for its outcome.
+    const onCancelled = (): void => {
+      if (signal.reason instanceof CallTimeout) supervisor.checkPulse(PATIENCE_MS.afterTimeout);
+      // With another call open, it may ignore a ping because it is busy, and a restart would lose that call.
+      else if (openCalls === 1) supervisor.checkPulse(PATIENCE_MS.afterCancellation);
+    };
+    try {
+      return (await session.request("tools/call", params, { signal, onCancelled, origin })) as ToolResult;
+    } catch (error) {
+      if (session.isOpen || error instanceof SessionExpired || error instanceof RpcError) throw error;
+      throw new Error(`${messageOf(error)}\n${AFTER_LOSS}`, { cause: error });
+    }
+  }
+
+  const provider: WrappedProvider = {
+    name,
+    wrapped: true,
+    async listTools() {
+      // Only a request restarts a server. A restart asks for the list, so one that dies of listing would never stop.
+      if (tools && !supervisor.isRunning) return tools;
+      try {
+        listing = await supervisor.use((session) => session.listTools());
+        tools = usableTools(listing, log).filter((tool) => allows?.(tool.name) !== false);
+      } catch (error) {
+        if (!tools) throw error;
+        if (supervisor.isRunning) log.warn(`Keeping the earlier tool list. ${messageOf(error)}`);
+      }
+      return tools;
+    },
+    async callTool(tool, args, context) {
+      if (allows?.(tool) === false) throw new Refusal(`The host's config does not allow "${tool}".`);
+      const { meta, params: sent, offTheClock } = context;
+      const params: JsonObject = merged(sent, { name: tool, _meta: meta });
+      if (!sent || Object.keys(args).length > 0) params.arguments = args;
+      const token = meta?.progressToken;
+      if (token !== undefined) callsByToken.set(token, context);
+      openCalls++;
+      try {
+        return await supervisor.use((session) => sendCall(session, params, context), offTheClock);
+      } finally {
+        openCalls--;
+        callsByToken.delete(token);
+      }
+    },
+    onToolsChanged: (listener) => listeners.push(listener),
+    lastListing: () => listing,
+    lastWords: () => supervisor.lastWords(),
+  };
+  return { provider, supervisor, isIdle: () => openCalls === 0 };
+}
+
+function instructionsIn({ greeting }: Relay): string | undefined {
+  return typeof greeting.instructions === "string" ? greeting.instructions : undefined;
+}
+
 /** Another MCP server's tools. Each host gets a session of its own, so none hears another's requests or progress. */
 export async function upstreamProvider(options: UpstreamOptions): Promise<WrappedProvider> {
-  const { target, name, allows, log, startTimeoutMs, awaitsHost, capabilities = {}, signal } = options;
-  const providerName = name ?? "upstream";
+  const { target, awaitsHost, capabilities = {}, signal } = options;
   rememberSecretSettings("url" in target ? target.headers : target.env);
-  const servers = new Set<WrappedServer>();
   let health: ComponentHealth = { status: "ok" };
-
-  const create = (greeting: JsonObject, host?: Channel): WrappedServer => {
-    const server: WrappedServer = new WrappedServer({
-      ...{ providerName, name, allows, target, log, startTimeoutMs, host, greeting },
-      onStderr: (line) => log.info(`[${providerName}] ${line}`),
-      onStrayOutput: (line) => log.warn(`${providerName} printed to standard output: ${line}`),
-      onHealth(latest) {
-        health = latest;
-      },
-      onClose: () => servers.delete(server),
-    });
-    servers.add(server);
-    return server;
+  const onHealth = (latest: ComponentHealth): void => {
+    health = latest;
   };
 
-  const hostless = create({ capabilities });
-  const giveUp = (): void => void hostless.close();
+  const hostless = createServer({ ...options, onHealth }, { capabilities });
+  const supervisors = new Set([hostless.supervisor]);
+  const giveUp = (): void => void hostless.supervisor.close();
   signal?.throwIfAborted();
   signal?.addEventListener("abort", giveUp);
-  try {
-    if (!awaitsHost) await hostless.start();
-  } finally {
-    signal?.removeEventListener("abort", giveUp);
-  }
+  const starting = awaitsHost ? Promise.resolve(undefined) : hostless.supervisor.connect();
+  const started = await starting.finally(() => signal?.removeEventListener("abort", giveUp));
   return {
-    name: providerName,
-    wrapped: true,
+    ...hostless.provider,
     awaitsHost,
-    instructions: hostless.instructions,
-    listTools: () => (awaitsHost ? [] : hostless.listTools()),
-    lastListing: () => hostless.lastListing(),
-    callTool: (tool, args, context) => hostless.callTool(tool, args, context),
-    onToolsChanged: (listener) => hostless.onToolsChanged(listener),
-    lastWords: () => hostless.lastWords(),
+    instructions: started && instructionsIn(started),
+    listTools: () => (awaitsHost ? [] : hostless.provider.listTools()),
     async forHost(host) {
-      const server = create(host.greeting, host);
+      const { provider, supervisor } = createServer({ ...options, onHealth }, host.greeting, host);
+      const close = async (): Promise<void> => {
+        await supervisor.close();
+        supervisors.delete(supervisor);
+      };
+      supervisors.add(supervisor);
       try {
         // A server that holds a lock or a port can run only once.
-        await hostless.restIfIdle();
-        server.relay = await server.start();
+        if (hostless.isIdle()) await hostless.supervisor.stop();
+        const relay = await supervisor.connect();
+        return { ...provider, instructions: instructionsIn(relay), relay, close };
       } catch (error) {
-        await server.close();
+        await close();
         throw error;
       }
-      return server;
     },
     health: () => health,
-    close: async () => void (await Promise.all([...servers].map((server) => server.close()))),
+    close: async () => void (await Promise.all([...supervisors].map((supervisor) => supervisor.close()))),
   };
 }
