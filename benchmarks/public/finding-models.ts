@@ -5,9 +5,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { silentLogger } from "../../src/catalog/provider.js";
 import { Corpus, readCorpus } from "../../src/providers/finding-models/corpus.js";
-import { ModelSearch, SEARCH_MODES, type SearchMode } from "../../src/providers/finding-models/search/search.js";
-import { VectorSearch } from "../../src/providers/finding-models/search/vectors.js";
-import { folderSource } from "../../src/providers/finding-models/sources/folder.js";
+import {
+  createSearch,
+  SEARCH_MODES,
+  type SearchMode,
+  VectorSearch,
+} from "../../src/providers/finding-models/search.js";
+import { folderSource } from "../../src/providers/finding-models/sources.js";
 import { describeSample, mean } from "../../src/stats/sample.js";
 import { criticalT } from "../../src/stats/student.js";
 import { terminalTable } from "../../src/text/tables.js";
@@ -26,15 +30,15 @@ const vectors = new VectorSearch({ log: { ...silentLogger, info: console.error }
 
 /** The owner's rank for each query, from 1; infinite when it is not among the first ten. */
 async function ranksIn(mode: SearchMode): Promise<number[]> {
-  const search = new ModelSearch(withoutSynonyms, vectors, mode);
+  const search = createSearch(withoutSynonyms, vectors, mode);
   const ranks: number[] = [];
   for (const { query, owner } of queries) {
     const request = { query, limit: 10, tags: [], signal: new AbortController().signal };
-    let answer = await search.search(request);
+    let answer = await search(request);
     while (answer.mode !== mode) {
       if (!answer.note?.includes("still being built")) throw new Error(answer.note ?? `"${query}" is an exact match.`);
       await sleep(500);
-      answer = await search.search(request);
+      answer = await search(request);
     }
     ranks.push(answer.models.findIndex(({ oifm_id }) => oifm_id === owner) + 1 || Number.POSITIVE_INFINITY);
   }

@@ -1,4 +1,4 @@
-import { type FindingModel, slugOf } from "../../src/providers/finding-models/model.js";
+import { type FindingModel, slugOf } from "../../src/providers/finding-models/corpus.js";
 import { createRandom } from "../../src/stats/random.js";
 
 const SEED = 1;

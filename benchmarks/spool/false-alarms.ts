@@ -1,7 +1,6 @@
-import { compareSets } from "../../src/spool/traffic/compare.js";
-import { RUN_METRICS, toolMetrics, valuesOf } from "../../src/spool/traffic/metrics.js";
+import { compareSets, RUN_METRICS, toolMetrics, valuesOf } from "../../src/spool/traffic/compare.js";
 import type { ServingRun } from "../../src/spool/traffic/runs.js";
-import { noCalls } from "../../src/spool/traffic/totals.js";
+import { noCalls } from "../../src/spool/traffic/runs.js";
 import { holm } from "../../src/stats/holm.js";
 import { createRandom, type Random } from "../../src/stats/random.js";
 import { describeSample } from "../../src/stats/sample.js";

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { textResult } from "../../src/catalog/results.js";
-import { createFormatter } from "../../src/spool/format.js";
 import { SURFACE_SUFFIX } from "../../src/spool/record.js";
+import { createFormatter } from "../../src/spool/spool.js";
 import { createRandom } from "../../src/stats/random.js";
 
 const FIRST_START = Date.parse("2026-03-01T01:00:00Z");

@@ -1,6 +1,6 @@
 import { compareText } from "../base/values.js";
 
-export interface FusionOptions {
+interface FusionOptions {
   /** How little the first ranks stand out. By default 60. */
   k?: number;
   /** One for each ranking. By default they share 1 equally. */

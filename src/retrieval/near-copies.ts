@@ -26,7 +26,7 @@ interface Passage {
   breaks: Set<number>;
 }
 
-export interface NearCopy {
+interface NearCopy {
   /** Positions in the two lists that were given. */
   request: number;
   text: number;

@@ -1,4 +1,4 @@
-export interface Neighbour {
+interface Neighbour {
   /** The vector's place in the list that was searched. */
   index: number;
   /** The cosine, from -1 to 1. */

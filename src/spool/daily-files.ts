@@ -5,11 +5,12 @@ import type { ComponentHealth } from "../catalog/provider.js";
 import { APP_NAME } from "../files/locations.js";
 
 const DAY_MS = 86_400_000;
+/** How long health stays degraded after a line was dropped. */
 const DROP_SHOWN_MS = 60_000;
-/** What calls carry is for the owner alone. */
+/** Records hold arguments and responses, so only their owner may read them. */
 const [PRIVATE_FILE, PRIVATE_FOLDER] = [0o600, 0o700];
 
-export interface DailyFilesOptions {
+interface DailyFilesOptions {
   folder: string;
   /** With its dot. */
   extension: string;
@@ -19,24 +20,20 @@ export interface DailyFilesOptions {
   onFailure(reason: string): void;
 }
 
-export interface LineCounts {
-  written: number;
-  dropped: number;
-}
-
 /** One run's lines, in `<folder>/<UTC day>/<app>-<HH-mm-ss>-<pid><extension>`. Nothing here throws. */
-export interface DailyFiles {
-  /** `at` decides the day. The system has the line when this returns, so a killed process does not lose it. */
+interface DailyFiles {
+  /** `at` decides the day. The write is synchronous, so a killed process does not lose the line. */
   append(at: number, line: string): void;
-  counts(): LineCounts;
+  counts(): { written: number; dropped: number };
   health(): ComponentHealth;
 }
 
-/** Claims a name. One that is taken, as by another spool of this process, gives way to the nearest free second. */
+/** Makes an empty file, and gives its path without the extension. If the name is taken, the nearest free second is used. */
 function createFile(folder: string, extension: string, time: number): string {
   const dayFolder = join(folder, new Date(time).toISOString().slice(0, 10));
   mkdirSync(dirname(folder), { recursive: true });
   mkdirSync(dayFolder, { recursive: true, mode: PRIVATE_FOLDER });
+  // Late in the day it counts backwards, so that the name stays within the day.
   const step = time % DAY_MS > DAY_MS - 3_600_000 ? -1000 : 1000;
   for (let named = time; ; named += step) {
     const clock = new Date(named).toISOString().slice(11, 19).replaceAll(":", "-");

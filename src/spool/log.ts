@@ -12,7 +12,7 @@ const SHOWN_CHARS = 300;
 
 type Level = keyof typeof LEVEL_COLOURS;
 
-export interface LogOptions {
+interface LogOptions {
   /** By default standard error. */
   stream?: { write(text: string): unknown; isTTY?: boolean };
   /** `--log-dir`. */
@@ -71,15 +71,15 @@ function shorten(text: string, marked?: ReadonlySet<string>): string {
 
 /**
  * Logs a call that broke on standard error, and every call in the log file. Arguments and responses are never logged;
- * `reasons: false` also leaves out why a call failed, which may quote them. Returns a function that stops it.
+ * `reasons: false` also leaves out why a call failed, which may quote them.
  */
-export function logCalls(surface: Surface, log: Log, { reasons = true }: { reasons?: boolean } = {}): () => void {
+export function logCalls(surface: Surface, log: Log, { reasons = true }: { reasons?: boolean } = {}): void {
   const describe = ({ tool, definition, outcome, serverMs, error }: CallEvent): string => {
     const reason = reasons && error ? `: ${shorten(error, secretNamesOf(definition))}` : "";
     // With a colon after a name like `reset_password`, the rest would be masked.
     return `[${shorten(tool)}] ${outcome} in ${serverMs.toFixed(1)} ms${reason}`;
   };
-  return surface.onCall((event) => {
+  surface.onCall((event) => {
     if (event.outcome === "error") log.warn(describe(event));
     else log.debug?.(describe(event));
   });

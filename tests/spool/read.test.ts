@@ -1,9 +1,8 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { createFormatter } from "../../src/spool/format.js";
-import { parseRecord } from "../../src/spool/parse.js";
-import { MAX_LINE_CHARS, readRecords } from "../../src/spool/read.js";
+import { MAX_LINE_CHARS, parseRecord, readRecords } from "../../src/spool/read.js";
+import { createFormatter } from "../../src/spool/spool.js";
 import { echoSurface } from "../support/echo-surface.js";
 import { folder } from "../support/folder.js";
 import { foreignRecord, jsonLines } from "../support/spool-fixtures.js";

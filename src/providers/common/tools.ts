@@ -6,14 +6,20 @@ export const READ_ONLY: ToolAnnotations = { readOnlyHint: true, openWorldHint: f
 
 type Properties = Record<string, JsonSchema>;
 
+/** The schema of an object with these properties. */
 export function objectOf(required: Properties, optional: Properties = {}): JsonSchema {
   const names = Object.keys(required);
   return { type: "object", properties: { ...required, ...optional }, ...(names.length > 0 && { required: names }) };
 }
 
+/** The same, but it allows no other property. */
+export function closedObjectOf(required: Properties, optional: Properties): JsonSchema {
+  return { ...objectOf(required, optional), additionalProperties: false };
+}
+
 /**
- * Text for the model, and the paths that it names for evidence recall. They are not structured content, since some
- * hosts, Claude Code among them, would then show the model that in place of the text.
+ * Lines for the model, and the paths that they name, from which a benchmark scores evidence recall. The paths are not
+ * structured content, since some hosts, Claude Code among them, would then show the model that in place of the text.
  */
 export function filesResult(lines: string[], paths: string[]): ToolResult {
   return { ...textResult(lines.join("\n")), _meta: { "tooltrial/items": [...new Set(paths)] } };

@@ -3,9 +3,9 @@ import { createLimit } from "../../base/limit.js";
 import type { DownloadProgress } from "../../models/options.js";
 import { type CallContext, type ComponentHealth, type Logger, UserError } from "../../provider.js";
 import { type Corpus, readCorpus } from "./corpus.js";
-import { ModelSearch, type SearchMode } from "./search/search.js";
-import type { VectorSearch } from "./search/vectors.js";
-import type { Source } from "./sources/source.js";
+import type { VectorSearch } from "./search.js";
+import { createSearch, type ModelSearch, type SearchMode } from "./search.js";
+import type { Source } from "./sources.js";
 
 const PROGRESS_EVERY_MS = 500;
 
@@ -19,7 +19,7 @@ export interface Reading {
 /** The models that the tools serve. Nothing is read or fetched before the first call. */
 export interface Library {
   /** The source as it is now: it is read again when it has changed. */
-  read(context: Pick<CallContext, "progress">): Promise<Reading>;
+  read(context: CallContext): Promise<Reading>;
   health(): ComponentHealth;
   close(): Promise<void>;
 }
@@ -27,7 +27,7 @@ export interface Library {
 export function openLibrary(source: Source, vectors: VectorSearch, mode: SearchMode, log: Logger): Library {
   const inTurn = createLimit(1);
   const closing = new AbortController();
-  const waiting = new Set<Pick<CallContext, "progress">>();
+  const waiting = new Set<CallContext>();
   let current: (Reading & { revision: string }) | undefined;
   let failure: string | undefined;
 
@@ -44,12 +44,11 @@ export function openLibrary(source: Source, vectors: VectorSearch, mode: SearchM
     if (current?.revision === revision) return current;
     const { corpus, leftOut } = await readCorpus(await source.files());
     if (corpus.byId.size === 0) {
-      throw new UserError(`it holds no valid finding model. ${leftOut[0] ?? "Name another source."}`, {
-        place: { file: source.path },
-      });
+      const reason = leftOut[0] ?? "Name another source.";
+      throw new UserError(`it holds no valid finding model. ${reason}`, { place: { file: source.path } });
     }
     for (const reason of leftOut) if (!current?.leftOut.includes(reason)) log.warn(`Left out ${reason}`);
-    current = { revision, leftOut, corpus, search: new ModelSearch(corpus, vectors, mode) };
+    current = { revision, leftOut, corpus, search: createSearch(corpus, vectors, mode) };
     return current;
   }
 

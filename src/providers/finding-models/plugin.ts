@@ -2,9 +2,8 @@ import { suggestName } from "../../base/suggest.js";
 import { checkModelReference } from "../../models/store/model-file.js";
 import { defineProvider, type ProviderPlugin, UserError } from "../../provider.js";
 import { openLibrary } from "./library.js";
-import { SEARCH_MODES, type SearchMode } from "./search/search.js";
-import { VectorSearch } from "./search/vectors.js";
-import { chooseSource } from "./sources/choose.js";
+import { SEARCH_MODES, type SearchMode, VectorSearch } from "./search.js";
+import { chooseSource } from "./sources.js";
 import { countFindingModels, getFindingModel, searchFindingModels } from "./tools.js";
 
 interface Options {
@@ -46,12 +45,8 @@ const plugin: ProviderPlugin = {
     if (dimensions !== undefined && !(Number.isInteger(dimensions) && dimensions > 0)) {
       throw new UserError("--embedding-dimensions takes a whole number above 0.");
     }
-    const library = openLibrary(
-      source,
-      new VectorSearch({ model, dimensions, baseUrl, log: host.log }),
-      mode,
-      host.log,
-    );
+    const vectors = new VectorSearch({ model, dimensions, baseUrl, log: host.log });
+    const library = openLibrary(source, vectors, mode, host.log);
     return defineProvider({
       name: "finding-models",
       scope: source.path,

@@ -10,9 +10,9 @@ import {
 } from "../../provider.js";
 import { counted, listed } from "../../text/format.js";
 import { objectOf, READ_ONLY } from "../common/tools.js";
+import { contributorName, type FindingModel, slugOf } from "./corpus.js";
 import type { Library, Reading } from "./library.js";
-import { contributorName, type FindingModel, slugOf } from "./model.js";
-import { SEARCH_MODES } from "./search/search.js";
+import { SEARCH_MODES } from "./search.js";
 
 const TEXT: JsonSchema = { type: "string" };
 const INTEGER: JsonSchema = { type: "integer" };
@@ -103,7 +103,7 @@ export function searchFindingModels(library: Library): Tool {
       const limit = Math.min(Math.max(args.limit, 1), MAX_RESULTS);
       const tags = args.tags ?? [];
       const reading = await library.read(context);
-      const { models, ...how } = await reading.search.search({ query, limit, tags, signal: context.signal });
+      const { models, ...how } = await reading.search({ query, limit, tags, signal: context.signal });
       const results = models.map(toRecord);
       const answer = { query, limit, tags: listOrNull(tags), ...how, result_count: results.length, results };
       return withLeftOut(structuredResult(answer), reading);
@@ -148,6 +148,6 @@ export function countFindingModels(library: Library): Tool {
       outputSchema: objectOf({ finding_models: INTEGER, people: INTEGER, organizations: INTEGER }),
       annotations: READ_ONLY,
     },
-    async (_args, context) => structuredResult({ ...(await library.read(context)).corpus.counts() }),
+    async (_args, context) => structuredResult((await library.read(context)).corpus.counts()),
   );
 }

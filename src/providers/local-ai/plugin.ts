@@ -3,7 +3,13 @@ import { openEmbedder } from "../../models/embeddings/open.js";
 import { openChat } from "../../models/local/chat.js";
 import { checkModelReference } from "../../models/store/model-file.js";
 import { resolveWhisperModel } from "../../models/store/resolve.js";
-import { defineProvider, type ProviderPlugin, type ToolProvider, UserError } from "../../provider.js";
+import {
+  defineProvider,
+  type ProviderHost,
+  type ProviderPlugin,
+  type ToolProvider,
+  UserError,
+} from "../../provider.js";
 import { FirstUse } from "../common/first-use.js";
 import { askTool } from "./ask.js";
 import { ragQueryTool } from "./rag/query.js";
@@ -30,7 +36,7 @@ async function checkLocalModel(flag: string, reference: string, baseDir: string)
 }
 
 /** Nothing is fetched, loaded or indexed here: that waits for the first call that needs it. */
-async function localAiProvider(options: LocalAiOptions, root: string, baseDir: string): Promise<ToolProvider> {
+async function localAiProvider(options: LocalAiOptions, { root, cwd: baseDir }: ProviderHost): Promise<ToolProvider> {
   const { model, "rag-dir": ragDir, "embedding-model": embeddingModel, "whisper-model": whisperModel } = options;
   if (!model && !ragDir && !whisperModel) {
     throw new UserError(
@@ -84,6 +90,6 @@ const plugin: ProviderPlugin = {
         "Switches on transcribe: a ggml file, hf:owner/repo:file.bin, or hf:openai/whisper-tiny or a larger one",
     },
   },
-  create: (options, { root, cwd }) => localAiProvider(options as LocalAiOptions, root, cwd),
+  create: localAiProvider,
 };
 export default plugin;

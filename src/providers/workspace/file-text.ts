@@ -22,7 +22,7 @@ function readHead(file: string, size: number = HEAD_BYTES): { bytes: Buffer; who
   }
 }
 
-/** `wide` is binary too, but has NULs only between letters. It may be text, so a search says that it passed it over. */
+/** `wide` has NULs only between letters, like UTF-16 with no mark. It is not read, but a search names it as unreadable. */
 type Kind = "text" | "binary" | "wide";
 
 function kindOf(bytes: Buffer): Kind {

@@ -3,16 +3,13 @@ import { holdsCredentials } from "../../files/credentials.js";
 import { unlessRefused } from "../../files/scratch.js";
 import { defineTool, Refusal, type Tool } from "../../provider.js";
 import { unreadableNotes } from "../../text/unreadable.js";
-import { filesResult, READ_ONLY } from "../common/tools.js";
+import { closedObjectOf, filesResult, READ_ONLY } from "../common/tools.js";
 import { fileKind } from "./file-text.js";
-import { globFromRoot, locate } from "./paths.js";
+import { locate } from "./paths.js";
 import { binaryRefusal, cutAdvice, MAX_ROWS } from "./results.js";
-import { ripgrep } from "./ripgrep.js";
-import { matchingFiles } from "./walk.js";
+import { matchingFiles, searchFiles, visibleFiles } from "./ripgrep.js";
 
 const MAX_PATTERN_CHARS = 4000;
-/** Windows allows a command line 32,767 characters. */
-const BATCH_CHARS = 24_000;
 const MAX_COLUMNS = 300;
 
 /** One thread searches the files in the order given, so that the same matches are kept at every cut. */
@@ -41,9 +38,9 @@ async function filesInScope(root: string, { path, glob }: GrepArguments, signal:
     if (fileKind(scope.real) !== "text") throw binaryRefusal(scope.path, scope.stats.size);
     return [scope.path];
   }
-  const files = await matchingFiles(root, glob?.trim() ? globFromRoot(root, glob) : undefined, signal);
+  const files = await (glob?.trim() ? matchingFiles(root, glob, signal) : visibleFiles(root, signal));
   const prefix = scope.path && `${scope.path}/`;
-  return files.filter((file) => file.startsWith(prefix) && !holdsCredentials(`${root}/${file}`));
+  return files.filter((file) => file.startsWith(prefix) && !holdsCredentials(`${root}/${file}`)).sort();
 }
 
 /** A file that has gone since ripgrep read it counts as binary. */
@@ -51,52 +48,30 @@ function kindOf(root: string, path: string): ReturnType<typeof fileKind> {
   return unlessRefused(() => fileKind(join(root, path))) ?? "binary";
 }
 
-function* batchesOf(files: string[]): Generator<string[]> {
-  let batch: string[] = [];
-  let chars = 0;
-  for (const file of files) {
-    // Even after "--", a file named "-" would mean standard input.
-    batch.push(`./${file}`);
-    chars += file.length + 5;
-    if (chars < BATCH_CHARS) continue;
-    yield batch;
-    [batch, chars] = [[], 0];
-  }
-  if (batch.length) yield batch;
-}
-
-async function firstMatches(
-  root: string,
-  flags: string[],
-  files: string[],
-  wanted: number,
-  signal: AbortSignal,
-): Promise<Match[]> {
+/** The matches up to the limit, and one more if there is one. */
+async function findMatches(root: string, args: GrepArguments, files: string[], signal: AbortSignal): Promise<Match[]> {
+  const flags = [...FLAGS, args.ignoreCase ? "--ignore-case" : "--case-sensitive", `--regexp=${args.pattern}`];
   const matches: Match[] = [];
   let file = { path: "", isText: false };
-  for (const batch of batchesOf(files)) {
-    for await (const records of ripgrep([...FLAGS, ...flags, "--", ...batch], { cwd: root, separator: "\n", signal })) {
-      for (const record of records) {
-        const end = record.indexOf("\0");
-        const path = record.slice("./".length, end);
-        // ripgrep's own test would drop a text file's matches for one NUL anywhere in it.
-        if (path !== file.path) file = { path, isText: kindOf(root, path) === "text" };
-        if (file.isText) matches.push({ path, line: record.slice(end + 1).trimEnd() });
-        if (matches.length === wanted) return matches;
-      }
+  for await (const records of searchFiles(root, flags, files, "\n", signal)) {
+    for (const record of records) {
+      const end = record.indexOf("\0");
+      const path = record.slice("./".length, end);
+      // ripgrep's own test for binary files would drop a text file's matches for one NUL anywhere in it.
+      if (path !== file.path) file = { path, isText: kindOf(root, path) === "text" };
+      if (file.isText) matches.push({ path, line: record.slice(end + 1).trimEnd() });
+      if (matches.length > args.limit) return matches;
     }
   }
   return matches;
 }
 
-/** The files in which text could be missed. No class of characters matches a byte that is not valid UTF-8. */
+/** The files that are not valid UTF-8. A line with an invalid byte fails even a pattern that allows any character. */
 async function unreadableAmong(root: string, files: string[], signal: AbortSignal): Promise<string[]> {
-  const flags = ["--files-with-matches", "--null", "--text", "--invert-match", "--regexp=^[^\\x00]*$", "--"];
+  const flags = ["--files-with-matches", "--null", "--text", "--invert-match", "--regexp=^[^\\x00]*$"];
   const found: string[] = [];
-  for (const batch of batchesOf(files)) {
-    for await (const paths of ripgrep([...flags, ...batch], { cwd: root, separator: "\0", signal })) {
-      found.push(...paths.map((path) => path.slice("./".length)).filter((path) => kindOf(root, path) !== "binary"));
-    }
+  for await (const paths of searchFiles(root, flags, files, "\0", signal)) {
+    found.push(...paths.map((path) => path.slice("./".length)).filter((path) => kindOf(root, path) !== "binary"));
   }
   return found;
 }
@@ -106,18 +81,15 @@ export function grepTool(root: string): Tool {
     {
       name: "rt_grep",
       description: "Find the lines that contain an exact string, identifier or regular expression.",
-      inputSchema: {
-        type: "object",
-        properties: {
-          pattern: { type: "string", description: "Regular expression", minLength: 1 },
+      inputSchema: closedObjectOf(
+        { pattern: { type: "string", description: "Regular expression", minLength: 1 } },
+        {
           path: { type: "string", description: "Only this folder or file" },
           glob: { type: "string", description: "Only files that match this glob" },
           ignoreCase: { type: "boolean", description: "Match any case" },
           limit: { type: "integer", description: "Most lines", minimum: 1, default: 100 },
         },
-        required: ["pattern"],
-        additionalProperties: false,
-      },
+      ),
       annotations: READ_ONLY,
     },
     async (args, { signal }) => {
@@ -129,8 +101,7 @@ export function grepTool(root: string): Tool {
         return filesResult(["No file to search there. Files that .gitignore excludes are left out."], []);
       }
       const limit = Math.min(args.limit, MAX_ROWS);
-      const flags = [args.ignoreCase ? "--ignore-case" : "--case-sensitive", `--regexp=${args.pattern}`];
-      const matches = await firstMatches(root, flags, files, limit + 1, signal);
+      const matches = await findMatches(root, { ...args, limit }, files, signal);
       const shown = matches.slice(0, limit);
       const paths = [...new Set(shown.map(({ path }) => path))];
       const lines = shown.length ? shown.map(({ path, line }) => `${path}:${line}`) : ["No line matches."];

@@ -6,20 +6,16 @@ import { confine, relativePosix } from "../../files/confine.js";
 import { holdsCredentials } from "../../files/credentials.js";
 import { Refusal } from "../../provider.js";
 
-export interface Located {
-  real: string;
-  /** From the root, with forward slashes; empty for the root itself. */
-  path: string;
-  stats: Stats;
-}
-
 /** Git's own folder holds no source, and its settings may hold a token. */
 export function isInGitFolder(path: string): boolean {
   return /(^|\/)\.git(\/|$)/i.test(path);
 }
 
-/** The regular file or folder that a caller named, once it is known to lie inside the root. */
-export async function locate(root: string, given: string): Promise<Located> {
+/**
+ * The regular file or folder that a caller named, once it is known to lie inside the root.
+ * `path` is from the root, with forward slashes, and is empty for the root itself.
+ */
+export async function locate(root: string, given: string): Promise<{ real: string; path: string; stats: Stats }> {
   const real = await confine(root, given);
   const path = relativePosix(root, real);
   if (isInGitFolder(path)) throw new Refusal(`"${given}" is git's own data, which is not served.`);

@@ -1,8 +1,7 @@
 import { realFolder } from "../../files/confine.js";
 import { defineProvider, type ProviderPlugin, type ToolProvider } from "../../provider.js";
-import { globTool } from "./glob.js";
 import { grepTool } from "./grep.js";
-import { listDirectoryTool } from "./list-directory.js";
+import { globTool, listDirectoryTool } from "./listing.js";
 import { readFileTool } from "./read-file.js";
 import { searchTool } from "./search.js";
 

@@ -1,7 +1,41 @@
 import { posix } from "node:path";
 import { compareText } from "../../base/values.js";
 import { Bm25Index, type SearchHit } from "../../retrieval/bm25-index.js";
-import { splitPassages } from "./passages.js";
+import { words } from "../../retrieval/words.js";
+
+/** About a screenful of code, or a few paragraphs. */
+const PASSAGE_CHARS = 2000;
+const SHOWN_CHARS = 120;
+/** An import names many things and says nothing of them, so it is shown only when no other line matches. */
+const IMPORT = /^(import|from|using|use|#include) |\brequire\(/;
+
+/** Cuts a text into passages of about equal size, at line ends where it can. Joined, they are the text again. */
+export function splitPassages(text: string): string[] {
+  const size = Math.ceil(text.length / Math.max(1, Math.round(text.length / PASSAGE_CHARS)));
+  const passages: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    const reach = text.slice(start + size, start + size + PASSAGE_CHARS / 4);
+    const end = start + size + (reach.indexOf("\n") + 1 || reach.search(/\W/) + 1);
+    passages.push(text.slice(start, end));
+    start = end;
+  }
+  return passages;
+}
+
+/** The line of a passage that holds most of the query's words, as `<number>: <text>`; nothing if none holds any. */
+export function bestLine(text: string, passage: number, query: ReadonlySet<string>): string | undefined {
+  const passages = splitPassages(text);
+  const lines = (passages[passage] ?? "").split("\n");
+  const shared = lines.map((line) => {
+    const count = new Set(words(line).filter((word) => query.has(word))).size;
+    return IMPORT.test(line) ? Math.min(count, 0.5) : count;
+  });
+  const best = shared.indexOf(Math.max(...shared));
+  if (!shared[best]) return undefined;
+  const characters = [...(lines[best] ?? "").trim()];
+  const number = passages.slice(0, passage).join("").split("\n").length + best;
+  return `${number}: ${characters.slice(0, SHOWN_CHARS).join("")}${characters.length > SHOWN_CHARS ? "…" : ""}`;
+}
 
 /** The best passage finds a short answer in a long file; the whole text finds the file that is about the query. */
 const WHOLE_SHARE = 0.5;

@@ -1,7 +1,7 @@
 import { defineTool, Refusal, type Tool } from "../../provider.js";
 import { unreadableNotes } from "../../text/unreadable.js";
-import { filesResult, READ_ONLY } from "../common/tools.js";
-import { textPieces } from "./file-text.js";
+import { closedObjectOf, filesResult, READ_ONLY } from "../common/tools.js";
+import { type TextPieces, textPieces } from "./file-text.js";
 import { locate } from "./paths.js";
 import { binaryRefusal } from "./results.js";
 
@@ -18,7 +18,7 @@ interface Range {
 
 /** Keeps the text of a range of lines, up to a little over `maxBytes`, and counts all the others. */
 async function scan(
-  pieces: Iterable<string> | AsyncIterable<string>,
+  { pieces }: TextPieces,
   { first, count, maxBytes }: Range,
   signal: AbortSignal,
 ): Promise<{ text: string; total: number }> {
@@ -53,16 +53,13 @@ export function readFileTool(root: string): Tool {
     {
       name: "rt_read_local_file",
       description: "Read the text of one file whose path is known, whole or a range of its lines.",
-      inputSchema: {
-        type: "object",
-        properties: {
-          path: { type: "string", description: "File, from the workspace root" },
+      inputSchema: closedObjectOf(
+        { path: { type: "string", description: "File, from the workspace root" } },
+        {
           startLine: { type: "integer", description: "First line, from 1", minimum: 1 },
           lineCount: { type: "integer", description: "Most lines", minimum: 1 },
         },
-        required: ["path"],
-        additionalProperties: false,
-      },
+      ),
       annotations: READ_ONLY,
     },
     async ({ path: given, startLine: first = 1, lineCount = Number.POSITIVE_INFINITY }, { signal }) => {
@@ -73,7 +70,7 @@ export function readFileTool(root: string): Tool {
 
       const maxBytes = MAX_RESULT_BYTES - NOTE_BYTES - 2 * Buffer.byteLength(path);
       const range = { first, count: Math.min(lineCount, MAX_LINES), maxBytes };
-      const { text, total } = await scan(content.pieces, range, signal);
+      const { text, total } = await scan(content, range, signal);
       if (total === 0) return filesResult([`${path}: the file is empty (0 lines)`], [path]);
       if (first > total) throw new Refusal(`"${given}" ends at line ${total}. Give a startLine from 1 to ${total}.`);
 

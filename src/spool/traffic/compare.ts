@@ -1,9 +1,109 @@
+// The figures of a run, their intervals, and the comparison of sets by them.
+
 import { compareText } from "../../base/values.js";
 import { holm } from "../../stats/holm.js";
-import { mean } from "../../stats/sample.js";
-import { estimateDifference, varies } from "./intervals.js";
-import { type Metric, RUN_METRICS, toolMetrics, valuesOf } from "./metrics.js";
-import type { ServingRun } from "./runs.js";
+import { describeSample, mean, type Sample } from "../../stats/sample.js";
+import { criticalT } from "../../stats/student.js";
+import { type Difference, welch } from "../../stats/welch.js";
+import type { CallTotals, ServingRun } from "./runs.js";
+
+export type Unit = "share" | "calls" | "chars" | "ms";
+
+/** One number for each run. A set's figure is the mean of its runs', so a busy run weighs no more than a quiet one. */
+export interface Metric {
+  name: string;
+  label: string;
+  unit: Unit;
+  /** Nothing if the figure does not apply to this run, as a share of calls does not to a run with no call. */
+  of(run: ServingRun): number | undefined;
+}
+
+function perCall(total: keyof CallTotals): Metric["of"] {
+  return (run) => (run.calls > 0 ? run[total] / run.calls : undefined);
+}
+
+/** Whether a run made any of the calls that `callsIn` counts, and how many. */
+function useMetrics(callsIn: (run: ServingRun) => number): Metric[] {
+  return [
+    { name: "used", label: "runs that call", unit: "share", of: (run) => Math.min(1, callsIn(run)) },
+    { name: "calls", label: "calls a run", unit: "calls", of: callsIn },
+  ];
+}
+
+const retryShare: Metric["of"] = (run) => (run.isShared ? undefined : perCall("retries")(run));
+
+export const RUN_METRICS: readonly Metric[] = [
+  ...useMetrics((run) => run.calls),
+  { name: "refused", label: "refused", unit: "share", of: perCall("refused") },
+  { name: "errors", label: "errors", unit: "share", of: perCall("errors") },
+  { name: "retries", label: "retries", unit: "share", of: retryShare },
+  { name: "responseChars", label: "response chars", unit: "chars", of: perCall("responseChars") },
+  { name: "serverMs", label: "latency ms", unit: "ms", of: perCall("serverMs") },
+];
+
+/** They share their names with the first two of `RUN_METRICS`. */
+export function toolMetrics(tool: string): Metric[] {
+  return useMetrics((run) => run.toolCalls.get(tool) ?? 0);
+}
+
+export function valuesOf(metric: Metric, runs: readonly ServingRun[]): number[] {
+  return runs.map(metric.of).filter((value) => value !== undefined);
+}
+
+/** A mean with its 95% interval. What the runs cannot show is null. */
+export interface Estimate {
+  value: number | null;
+  low: number | null;
+  high: number | null;
+}
+
+export function extremes(values: readonly number[]): [least: number, greatest: number] {
+  return [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
+}
+
+/** Whether the values differ by more than rounding errors. */
+function varies(values: readonly number[]): boolean {
+  if (values.length === 0) return false;
+  const [least, greatest] = extremes(values);
+  return greatest - least > greatest * 1e-9;
+}
+
+/** The least and the greatest value. If all are equal, the next run may still differ, so a wide range is assumed. */
+function plausibleRange(values: readonly number[], unit: Unit): [number, number] {
+  const [least, greatest] = extremes(values);
+  if (varies(values)) return [least, greatest];
+  return unit === "share" ? [0, 1] : [0, Math.max(1, 2 * greatest)];
+}
+
+/**
+ * Counts, rates and latencies of runs are skewed, and often all alike in a small sample, so a plain t interval is too
+ * narrow just when it matters. Each sample's variance is therefore taken as if it also held the least and the greatest
+ * value seen on either side. For yes-or-no values that is Agresti and Caffo's one added success and one added failure.
+ */
+function cautiousSample(values: readonly number[], range: [number, number]): Sample {
+  return { count: values.length, mean: mean(values), variance: describeSample(values.concat(range)).variance };
+}
+
+export function estimateMean(values: readonly number[], unit: Unit): Estimate {
+  if (values.length < 2) return { value: values[0] ?? null, low: null, high: null };
+  const { count, mean: value, variance } = cautiousSample(values, plausibleRange(values, unit));
+  const reach = criticalT(count - 1) * Math.sqrt(variance / count);
+  const high = unit === "share" ? Math.min(1, value + reach) : value + reach;
+  return { value, low: Math.max(0, value - reach), high };
+}
+
+/** The mean of `other` less that of `baseline`. It needs two runs on each side. */
+export function estimateDifference(
+  baseline: readonly number[],
+  other: readonly number[],
+  unit: Unit,
+): Difference | undefined {
+  if (baseline.length < 2 || other.length < 2) return undefined;
+  const range = plausibleRange(baseline.concat(other), unit);
+  const difference = welch(cautiousSample(baseline, range), cautiousSample(other, range));
+  if (!difference || unit !== "share") return difference;
+  return { ...difference, low: Math.max(-1, difference.low), high: Math.min(1, difference.high) };
+}
 
 const LEVEL = 0.05;
 
@@ -24,14 +124,13 @@ export interface TrafficComparison {
   verdict: "higher" | "lower" | "unclear";
 }
 
-export interface SetRuns {
+interface SetRuns {
   name: string;
   runs: readonly ServingRun[];
 }
 
 function metricsFor(runs: readonly ServingRun[]): { metric: Metric; tool: string | null }[] {
-  const called = new Set<string>();
-  for (const run of runs) for (const tool of run.toolCalls.keys()) called.add(tool);
+  const called = new Set(runs.flatMap((run) => [...run.toolCalls.keys()]));
   return [
     ...RUN_METRICS.map((metric) => ({ metric, tool: null })),
     ...[...called].sort(compareText).flatMap((tool) => toolMetrics(tool).map((metric) => ({ metric, tool }))),
@@ -57,7 +156,7 @@ export function compareSets(baseline: SetRuns, others: readonly SetRuns[]): Traf
         adjustedP: difference ? 1 : null,
         verdict: "unclear",
       };
-      // A figure that is the same in every run cannot raise an alarm, so the others need not pay for it.
+      // A figure that is the same in every run cannot raise an alarm, so Holm's correction does not count it.
       if (difference && varies(before.concat(after))) family.push(comparison);
       return comparison;
     }),

@@ -4,15 +4,21 @@ import { compareText } from "../../base/values.js";
 import { sum } from "../../stats/sample.js";
 import { ORIGINAL } from "../../surface/set.js";
 import type { SpoolFault } from "../read.js";
-import { compareSets, type TrafficComparison } from "./compare.js";
-import { type Estimate, estimateMean } from "./intervals.js";
-import { type Metric, RUN_METRICS, toolMetrics, valuesOf } from "./metrics.js";
-import { type ServingRun, UNKNOWN_SET } from "./runs.js";
-import type { CallTotals, Percentiles } from "./totals.js";
-import { type SetTraffic, Traffic, type TrafficOptions } from "./traffic.js";
-import { findWarnings } from "./warnings.js";
+import {
+  compareSets,
+  type Estimate,
+  estimateMean,
+  extremes,
+  type Metric,
+  RUN_METRICS,
+  type TrafficComparison,
+  toolMetrics,
+  valuesOf,
+} from "./compare.js";
+import { type CallTotals, type ServingRun, UNKNOWN_SET } from "./runs.js";
+import { OTHER_TOOLS, type SetTraffic, Traffic, type TrafficOptions } from "./traffic.js";
 
-export const TRAFFIC_SCHEMA = "tooltrial/traffic/v1";
+const TRAFFIC_SCHEMA = "tooltrial/traffic/v1";
 
 interface Counts extends Pick<CallTotals, "calls" | "refused" | "errors" | "retries"> {
   /**
@@ -22,7 +28,7 @@ interface Counts extends Pick<CallTotals, "calls" | "refused" | "errors" | "retr
   metrics: Record<string, Estimate>;
 }
 
-export interface ToolSummary extends Counts {
+interface ToolSummary extends Counts {
   tool: string;
   /** Over calls; null when there is none. */
   meanResponseChars: number | null;
@@ -39,7 +45,7 @@ export interface SetSummary extends Counts {
   percentiles: Record<"responseChars" | "serverMs", { p50: number | null; p95: number | null }>;
   tools: ToolSummary[];
   /** How often a failed call to one tool was followed by a call to another, the commonest first. */
-  switches?: { from: string; to: string; calls: number }[];
+  switches: { from: string; to: string; calls: number }[];
 }
 
 export interface TrafficSummary {
@@ -66,19 +72,18 @@ function countsOf(tallies: readonly CallTotals[], metrics: readonly Metric[], ru
   };
 }
 
-function summarizeSet(set: string, { runs, tools, switches, responseChars, serverMs }: SetTraffic): SetSummary {
-  const spread = (values: Percentiles): { p50: number | null; p95: number | null } => ({
-    p50: values.at(0.5),
-    p95: values.at(0.95),
-  });
+function summarizeSet({ name, runs, tools, switches, responseChars, serverMs }: SetTraffic): SetSummary {
   return {
-    set,
+    set: name,
     runs: runs.length,
     runsWithNoCall: runs.filter((run) => run.calls === 0).length,
-    from: new Date(runs.map((run) => run.start).reduce((a, b) => Math.min(a, b))).toISOString(),
-    to: new Date(runs.map((run) => run.end).reduce((a, b) => Math.max(a, b))).toISOString(),
+    from: new Date(extremes(runs.map((run) => run.start))[0]).toISOString(),
+    to: new Date(extremes(runs.map((run) => run.end))[1]).toISOString(),
     ...countsOf(runs, RUN_METRICS, runs),
-    percentiles: { responseChars: spread(responseChars), serverMs: spread(serverMs) },
+    percentiles: {
+      responseChars: { p50: responseChars.at(0.5), p95: responseChars.at(0.95) },
+      serverMs: { p50: serverMs.at(0.5), p95: serverMs.at(0.95) },
+    },
     tools: [...tools]
       .sort(([a], [b]) => compareText(a, b))
       .map(([tool, totals]) => ({
@@ -99,18 +104,21 @@ export function summarizeTraffic(traffic: Traffic, { baseline }: { baseline?: st
   if (baseline !== undefined && !known.includes(baseline)) {
     throw new UserError(`No run served the set "${baseline}". ${suggestName(baseline, known)}`);
   }
-  const place = (name: string): number => (name === (baseline ?? ORIGINAL) ? 0 : name === UNKNOWN_SET ? 2 : 1);
-  const ordered = [...traffic.sets].sort(([a], [b]) => place(a) - place(b) || compareText(a, b));
-  const compared = ordered.filter(([name]) => name !== UNKNOWN_SET);
-  const [first, ...others] = compared.map(([name, { runs }]) => ({ name, runs }));
-  const sets = ordered.map(([name, set]) => summarizeSet(name, set));
+  // The baseline comes first, and the runs of no known set last.
+  const place = ({ name }: SetTraffic): number => (name === (baseline ?? ORIGINAL) ? -1 : Number(name === UNKNOWN_SET));
+  const ordered = [...traffic.sets.values()].sort((a, b) => place(a) - place(b) || compareText(a.name, b.name));
+  const [first, ...others] = ordered.filter(({ name }) => name !== UNKNOWN_SET);
+  const sets = ordered.map(summarizeSet);
   return {
     schema: TRAFFIC_SCHEMA,
     runs: sum(sets.map((set) => set.runs)),
     calls: sum(sets.map((set) => set.calls)),
     sets,
     comparisons: first ? compareSets(first, others) : [],
-    warnings: findWarnings(ordered, compared),
+    warnings: [
+      ...ordered.flatMap((set) => [...aboutOneSet(set, others.length > 0)]),
+      ...others.flatMap((other) => (first ? [...aboutPair(first, other)] : [])),
+    ],
     skippedCount: traffic.faultCount,
     skipped: traffic.faults,
   };
@@ -122,4 +130,35 @@ export async function summarizeSpool(
   options: TrafficOptions & { baseline?: string } = {},
 ): Promise<TrafficSummary> {
   return summarizeTraffic(await new Traffic(paths, options).readAll(), options);
+}
+
+const FEW_RUNS = 10;
+
+function* aboutOneSet({ name, runs, wordings, tools }: SetTraffic, isCompared: boolean): Generator<string> {
+  if (name === UNKNOWN_SET) {
+    yield `Runs with no readable .surface.json (${runs.length}) are listed as ${UNKNOWN_SET} and compared with nothing.`;
+  } else if (isCompared && runs.length < FEW_RUNS) {
+    yield `"${name}" has too few runs (${runs.length}) for any but a very large difference to show.`;
+  }
+  if (wordings.size > 1) {
+    const latest = new Date(extremes([...wordings.values()])[1]).toISOString();
+    yield `"${name}" was served in ${wordings.size} versions, counted here as one. For the latest, add --since ${latest}`;
+  }
+  if (runs.some((run) => run.isShared))
+    yield `"${name}" has calls over HTTP, whose hosts cannot be told apart. They count as no retry and no switch.`;
+  if (tools.has(OTHER_TOOLS))
+    yield `"${name}" has calls to very many unlisted names. The later ones are ${OTHER_TOOLS}.`;
+}
+
+function* aboutPair(base: SetTraffic, other: SetTraffic): Generator<string> {
+  const both = `"${base.name}" and "${other.name}"`;
+  if ([...other.wordings.keys()].some((wording) => base.wordings.has(wording))) {
+    yield `${both} showed the same text and schemas, so wording cannot explain a difference.`;
+  }
+  const [baseFirst, baseLast] = extremes(base.runs.map((run) => run.start));
+  const [otherFirst, otherLast] = extremes(other.runs.map((run) => run.start));
+  if (Math.min(base.runs.length, other.runs.length) > 1 && (baseLast < otherFirst || otherLast < baseFirst)) {
+    yield `${both} ran at different times, so a difference may come from the work and not the wording. ` +
+      `Serve with --description-set ${base.name},${other.name} to draw between them.`;
+  }
 }

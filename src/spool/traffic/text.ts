@@ -2,9 +2,8 @@ import { formatPlace } from "../../base/errors.js";
 import { oneLine, shorten } from "../../text/escape.js";
 import { counted, listed } from "../../text/format.js";
 import { folded, terminalTable } from "../../text/tables.js";
-import type { TrafficComparison } from "./compare.js";
-import type { Estimate } from "./intervals.js";
-import { type Metric, RUN_METRICS, type Unit } from "./metrics.js";
+import type { Estimate, TrafficComparison } from "./compare.js";
+import { type Metric, RUN_METRICS, type Unit } from "./compare.js";
 import type { SetSummary, TrafficSummary } from "./summary.js";
 
 const NAME_CHARS = 48;
@@ -15,7 +14,7 @@ const METHOD =
   "Each figure is a mean over runs, with a 95% interval. Verdicts allow for how many figures are compared, " +
   "so an interval that leaves out 0 may still be unclear.";
 
-export interface TrafficTextOptions {
+interface TrafficTextOptions {
   /** Also lists the tools that were never called, and every switch. */
   verbose?: boolean;
   width?: number;
@@ -38,12 +37,10 @@ function signed(value: number | null, unit: Unit): string {
 
 function setTable(sets: readonly SetSummary[], width?: number): string {
   const header = ["set", "runs", "with no call", "calls", "chars p50", "p95", "ms p50", "p95"];
-  const rows = sets.map(
-    ({ set, runs, runsWithNoCall, calls, percentiles: { responseChars: size, serverMs: time } }) => [
-      set,
-      ...[runs, runsWithNoCall, calls, size.p50, size.p95, time.p50, time.p95].map(number),
-    ],
-  );
+  const rows = sets.map(({ set, runs, runsWithNoCall, calls, percentiles }) => {
+    const { responseChars: size, serverMs: time } = percentiles;
+    return [set, ...[runs, runsWithNoCall, calls, size.p50, size.p95, time.p50, time.p95].map(number)];
+  });
   return terminalTable([header, ...rows], {}, width);
 }
 
@@ -69,19 +66,15 @@ function toolTable(sets: readonly SetSummary[], { verbose, width }: TrafficTextO
 }
 
 function switchTable(sets: readonly SetSummary[], { verbose, width }: TrafficTextOptions): string {
-  const rows = sets.flatMap(({ set, tools, switches = [] }) =>
+  const rows = sets.flatMap(({ set, tools, switches }) =>
     switches.slice(0, verbose ? undefined : SWITCHES_SHOWN).map(({ from, to, calls }) => {
       const { refused = 0, errors = 0 } = tools.find(({ tool }) => tool === from) ?? {};
-      return [
-        set,
-        shorten(from, NAME_CHARS),
-        shorten(to, NAME_CHARS),
-        `${number(calls)} of ${number(refused + errors)}`,
-      ];
+      const share = `${number(calls)} of ${number(refused + errors)}`;
+      return [set, shorten(from, NAME_CHARS), shorten(to, NAME_CHARS), share];
     }),
   );
   if (rows.length === 0) return "";
-  const hidden = sets.flatMap(({ switches = [] }) => switches).length - rows.length;
+  const hidden = sets.flatMap(({ switches }) => switches).length - rows.length;
   const lead = "A failed call that is followed by a call to another tool may have been the wrong choice.";
   return (
     folded(lead + (hidden ? ` --verbose lists ${counted(hidden, "more pair")}.` : ""), width) +
@@ -93,11 +86,8 @@ function switchTable(sets: readonly SetSummary[], { verbose, width }: TrafficTex
 function loneTable({ set, metrics }: SetSummary): string {
   const rows = RUN_METRICS.map(({ name, label, unit }) => {
     const { value, low, high } = metrics[name] as Estimate;
-    return [
-      label,
-      figure(value, unit),
-      low === null ? "too few runs" : `${figure(low, unit)} to ${figure(high, unit)}`,
-    ];
+    const interval = low === null ? "too few runs" : `${figure(low, unit)} to ${figure(high, unit)}`;
+    return [label, figure(value, unit), interval];
   });
   return terminalTable([["mean over runs", set, "95% interval"], ...rows]);
 }
@@ -123,17 +113,12 @@ function comparisonTable(
       verdict,
     ];
   });
-  return terminalTable(
-    [["", baseline.set, other.set, "change", "95% interval", "verdict"], ...rows],
-    { left: [0, 5] },
-    width,
-  );
+  const header = ["", baseline.set, other.set, "change", "95% interval", "verdict"];
+  return terminalTable([header, ...rows], { left: [0, 5] }, width);
 }
 
-export function formatTraffic(
-  { runs, calls, sets, comparisons, warnings }: TrafficSummary,
-  options: TrafficTextOptions = {},
-): string {
+export function formatTraffic(summary: TrafficSummary, options: TrafficTextOptions = {}): string {
+  const { runs, calls, sets, comparisons, warnings } = summary;
   const { width } = options;
   const [baseline] = sets;
   if (!baseline) return "No runs.\n";

@@ -1,10 +1,25 @@
 import { UserError } from "../../base/errors.js";
 import { Tally } from "../../base/tally.js";
-import { findSpoolFiles, readServedSurface, type ServedSurface, type SpoolFile } from "../find.js";
-import { readRecords, type SpoolFault } from "../read.js";
+import {
+  findSpoolFiles,
+  readRecords,
+  readServedSurface,
+  type ServedSurface,
+  type SpoolFault,
+  type SpoolFile,
+} from "../read.js";
 import type { SpoolRecord } from "../record.js";
-import { type Emitter, RunIndex, type ServingRun } from "./runs.js";
-import { addCall, type CallTotals, type FollowUp, noCalls, Percentiles, watchFailures } from "./totals.js";
+import {
+  addCall,
+  type CallTotals,
+  type Emitter,
+  type FollowUp,
+  noCalls,
+  Percentiles,
+  RunIndex,
+  type ServingRun,
+  watchFailures,
+} from "./runs.js";
 
 const FAULTS_KEPT = 1000;
 /** A client may call any name, so only this many that no surface lists are told apart. */
@@ -19,16 +34,19 @@ export interface TrafficOptions {
   signal?: AbortSignal;
 }
 
-export interface SetTraffic {
-  runs: ServingRun[];
+/** The runs that served one set. */
+export class SetTraffic {
+  readonly runs: ServingRun[] = [];
   /** Every tool that was offered or called. */
-  tools: Map<string, CallTotals>;
+  readonly tools = new Map<string, CallTotals>();
   /** When each wording served under this name was first seen. */
-  wordings: Map<string, number>;
+  readonly wordings = new Map<string, number>();
   /** By the tool whose call failed: the other tools that were called next. */
-  switches: Map<string, Tally>;
-  responseChars: Percentiles;
-  serverMs: Percentiles;
+  readonly switches = new Map<string, Tally>();
+  readonly responseChars = new Percentiles();
+  readonly serverMs = new Percentiles();
+
+  constructor(readonly name: string) {}
 }
 
 export interface Call extends FollowUp {
@@ -42,7 +60,7 @@ export class Traffic {
   /** The first thousand. */
   readonly faults: SpoolFault[] = [];
   faultCount = 0;
-  readonly files: SpoolFile[];
+  readonly #files: SpoolFile[];
   readonly #options: TrafficOptions;
   readonly #index = new RunIndex();
   readonly #toolNames = new Set<string>();
@@ -50,15 +68,15 @@ export class Traffic {
 
   constructor(paths: readonly string[], options: TrafficOptions = {}) {
     this.#options = options;
-    this.files = findSpoolFiles(paths, this.#noteFault);
-    if (this.files.length === 0) {
+    this.#files = findSpoolFiles(paths, this.#noteFault);
+    if (this.#files.length === 0) {
       throw new UserError(`There is no .jsonl file in ${paths.join(", ")}. Serve with --spool <dir> to record calls.`);
     }
   }
 
   /** Reads the files, giving their calls a batch at a time. Use this or `readAll`, once. */
   async *read(): AsyncGenerator<Call[]> {
-    for (const file of this.files) yield* this.#readFile(file);
+    for (const file of this.#files) yield* this.#readFile(file);
   }
 
   async readAll(): Promise<this> {
@@ -74,7 +92,7 @@ export class Traffic {
     const served = file.surface ? readServedSurface(file.surface, this.#noteFault) : undefined;
     const faultsBefore = this.faultCount;
     const followUp = watchFailures();
-    // Nearly always one, but files may have been joined.
+    // A file nearly always holds one run, but files may have been joined.
     const runs = new Map<string, ServingRun | undefined>();
     for await (const records of file.records ? readRecords(file.records, this.#noteFault) : []) {
       this.#options.signal?.throwIfAborted();
@@ -83,7 +101,7 @@ export class Traffic {
         const { emitter } = record;
         const at = Date.parse(record.at);
         const key = `${emitter.machine}\n${emitter.app}\n${emitter.pid}`;
-        if (!runs.has(key)) runs.set(key, this.#enter(file, served, emitter, at));
+        if (!runs.has(key)) runs.set(key, this.#addRun(file, served, emitter, at));
         const run = runs.get(key);
         if (run) calls.push(this.#count({ run, record, ...followUp(record, at) }, at));
       }
@@ -91,12 +109,12 @@ export class Traffic {
     }
     // A file of which nothing could be read is not evidence that nothing was called.
     if (runs.size === 0 && file.named && this.faultCount === faultsBefore) {
-      this.#enter(file, served, { ...file.named, machine: "" });
+      this.#addRun(file, served, { ...file.named, machine: "" });
     }
   }
 
-  /** Gives nothing for a run outside the period asked for. */
-  #enter(
+  /** Finds or begins the emitter's run, and adds it to its set. Gives nothing for a run outside the period asked for. */
+  #addRun(
     file: SpoolFile,
     served: ServedSurface | undefined,
     emitter: Emitter,
@@ -105,7 +123,8 @@ export class Traffic {
     const { run, isNew } = this.#index.runFor(file, served, emitter, firstCall);
     const { since = Number.NEGATIVE_INFINITY, until = Number.POSITIVE_INFINITY } = this.#options;
     if (run.start < since || run.start >= until) return undefined;
-    const set = this.#setOf(run);
+    const set = this.sets.get(run.set) ?? new SetTraffic(run.set);
+    this.sets.set(run.set, set);
     if (isNew) set.runs.push(run);
     if (served?.wording && !set.wordings.has(served.wording)) set.wordings.set(served.wording, run.start);
     for (const name of served?.tools ?? []) {
@@ -113,22 +132,6 @@ export class Traffic {
       if (!set.tools.has(name)) set.tools.set(name, noCalls());
     }
     return run;
-  }
-
-  #setOf(run: ServingRun): SetTraffic {
-    let set = this.sets.get(run.set);
-    if (!set) {
-      set = {
-        runs: [],
-        tools: new Map(),
-        wordings: new Map(),
-        switches: new Map(),
-        responseChars: new Percentiles(),
-        serverMs: new Percentiles(),
-      };
-      this.sets.set(run.set, set);
-    }
-    return set;
   }
 
   #nameFor(tool: string): string {
@@ -140,7 +143,7 @@ export class Traffic {
 
   #count(call: Call, at: number): Call {
     const { run, record, isRetry, switchedFrom } = call;
-    const set = this.#setOf(run);
+    const set = this.sets.get(run.set) as SetTraffic;
     const name = this.#nameFor(record.tool);
     const tool = set.tools.get(name) ?? noCalls();
     set.tools.set(name, tool);

@@ -3,9 +3,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, describe, expect, it } from "vitest";
-import { openRecording } from "../../../src/providers/local-ai/speech/audio-file.js";
-import { openMp3 } from "../../../src/providers/local-ai/speech/mp3.js";
-import { openWav } from "../../../src/providers/local-ai/speech/wav.js";
+import { openMp3, openRecording, openWav } from "../../../src/providers/local-ai/speech/recording.js";
 import { folder } from "../../support/folder.js";
 import { speak, toMp3 } from "../../support/speech.js";
 

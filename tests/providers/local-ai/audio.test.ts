@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { languageCode } from "../../../src/providers/local-ai/speech/languages.js";
-import { hearInStretches } from "../../../src/providers/local-ai/speech/stretches.js";
+import { hearInStretches, languageCode } from "../../../src/providers/local-ai/speech/transcribe.js";
 
 it("hears each sentence of a long recording once, and whole", async () => {
   await fc.assert(

@@ -4,9 +4,8 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { Embedder } from "../../../src/models/embeddings/embedder.js";
 import { FirstUse } from "../../../src/providers/common/first-use.js";
-import { checkCitations } from "../../../src/providers/local-ai/rag/citations.js";
 import { PASSAGE_CHARS, splitPassages } from "../../../src/providers/local-ai/rag/passages.js";
-import { fitPrompt } from "../../../src/providers/local-ai/rag/prompt.js";
+import { checkCitations, fitPrompt } from "../../../src/providers/local-ai/rag/query.js";
 import { Retriever } from "../../../src/providers/local-ai/rag/retriever.js";
 import { folder } from "../../support/folder.js";
 

@@ -2,7 +2,7 @@ import { renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { splitPassages } from "../../../src/providers/workspace/passages.js";
+import { splitPassages } from "../../../src/providers/workspace/ranking.js";
 import { folder } from "../../support/folder.js";
 import { utf16, workspace } from "../../support/workspace.js";
 

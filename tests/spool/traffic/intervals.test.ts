@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { simulate } from "../../../benchmarks/spool/false-alarms.js";
-import { estimateDifference, estimateMean } from "../../../src/spool/traffic/intervals.js";
-import { Percentiles } from "../../../src/spool/traffic/totals.js";
+import { estimateDifference, estimateMean } from "../../../src/spool/traffic/compare.js";
+import { Percentiles } from "../../../src/spool/traffic/runs.js";
 
 const sample = fc.array(fc.nat(1000), { minLength: 2, maxLength: 30 });
 

@@ -8,6 +8,8 @@ export interface Passage {
   firstLine: number;
   lastLine: number;
   text: string;
+  /** Set once the passage has been embedded. */
+  vector?: Float32Array;
 }
 
 type Span = [start: number, end: number];

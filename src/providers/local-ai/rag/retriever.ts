@@ -9,10 +9,7 @@ import { Library, type RankedPassage } from "./library.js";
 /** How long a call waits for vectors. Hosts commonly give a call a minute, and the answer must be written in it too. */
 const PATIENCE_MS = 20_000;
 
-export interface Retrieved {
-  sources: RankedPassage[];
-  notices: string[];
-}
+type Context = Pick<CallContext, "signal" | "spendTokens">;
 
 /** Searches a folder, and embeds its new passages in the background. */
 export class Retriever {
@@ -38,7 +35,7 @@ export class Retriever {
     return this.#failure ? { status: "degraded", detail: `No embeddings: ${this.#failure}` } : { status: "ok" };
   }
 
-  async retrieve(question: string, context: Pick<CallContext, "signal" | "spendTokens">): Promise<Retrieved> {
+  async retrieve(question: string, context: Context): Promise<{ sources: RankedPassage[]; notices: string[] }> {
     const library = this.#library;
     await library.refresh(context.signal);
     const { skipped } = library;
@@ -64,21 +61,21 @@ export class Retriever {
     await (await this.embedder?.stop())?.close();
   }
 
-  /** Nothing unless every passage has its vector: fusing with some would favour those. */
+  /** Nothing until every passage has its vector, since a search would otherwise favour those that have one. */
   async #questionVector(
     embedder: FirstUse<Embedder>,
     question: string,
-    { signal, spendTokens }: Pick<CallContext, "signal" | "spendTokens">,
+    context: Context,
   ): Promise<Float32Array | undefined> {
     this.#embedding ??= this.#embedMissing(embedder).finally(() => {
       this.#embedding = this.#progress = undefined;
     });
     await settlesWithin(this.patienceMs, this.#embedding);
-    signal.throwIfAborted();
+    context.signal.throwIfAborted();
     if (this.#failure || this.#library.passages.some((passage) => !passage.vector)) return undefined;
     const model = await embedder.get();
-    spendTokens(await model.countTokens(question));
-    return model.embedQuery(question, { signal });
+    context.spendTokens(await model.countTokens(question));
+    return model.embedQuery(question, { signal: context.signal });
   }
 
   async #embedMissing(embedder: FirstUse<Embedder>): Promise<void> {
@@ -87,7 +84,7 @@ export class Retriever {
     };
     this.#failure = undefined;
     try {
-      // Files may be edited while this runs, so it ends only when a look finds nothing missing.
+      // Files may be edited while this runs, so it ends only when no passage is left without a vector.
       for (;;) {
         const missing = this.#library.passages.filter((passage) => !passage.vector);
         if (missing.length === 0) return;

@@ -9,12 +9,51 @@ import { defineTool, Refusal, type Tool } from "../../../provider.js";
 import type { FirstUse } from "../../common/first-use.js";
 import { objectOf, READ_ONLY } from "../../common/tools.js";
 import { withHeartbeat } from "../heartbeat.js";
-import { CONVERT_ADVICE, openRecording } from "./audio-file.js";
-import { languageCode } from "./languages.js";
-import type { Recording } from "./recording.js";
-import { hearInStretches } from "./stretches.js";
+import { CONVERT_ADVICE, openRecording, type Recording } from "./recording.js";
 import type { Whisper } from "./whisper.js";
-import type { Job } from "./worker.js";
+import type { Heard, Job } from "./worker.js";
+
+const CODES = (
+  "af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi hr ht hu hy id is " +
+  "it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no oc pa pl ps pt ro ru sa sd si sk " +
+  "sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo yue zh"
+).split(" ");
+
+/** Whisper's code for a language written as `de`, `DE`, `de-AT` or `German`; or `auto`. */
+export function languageCode(written: string): string {
+  const wanted = written.trim().toLowerCase();
+  const [code = ""] = wanted.split(/[-_]/);
+  if (code === "auto" || CODES.includes(code)) return code;
+  const names = new Intl.DisplayNames("en", { type: "language" });
+  const named = CODES.find((each) => names.of(each)?.toLowerCase() === wanted);
+  if (named) return named;
+  throw new Refusal(`Whisper has no language "${written.slice(0, 40)}". Give "auto" or one of: ${CODES.join(", ")}.`);
+}
+
+/** Decoded audio takes about 13 MB a minute, so a long recording is heard a stretch at a time. */
+const STRETCH_SECONDS = 300;
+/** Whisper hears nothing in less. */
+const SHORTEST_SECONDS = 0.1;
+
+/**
+ * The text of a whole recording. A stretch may end in the middle of a word, so its last segment is dropped and the
+ * next stretch begins where that segment did.
+ */
+export async function hearInStretches(
+  seconds: number,
+  hear: (start: number, end: number) => Promise<Heard>,
+): Promise<string> {
+  const texts: string[] = [];
+  for (let start = 0; start < seconds - SHORTEST_SECONDS; ) {
+    const end = Math.min(seconds, start + STRETCH_SECONDS);
+    const { segments } = await hear(start, end);
+    const lastStart = start + (segments.at(-1)?.t0 ?? 0) / 1000;
+    const again = end < seconds && lastStart > (start + end) / 2 && lastStart < end;
+    texts.push(...(again ? segments.slice(0, -1) : segments).map(({ text }) => text));
+    start = again ? lastStart : end;
+  }
+  return texts.join("").replaceAll("[BLANK_AUDIO]", "").replace(/\s+/g, " ").trim();
+}
 
 async function transcribe(
   whisper: Whisper,

@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from "node:child_process";
+import { on } from "node:events";
 import type { Heard, Job, WorkerMessage } from "./worker.js";
 
 // The prebuilt Linux x64 binary uses no AVX instructions, which is why Q8_0 is advised and `hf:` models are converted to it.
@@ -7,37 +8,23 @@ import type { Heard, Job, WorkerMessage } from "./worker.js";
 export class Whisper {
   #child: ChildProcess | undefined;
 
-  hear(job: Job, signal: AbortSignal, onPercent: (percent: number) => void): Promise<Heard> {
+  async hear(job: Job, signal: AbortSignal, onPercent: (percent: number) => void): Promise<Heard> {
     signal.throwIfAborted();
     const child = this.#child ?? this.#start();
-    return new Promise((resolve, reject) => {
-      const finish = (): void => {
-        child.off("message", onMessage).off("exit", onExit).off("error", fail);
-        signal.removeEventListener("abort", onAbort);
-      };
-      const fail = (error: unknown): void => {
-        finish();
-        this.close();
-        reject(error);
-      };
-      const onAbort = (): void => fail(signal.reason);
-      const onExit = (code: number | null, killedBy: string | null): void =>
-        fail(
-          new Error(
-            `Whisper stopped (${killedBy ?? `exit code ${code}`}). Check that its model file is whole and fits in memory.`,
-          ),
-        );
-      const onMessage = (message: WorkerMessage): void => {
-        if ("percent" in message) onPercent(message.percent);
-        else if ("fault" in message) fail(new Error(message.fault));
-        else {
-          finish();
-          resolve(message.heard);
-        }
-      };
-      child.on("message", onMessage).on("exit", onExit).on("error", fail).send(job);
-      signal.addEventListener("abort", onAbort);
-    });
+    try {
+      const messages = on(child, "message", { signal, close: ["exit"] }) as AsyncIterable<[WorkerMessage]>;
+      child.send(job);
+      for await (const [message] of messages) {
+        if ("heard" in message) return message.heard;
+        if ("fault" in message) throw new Error(message.fault);
+        onPercent(message.percent);
+      }
+      const how = child.signalCode ?? `exit code ${child.exitCode}`;
+      throw new Error(`Whisper stopped (${how}). Check that its model file is whole and fits in memory.`);
+    } catch (error) {
+      this.close();
+      throw signal.aborted ? signal.reason : error;
+    }
   }
 
   close(): void {

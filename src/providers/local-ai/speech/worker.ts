@@ -35,13 +35,11 @@ let context: WhisperContext | undefined;
 
 async function load(filePath: string): Promise<WhisperContext> {
   const whisper = await importOptional<WhisperPackage>(WHISPER, () => import(WHISPER.name));
-  return whisper
-    .initWhisper({ filePath, useGpu: process.env.TOOLTRIAL_GPU !== "off", useFlashAttn: true })
-    .catch((error: unknown) => {
-      throw new Error(
-        `The Whisper model ${filePath} cannot be loaded (${messageOf(error)}). Check that the file is whole.`,
-      );
-    });
+  const useGpu = process.env.TOOLTRIAL_GPU !== "off";
+  return whisper.initWhisper({ filePath, useGpu, useFlashAttn: true }).catch((error: unknown) => {
+    const reason = messageOf(error);
+    throw new Error(`The Whisper model ${filePath} cannot be loaded (${reason}). Check that the file is whole.`);
+  });
 }
 
 function send(message: WorkerMessage): void {

@@ -3,7 +3,6 @@ import { isObject } from "../../../base/values.js";
 import { loadYaml, MAX_ALIAS_USES, parseYamlDocument } from "../../../files/yaml.js";
 import type { JsonObject } from "../../../provider.js";
 
-const FENCE = /^---[ \t]*$/;
 const MAX_FRONTMATTER_BYTES = 256 * 1024;
 
 export interface OkfDocument {
@@ -14,7 +13,7 @@ export interface OkfDocument {
 }
 
 export function isFence(line: string): boolean {
-  return FENCE.test(line);
+  return /^---[ \t]*$/.test(line);
 }
 
 /** Numbers and dates stay as they were typed, so that `007` and `1.10` survive a rewrite. */
@@ -30,9 +29,8 @@ export function parseFrontmatter(yaml: string, firstLine = 1): JsonObject {
   const { document, fault } = parseYaml(yaml);
   if (fault) {
     const line = firstLine + yaml.slice(0, fault.offset).split("\n").length - 1;
-    throw new Error(
-      `the frontmatter is not valid YAML on line ${line}: ${fault.message.replace(/^not valid YAML /, "")}`,
-    );
+    const reason = fault.message.replace(/^not valid YAML /, "");
+    throw new Error(`the frontmatter is not valid YAML on line ${line}: ${reason}`);
   }
   let data: unknown;
   try {

@@ -7,24 +7,19 @@ import { compareIds, isExternal, parentOf } from "./ids.js";
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
-/** Paths from the root, with forward slashes, in id order. */
-export interface Tree {
-  folders: string[];
-  markdown: string[];
-  /** Folders that could not be listed, with the reason. */
-  unreadable: Map<string, string>;
-}
-
-/** Links are never followed. Hidden entries, such as `.git` and a write's temporary file, are no part of a bundle. */
-export function listTree(root: string): Tree {
-  const tree: Tree = { folders: [""], markdown: [], unreadable: new Map() };
+/**
+ * A bundle's folders and Markdown files, as paths from the root in id order, and why any folder could not be listed.
+ * Links are never followed. Hidden entries, such as `.git` and a write's temporary file, are no part of a bundle.
+ */
+export function listTree(root: string): { folders: string[]; markdown: string[]; faults: Map<string, string> } {
+  const tree = { folders: [""], markdown: [] as string[], faults: new Map<string, string>() };
   for (const folder of tree.folders) {
     let entries: Dirent[] = [];
     try {
       entries = readdirSync(join(root, folder), { withFileTypes: true });
     } catch (error) {
       if (folder === "") throw new Error(`The bundle's folder ${root} cannot be read (${codeOf(error)}).`);
-      tree.unreadable.set(folder, `the folder cannot be read (${codeOf(error)}).`);
+      tree.faults.set(folder, `the folder cannot be read (${codeOf(error)}).`);
     }
     for (const entry of entries) {
       if (entry.name.startsWith(".")) continue;
@@ -59,7 +54,7 @@ export function readFileText(file: string): FileText {
   }
 }
 
-export type Reference = { status: "url" | "missing" | "unsafe" } | { status: "resolved"; file: string };
+type Reference = { status: "url" | "missing" | "unsafe" } | { status: "resolved"; file: string };
 
 /** Where a path in the frontmatter of the concept `id` leads. Only `./` and `../` start at the concept's folder. */
 export async function resolveReference(root: string, id: string, written: string): Promise<Reference> {

@@ -2,7 +2,6 @@ import { posix } from "node:path";
 import { compareText } from "../../../base/values.js";
 
 const SEGMENT = /^[A-Za-z0-9_][A-Za-z0-9_.-]*$/;
-const EXTERNAL = /:\/\/|^(\/\/|mailto:|tel:|data:)/i;
 
 export const ID_RULE =
   'Each part between slashes takes letters, digits, "_", "." and "-", and begins with neither "." nor "-".';
@@ -28,10 +27,10 @@ export function nameOf(path: string): string {
 }
 
 export function isExternal(target: string): boolean {
-  return EXTERNAL.test(target);
+  return /:\/\/|^(\/\/|mailto:|tel:|data:)/i.test(target);
 }
 
-/** The id that a link in the concept `from` points at, or nothing if the link is not an edge. */
+/** The id that a link in the concept `from` points at, or nothing if it is an anchor, a folder or a URL. */
 export function linkedId(from: string, target: string): string | undefined {
   const [path = ""] = target.split("#", 1);
   if (path === "" || path.endsWith("/") || isExternal(target)) return undefined;

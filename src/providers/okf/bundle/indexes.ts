@@ -53,14 +53,14 @@ export function planIndexes(bundle: Bundle): Map<string, string> {
       return { group: type ?? "Other", title: title ?? nameOf(id), name, link: name, description };
     });
     for (const child of children.get(folder) ?? []) {
-      if (!plan.has(`${child}/index.md`) && !bundle.indexes.has(`${child}/index.md`)) continue;
+      if (!plan.has(`${child}/index.md`) && !bundle.files.has(`${child}/index.md`)) continue;
       const [name, description] = [nameOf(child), summarise(listed.get(child) ?? [])];
       entries.push({ group: "Subdirectories", title: name, name, link: `${encodeURI(name)}/index.md`, description });
     }
     if (entries.length === 0) continue;
     entries.sort((a, b) => compareText(a.name, b.name));
     listed.set(folder, entries);
-    const header = folder === "" ? versionHeader(bundle.indexes.get("index.md")?.text) : "";
+    const header = folder === "" ? versionHeader(bundle.files.get("index.md")?.text) : "";
     plan.set(posix.join(folder, "index.md"), header + formatIndex(entries));
   }
   return plan;

@@ -1,12 +1,12 @@
 import { isFence } from "./document.js";
 import { isDay } from "./timestamps.js";
 
-export interface LogEntry {
+interface LogEntry {
   kind?: string;
   text: string;
 }
 
-export interface LogDay {
+interface LogDay {
   /** A date, in a log that conforms. */
   heading: string;
   /** The heading's index among the lines. */
@@ -19,6 +19,7 @@ function parseEntry(bullet: string): LogEntry {
   return kind ? { kind: kind.trim(), text: text.trim() } : { text: bullet };
 }
 
+/** Every `##` section of a log, in file order. */
 function parseLines(lines: string[]): LogDay[] {
   const trimmed = lines.map((line) => line.trim());
   const frontmatterEnd = isFence(trimmed[0] ?? "")
@@ -33,7 +34,6 @@ function parseLines(lines: string[]): LogDay[] {
   return days;
 }
 
-/** Every `##` section of a log, in file order. */
 export function parseLog(text: string): LogDay[] {
   return parseLines(text.split("\n"));
 }

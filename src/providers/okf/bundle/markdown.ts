@@ -10,14 +10,12 @@ const markdownIt = lazyPackage<typeof MarkdownIt>("markdown-it");
 let parser: ReturnType<typeof MarkdownIt> | undefined;
 
 function parse(body: string): Token[] {
-  // Only `[text](target)` is a link in a bundle, and its target is kept as it was written.
-  parser ??= Object.assign(
-    markdownIt()("commonmark", { html: false }).disable(["reference", "autolink", "text_join"]),
-    {
-      normalizeLink: (target: string) => target,
-      validateLink: () => true,
-    },
-  );
+  if (!parser) {
+    // Only `[text](target)` is a link in a bundle, and its target is kept as it was written.
+    parser = markdownIt()("commonmark", { html: false }).disable(["reference", "autolink", "text_join"]);
+    parser.normalizeLink = (target) => target;
+    parser.validateLink = () => true;
+  }
   return parser.parse(body, {});
 }
 
@@ -34,7 +32,7 @@ export function linkTargets(body: string): string[] {
   return body.includes("](") ? inlineTokens(body).flatMap(targetsOf) : [];
 }
 
-export interface Bullet {
+interface Bullet {
   /** Its first line, as it was written. */
   line: string;
   /** Its first link, and the text that follows that. */

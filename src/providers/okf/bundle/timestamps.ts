@@ -1,11 +1,5 @@
 const TIMESTAMP = /^(\d{4}-\d\d-\d\d)(?:([Tt ])(\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?([Zz]|[+-]\d\d(?::?\d\d)?)?)?$/;
 
-export interface Timestamp {
-  time: number;
-  /** How it departs from an ISO 8601 date-time with an offset. */
-  flaw?: string;
-}
-
 /** The UTC day, as `YYYY-MM-DD`. */
 export function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
@@ -16,8 +10,8 @@ export function isDay(text: string): boolean {
   return /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/.test(text);
 }
 
-/** A plain date is midnight UTC, and a time without an offset is UTC. */
-export function parseTimestamp(text: string | undefined): Timestamp | undefined {
+/** `flaw` says how it departs from ISO 8601. A plain date is midnight UTC, and a time without an offset is UTC. */
+export function parseTimestamp(text: string | undefined): { time: number; flaw?: string } | undefined {
   const [, day, separator, clock, zone] = TIMESTAMP.exec(text ?? "") ?? [];
   if (!day || !isDay(day) || dayOf(Date.parse(day)) !== day) return undefined;
   const digits = zone?.slice(1).replace(":", "").padEnd(4, "0");

@@ -1,8 +1,7 @@
 import { compareText } from "../../../base/values.js";
 import { Refusal } from "../../../provider.js";
 import { type Concept, isStale } from "../bundle/concept.js";
-import { type OkfTool, okfTool } from "./define.js";
-import { paragraphs } from "./format.js";
+import { type OkfTool, okfTool, paragraphs } from "./define.js";
 
 const MAX_HITS = 20;
 const MAX_TERMS = 200;

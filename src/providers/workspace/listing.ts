@@ -1,12 +1,35 @@
+// The two tools that list files: by a glob, and by folder.
+
 import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { compareText } from "../../base/values.js";
 import { defineTool, Refusal, type Tool } from "../../provider.js";
-import { READ_ONLY } from "../common/tools.js";
+import { closedObjectOf, filesResult, READ_ONLY } from "../common/tools.js";
 import { locate } from "./paths.js";
-import { MAX_ROWS } from "./results.js";
-import { visibleFiles } from "./walk.js";
+import { cutAdvice, MAX_ROWS } from "./results.js";
+import { matchingFiles, visibleFiles } from "./ripgrep.js";
+
+export function globTool(root: string): Tool {
+  return defineTool<{ pattern: string; limit: number }>(
+    {
+      name: "rt_glob",
+      description: "Find files by name or extension, in any folder, with a glob pattern.",
+      inputSchema: closedObjectOf(
+        { pattern: { type: "string", description: "Glob, such as *.md or src/**/*.ts", minLength: 1 } },
+        { limit: { type: "integer", description: "Most files", minimum: 1, default: 200 } },
+      ),
+      annotations: READ_ONLY,
+    },
+    async ({ pattern, limit }, { signal }) => {
+      const all = (await matchingFiles(root, pattern, signal)).sort();
+      if (all.length === 0) return filesResult(["No file matches. Files that .gitignore excludes are left out."], []);
+      const shown = all.slice(0, Math.min(limit, MAX_ROWS));
+      const cut = `[Cut: ${shown.length} of ${all.length} files. ${cutAdvice(limit, "the pattern")}]`;
+      return filesResult(shown.length < all.length ? [...shown, cut] : shown, shown);
+    },
+  );
+}
 
 async function holdsNoFile(folder: string): Promise<boolean> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => undefined);
@@ -38,11 +61,10 @@ export function listDirectoryTool(root: string): Tool {
     {
       name: "rt_list_directory",
       description: "List the files and subfolders directly inside one folder.",
-      inputSchema: {
-        type: "object",
-        properties: { path: { type: "string", description: "Folder, from the workspace root", default: "." } },
-        additionalProperties: false,
-      },
+      inputSchema: closedObjectOf(
+        {},
+        { path: { type: "string", description: "Folder, from the workspace root", default: "." } },
+      ),
       annotations: READ_ONLY,
     },
     async ({ path }, { signal }) => {
