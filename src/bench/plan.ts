@@ -183,11 +183,6 @@ export function expectsNone(cases: readonly Case[]): boolean {
   return cases.some(({ expected }) => expected?.includes(NONE_TOOL.name));
 }
 
-/** Whether a set was fitted to the training cases. */
-export function hasTunedSet({ sets }: Pick<Plan, "sets">): boolean {
-  return sets.some(({ set }) => set.splitSeed !== undefined);
-}
-
 export function planTrials(open: readonly OpenSet[], all: Case[], chosen: Settings): Omit<Plan, "warnings"> {
   const given = open.map((each) => ({ ...each, tools: readable(each.tools) }));
   const settings = { ...chosen, rivals: chosen.rivals.map(readableTool) };

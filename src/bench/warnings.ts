@@ -6,16 +6,15 @@ import { NONE_TOOL, VIEWS, type View } from "../judges/judge.js";
 import { counted, listed } from "../text/format.js";
 import type { Case } from "./cases.js";
 import { PASTED_FIX, type PastedPrompts, pastedPrompts } from "./pasted-prompts.js";
-import { hasTunedSet, type OpenSet, offerOf, type Plan } from "./plan.js";
+import { type OpenSet, offerOf, type Plan } from "./plan.js";
 import { CONTROL_SET, type Episode, type Warning, WITHHELD, warningAt } from "./results.js";
 
 const MOST_UNOFFERED = 20;
 /** The code of a warning that a part of a case is ignored. */
 export const UNUSABLE = "unusable-value";
 
-function someIds(cases: Case[], plan: Plan): string {
-  const withholds = hasTunedSet(plan);
-  const ids = [...new Set(cases.map(({ id, split }) => (withholds && split === "test" ? WITHHELD : id)))];
+function someIds(cases: Case[]): string {
+  const ids = [...new Set(cases.map(({ id, split }) => (split === "test" ? WITHHELD : id)))];
   return ids.slice(0, 5).join(", ") + (ids.length > 5 ? ", …" : "");
 }
 
@@ -41,7 +40,7 @@ function quotedNames(plan: Plan): Warning[] {
   if (quoting.size === 0) return [];
   const cases = [...quoting];
   const message =
-    `In ${counted(cases.length, "case")} the prompt quotes its tool's name (${someIds(cases, plan)}), so the description hardly matters. ` +
+    `In ${counted(cases.length, "case")} the prompt quotes its tool's name (${someIds(cases)}), so the description hardly matters. ` +
     "Put such prompts in users' words.";
   return [{ code: "prompt-quotes-name", message }];
 }
@@ -49,7 +48,7 @@ function quotedNames(plan: Plan): Warning[] {
 function promptsInDescriptions(plan: Plan): Warning[] {
   const found = pastedPrompts(plan);
   const where = ({ place, tool, cases }: PastedPrompts): string =>
-    `${place?.file ?? (tool ? `the text of ${tool.originalName}` : "the server's instructions")} (${someIds(cases, plan)})`;
+    `${place?.file ?? (tool ? `the text of ${tool.originalName}` : "the server's instructions")} (${someIds(cases)})`;
   return [...new Set(found.map(({ set }) => set))].map((set) => {
     const own = found.filter((each) => each.set === set);
     const cases = [...new Set(own.flatMap((each) => each.cases))];
@@ -66,7 +65,7 @@ function loneTools(plan: Plan): Warning[] {
   const cases = [...new Set(lone)].filter((each) => each.expected && !each.arguments);
   if (cases.length === 0) return [];
   const message =
-    `In ${counted(cases.length, "case")} a set offers only the right tool (${someIds(cases, plan)}), so it cannot be missed. ` +
+    `In ${counted(cases.length, "case")} a set offers only the right tool (${someIds(cases)}), so it cannot be missed. ` +
     'Offer more tools, or raise "shortlist".';
   return [{ code: "lone-tool", message }];
 }
@@ -118,7 +117,7 @@ export function withOfferedTools(
 export function planWarnings(cases: Case[], plan: Plan): Warning[] {
   const [asked, { split }] = [new Set(plan.cases), plan.settings];
   const unasked = cases.filter((each) => !asked.has(each) && (!split || each.split === split));
-  const filtered = `Left out, because no set offers the expected tool: ${counted(unasked.length, "case")} (${someIds(unasked, plan)}).`;
+  const filtered = `Left out, because no set offers the expected tool: ${counted(unasked.length, "case")} (${someIds(unasked)}).`;
   return [
     ...(unasked.length ? [{ code: "cases-filtered", message: filtered }] : []),
     ...quotedNames(plan),

@@ -17,6 +17,7 @@ import { rewordTools, strayWording } from "../surface/reword.js";
 import { readSavedSurface } from "../surface/saved.js";
 import { FIRST_SET, ORIGINAL, originalSet, type SetProblem } from "../surface/set.js";
 import { createSurface, formatProblem } from "../surface/surface.js";
+import type { SetListing } from "./refused-lists.js";
 import { chooseRivals } from "./source-keys.js";
 import type { RivalEntry, Suite } from "./suite.js";
 
@@ -28,6 +29,8 @@ export interface OpenSets {
   knownTools: string[];
   /** What is wrong in the sets' files. */
   problems: SetProblem[];
+  /** Each set's tools as a client would get them. */
+  listings: SetListing[];
   close(): Promise<void>;
 }
 
@@ -85,6 +88,7 @@ export async function openSets(suite: Suite, options: CatalogOptions = {}): Prom
   try {
     let shared: Catalog | undefined;
     const sets: LiveSet[] = [];
+    const listings: SetListing[] = [];
     for (const [index, entry] of suite.sets.entries()) {
       const saved = entry.surface ? readSavedSurface(entry.surface, resolve(suite.source.baseDir ?? ".")) : undefined;
       const catalog = saved
@@ -101,6 +105,7 @@ export async function openSets(suite: Suite, options: CatalogOptions = {}): Prom
       const unlisted = catalog.tools().filter(({ name }) => !isListed(name));
       const outside = unlisted.flatMap((tool) => rewordTools([tool], set).tools);
       sets.push({ ...liveSet(entry.name, surface), savedSet, outside });
+      listings.push({ name: entry.name, tools: surface.definitions(), saved });
     }
     const knownTools = [...new Set([...catalogs].flatMap((catalog) => namesOf(catalog.tools())))];
     if (suite.tools) assertPatternsMatch(suite.tools, knownTools, suite.placeOf("tools"));
@@ -108,7 +113,7 @@ export async function openSets(suite: Suite, options: CatalogOptions = {}): Prom
     const caseTools = suite.cases.flatMap(({ tools }) => (tools ? [tools] : []));
     const found = sets.flatMap((set) => problemsOf(set, caseTools));
     const problems = [...new Map(found.map((problem) => [JSON.stringify(problem), problem])).values()];
-    return { sets, rivals: await listRivals(suite, sets, options), knownTools, problems, close };
+    return { sets, rivals: await listRivals(suite, sets, options), knownTools, problems, listings, close };
   } catch (error) {
     await close();
     throw error;

@@ -18,6 +18,7 @@ import { openSpool } from "../spool/spool.js";
 import { formatProblem } from "../surface/surface.js";
 import { checkSuite, reachableFolders } from "./checks.js";
 import { type OpenSets, openSets, originOf } from "./open-sets.js";
+import { refusedLists } from "./refused-lists.js";
 import type { ModelEntry, Suite } from "./suite.js";
 
 export interface RunOptions
@@ -134,6 +135,7 @@ export async function withOpenSuite<Result>(
     checkSuite(suite, open);
     const plan = planSuite(suite, open, options.checkJudge ?? (hasGate(options.gates) ? "gate" : "cheap"));
     checkPlan(suite, plan);
+    plan.warnings.push(...(await refusedLists(open.listings)));
     return await work({ ...open, suite, plan, judgeFor, judgesFor, release });
   } finally {
     await Promise.allSettled([open.close(), ...[...judges].map(release)]);

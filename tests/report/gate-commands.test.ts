@@ -35,3 +35,23 @@ it("bench and report fail on broken cases that are too few to be worse", async (
     "unclear",
   ]);
 });
+
+it.each([
+  ["a null title", (list) => Object.assign(list.tools[0], { title: null }), "the title of t0 is not valid"],
+  ["no schema", (list) => delete list.tools[0].inputSchema, "t0 has no schema"],
+  ["a null cursor", (list) => Object.assign(list, { nextCursor: null }), '"nextCursor" is not a string'],
+])("a set with %s passes no gate, unless the baseline has it too", async (_what, spoil, told) => {
+  const sound = readFileSync(join(cwd, "tools.json"), "utf8");
+  const spoilt = { tools: [JSON.parse(sound)].flatMap((list) => list.tools ?? list) };
+  spoil(spoilt);
+  const gate = (base) => {
+    const suite = `cases: ${join(cwd, "cases.csv")}\nmodels: [bm25]\nsets: [{ name: a, surface: a.json }, { name: b, surface: b.json }]`;
+    const files = { "suite.yaml": suite, "a.json": base, "b.json": JSON.stringify(spoilt) };
+    return tooltrial(["bench", "--fail-on", "worse"], { cwd: folder(files) });
+  };
+  expect(await gate(sound)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(`no verdict: Clients may refuse.*${told}`),
+  });
+  expect(await gate(JSON.stringify(spoilt))).toMatchObject({ code: 0 });
+});

@@ -48,6 +48,11 @@ describe("a list that clients refuse", () => {
     expect((await diff(list, list)).changes).toEqual([]);
   });
 
+  test("leaves a benchmark's gate undecided, whatever the wording scores", async () => {
+    const changes = await diff([FIND], [{ ...FIND, title: null }]);
+    expect([gateDiff(changes, ["worse"], true).status, gateDiff(changes, []).status]).toEqual(["undecided", "passed"]);
+  });
+
   test("is not a file wholly in Anthropic's form", async () => {
     for (const list of [[MISKEYED], { tools: [MISKEYED] }]) expect((await diff([FIND], list)).changes).toEqual([]);
   });

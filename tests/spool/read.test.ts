@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MAX_LINE_CHARS, parseRecord, readRecords } from "../../src/spool/read.js";
 import { createFormatter } from "../../src/spool/spool.js";
+import { toJson } from "../../src/text/json.js";
 import { echoSurface } from "../support/echo-surface.js";
 import { folder } from "../support/folder.js";
 import { foreignRecord, jsonLines } from "../support/spool-fixtures.js";
@@ -26,7 +27,7 @@ test("reads back whatever is written", async () => {
         await surface.call(tool, { text: words }, { caller: { transport: "http", clientName } }),
       );
       expect(parseRecord(line)).toEqual(JSON.parse(line));
-      expect(line).toBe(JSON.stringify(parseRecord(line)));
+      expect(line).toBe(toJson(parseRecord(line)));
     }),
   );
 });

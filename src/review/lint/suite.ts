@@ -5,7 +5,7 @@ import { suggestName } from "../../base/suggest.js";
 import type { Case } from "../../bench/cases.js";
 import { FEWEST_GROUPS } from "../../bench/control.js";
 import { PASTED_FIX, pastedPrompts } from "../../bench/pasted-prompts.js";
-import { hasTunedSet, type Plan } from "../../bench/plan.js";
+import type { Plan } from "../../bench/plan.js";
 import type { Warning } from "../../bench/results.js";
 import { plainPrompt } from "../../bench/split.js";
 import { sameSurfaceWarnings } from "../../bench/warnings.js";
@@ -70,7 +70,8 @@ function checkCoverage({ cases, untested = [], placeOf }: Suite, { sets }: OpenS
 /** It counts the cases that a gate would score: the deciding metric's, and only the test split's if a set was tuned. */
 function checkGroups(plan: Plan, { k, metric, placeOf }: Suite): LintFinding[] {
   if (plan.cases.length === 0) return [];
-  const isTested = hasTunedSet(plan) && plan.cases.some(({ split }) => split === "test");
+  const isTested =
+    plan.sets.some(({ set }) => set.splitSeed !== undefined) && plan.cases.some(({ split }) => split === "test");
   const cases = plan.cases.filter(({ split }) => !isTested || split === "test");
   const groups = new Set(cases.filter(coverageOf(plan.cases, k, metric)).map(({ group }) => group)).size;
   // Holm's correction asks more of each set, the more there are.
@@ -149,7 +150,7 @@ function checkPasted(plan: Plan, suite: Suite): LintFinding[] {
     const isBrought = cases.every(({ tools }) => tools);
     const source = isBrought ? cases[0]?.place : tool ? subject?.placeOfTool(tool) : subject?.placeOfWhole;
     const names = cases.map(({ id, place, split }) =>
-      split === "test" && hasTunedSet(plan) ? "a test case" : `${id} (${formatPlace(place)})`,
+      split === "test" ? "a test case" : `${id} (${formatPlace(place)})`,
     );
     const named = listed([...new Set(names)]);
     return {
