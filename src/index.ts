@@ -33,8 +33,8 @@ export type {
   View,
   Writing,
 } from "./judges/judge.js";
-export { openJudge } from "./judges/open.js";
 export type { JudgeOptions } from "./judges/references.js";
+export { openJudge } from "./judges/references.js";
 export { type Connection, type ConnectionOptions, connectSurface } from "./mcp/connection.js";
 export { createSurfacePage, type SurfacePageOptions } from "./mcp/http/page.js";
 export { type HttpOptions, type HttpServer, serveHttp } from "./mcp/http/server.js";
@@ -59,10 +59,10 @@ export { type EvaluatedCase, type Evaluation, evaluate } from "./suite/in-memory
 export { loadSuite } from "./suite/load.js";
 export { forecastSuite, type RunOptions, runSuite } from "./suite/run-suite.js";
 export type { Suite, SuiteOverrides } from "./suite/suite.js";
-export type { CallEvent, Caller, Correlation } from "./surface/call-event.js";
 export { loadSet, type SetChoice } from "./surface/load-set.js";
 export { applySet, type SurfaceTool } from "./surface/reword.js";
 export { readSavedSurface, type SavedSurface, savedSurfaceProvider } from "./surface/saved.js";
 export type { DescriptionSet, SetProblem } from "./surface/set.js";
 export { formatSnapshot, type Snapshot, takeSnapshot } from "./surface/snapshot.js";
+export type { CallEvent, Caller, Correlation } from "./surface/surface.js";
 export { createSurface, type Surface, type SurfaceOptions } from "./surface/surface.js";

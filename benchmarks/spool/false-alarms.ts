@@ -1,10 +1,10 @@
 import { compareSets, RUN_METRICS, toolMetrics, valuesOf } from "../../src/spool/traffic/compare.js";
 import type { ServingRun } from "../../src/spool/traffic/runs.js";
 import { noCalls } from "../../src/spool/traffic/runs.js";
-import { holm } from "../../src/stats/holm.js";
+import { welch } from "../../src/stats/intervals.js";
 import { createRandom, type Random } from "../../src/stats/random.js";
 import { describeSample } from "../../src/stats/sample.js";
-import { welch } from "../../src/stats/welch.js";
+import { holm } from "../../src/stats/verdict.js";
 import { terminalTable } from "../../src/text/tables.js";
 
 /** The share of runs that take up each tool. */

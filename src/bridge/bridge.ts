@@ -1,7 +1,6 @@
 import type { JsonObject } from "../base/values.js";
 import type { ToolDefinition } from "../catalog/tool.js";
-import type { CallEvent, Correlation } from "../surface/call-event.js";
-import type { Surface } from "../surface/surface.js";
+import type { CallEvent, Correlation, Surface } from "../surface/surface.js";
 
 export interface BridgeCallOptions {
   signal?: AbortSignal;

@@ -7,11 +7,10 @@ import { OWN_FILES, writeRun } from "../report/write-run.js";
 import { hasGate } from "../score/gate-terms.js";
 import { summarize } from "../score/summarize.js";
 import { forecastSuite, runSuite } from "../suite/run-suite.js";
-import { type Command, EXIT, parseFlags, textFlag, widthOf } from "./command.js";
+import { type Command, EXIT, parseFlags, switchFlag, textFlag, widthOf } from "./command.js";
 import { deliverGate, gatesOf } from "./gates.js";
-import { chooseOutput } from "./output.js";
 import { progressLine } from "./progress.js";
-import { declareResultFlags, deliverResults } from "./results.js";
+import { chooseOutput, declareResultFlags, deliverResults } from "./results.js";
 import { readSuite, rerunOf, runOptions, SUITE_FLAGS } from "./suite-flags.js";
 
 const USAGE = `tooltrial bench [suite.yaml] [flags]
@@ -21,11 +20,9 @@ Scores each description set on a suite's cases, compares the sets, and says what
 const FLAGS = {
   ...SUITE_FLAGS,
   model: { ...SUITE_FLAGS.model, description: `${SUITE_FLAGS.model.description}; repeatable` },
-  "check-judge": {
-    type: "boolean",
-    description:
-      "Run the control, with descriptions swapped, as a whole arm; --no-check-judge leaves it out (default: a sample, where cheap)",
-  },
+  "check-judge": switchFlag(
+    "Run the control, with descriptions swapped, as a whole arm; --no-check-judge leaves it out (default: a sample, where cheap)",
+  ),
   shard: textFlag("Run part i of n, as in 2/4; merge the parts with tooltrial report"),
 } as const;
 
@@ -43,7 +40,6 @@ function parseShard(given: string | undefined): Shard | undefined {
 
 export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser: Argv) => declareResultFlags(parser.options(FLAGS)));
-  if (!flags) return EXIT.done;
   const shard = parseShard(flags.shard);
   const gates = gatesOf(flags);
   const isGated = hasGate(gates);

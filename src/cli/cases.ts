@@ -1,7 +1,7 @@
 import { UserError } from "../base/errors.js";
 import { type Drafting, draftCases, forecastDrafting } from "../improve/draft-cases.js";
 import { renderDrafting } from "../report/improvement.js";
-import { type Command, EXIT, parseFlags, textFlag } from "./command.js";
+import { type Command, parseFlags, textFlag } from "./command.js";
 import { improve, OUTPUT_FLAGS, WRITER_FLAG } from "./improve.js";
 import { parseCount, SUITE_FLAGS } from "./suite-flags.js";
 
@@ -27,7 +27,6 @@ const FLAGS = {
 
 export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser) => parser.options(FLAGS));
-  if (!flags) return EXIT.done;
   if (flags.writer && flags.answer) throw new UserError("Give --writer or --answer, not both.");
   const own = { answer: flags.answer, perTool: parseCount(flags["per-tool"], "--per-tool", 50) };
   return improve<Drafting>(flags, io, {

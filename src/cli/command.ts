@@ -1,6 +1,7 @@
 import type { Argv } from "yargs";
 import { UserError } from "../base/errors.js";
 import { APP_VERSION } from "../files/locations.js";
+import { oneLine } from "../text/escape.js";
 
 export const EXIT = { done: 0, gateFailed: 1, couldNotRun: 2, interrupted: 130 } as const;
 
@@ -22,14 +23,24 @@ export function widthOf({ stdout }: Io): number | undefined {
 export type Command = (args: string[], io: Io) => Promise<number>;
 
 export const textFlag = (description: string) => ({ type: "string", requiresArg: true, description }) as const;
+export const listFlag = (description: string) => ({ ...textFlag(description), array: true }) as const;
+export const switchFlag = (description: string) => ({ type: "boolean", description }) as const;
 
-/** Parses a command's flags strictly. It gives nothing when it has printed the help or the version instead. */
+/** One line on standard error. It may hold users' text. */
+export function say({ stderr }: Io, line: string): void {
+  stderr.write(`${oneLine(line)}\n`);
+}
+
+/** Ends a command that has printed its help or the version, and so has nothing more to do. */
+export class HelpShown extends Error {}
+
+/** Parses a command's flags strictly. */
 export async function parseFlags<Flags>(
   args: string[],
   io: Io,
   usage: string,
   declare: (parser: Argv) => Argv<Flags>,
-): Promise<(Flags & { positionals: string[]; afterDashes: string[] }) | undefined> {
+): Promise<Flags & { positionals: string[]; afterDashes: string[] }> {
   const { default: yargs } = await import("yargs");
   const parser = yargs()
     .scriptName("tooltrial")
@@ -56,7 +67,7 @@ export async function parseFlags<Flags>(
   if (fault) throw new UserError(`${fault.message}\nRun with --help to see the flags.`);
   if (printed) {
     io.stdout.write(`${printed}\n`);
-    return undefined;
+    throw new HelpShown();
   }
   const afterDashes = (flags["--"] ?? []) as unknown[];
   return { ...(flags as Flags), positionals: flags._.map(String), afterDashes: afterDashes.map(String) };
@@ -87,4 +98,14 @@ function refuseRepeats(args: string[], instance: unknown): void {
     }
     seen.set(name, setting);
   }
+}
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** Reads a time limit in milliseconds. A bare number is seconds, and zero is no limit. */
+export function parseTimeLimit(text: string | undefined, flag: string): number | undefined {
+  if (text === undefined) return undefined;
+  const [, amount, unit = "s"] = /^(\d+\.?\d*|\.\d+) ?(ms|s|m|h)?$/.exec(text.trim()) ?? [];
+  if (amount === undefined) throw new UserError(`${flag} takes seconds, or a time such as 500ms or 5m; 0 is no limit.`);
+  return Number(amount) * (UNIT_MS[unit] as number) || Number.POSITIVE_INFINITY;
 }

@@ -6,8 +6,8 @@ import { DIFF_GATES, gateDiff } from "../review/diff/gate.js";
 import { formatDiffMarkdown } from "../review/diff/markdown.js";
 import { formatDiffText } from "../review/diff/text.js";
 import { formatSavedWarnings, readSavedSurface } from "../surface/saved.js";
-import { toJson } from "../text/json.js";
-import { type Command, EXIT, parseFlags } from "./command.js";
+import { toJson } from "../text/escape.js";
+import { type Command, EXIT, parseFlags, textFlag } from "./command.js";
 import { deliverGate, failOnFlag } from "./gates.js";
 
 const USAGE = `Usage: tooltrial diff <old.json> <new.json> [flags]
@@ -19,10 +19,9 @@ export const run: Command = async (args, io) => {
     parser.options({
       format: { choices: ["text", "md", "json"] as const, default: "text", description: "md fits a GitHub comment" },
       "fail-on": failOnFlag(DIFF_GATES, "Exit with 1 on such a change: breaking, or any"),
-      summary: { type: "string", requiresArg: true, description: "A benchmark's summary.json, to show the effect" },
+      summary: textFlag("A benchmark's summary.json, to show the effect"),
     }),
   );
-  if (!flags) return EXIT.done;
   const [before, after, ...extra] = [...flags.positionals, ...flags.afterDashes];
   if (before === undefined || after === undefined || extra.length > 0) {
     throw new UserError("Give two surfaces, the old one first: tooltrial diff main:surface.json surface.json");

@@ -7,11 +7,10 @@ import { renderExplanationHtml } from "../report/html/explanation.js";
 import { renderForecasts } from "../report/spending.js";
 import { formatJson } from "../report/write-run.js";
 import { splitList } from "../surface/filter.js";
-import { oneLine } from "../text/escape.js";
 import { counted } from "../text/format.js";
-import { type Command, EXIT, parseFlags, textFlag, widthOf } from "./command.js";
-import { chooseOutput } from "./output.js";
+import { type Command, EXIT, listFlag, parseFlags, say, switchFlag, textFlag, widthOf } from "./command.js";
 import { progressLine } from "./progress.js";
+import { chooseOutput } from "./results.js";
 import { readSuite, runOptions, SUITE_FLAGS } from "./suite-flags.js";
 
 const USAGE = `tooltrial explain [suite.yaml] [flags]
@@ -19,23 +18,21 @@ const USAGE = `tooltrial explain [suite.yaml] [flags]
 Takes each sentence of a description out in turn, and says what it earns, what it steals and what it costs in tokens.`;
 
 const FLAGS = {
-  tool: { ...textFlag("Names or globs, as in a,b (default: the tools in the top findings)"), array: true },
+  tool: listFlag("Names or globs, as in a,b (default: the tools in the top findings)"),
   ...SUITE_FLAGS,
   split: { ...textFlag("The cases to use (default: all but the test cases)"), choices: ["train", "test"] },
   out: textFlag("The folder for explain.html and explain.json (default: a new one in reports/)"),
-  json: { type: "boolean", description: "Print the result as JSON" },
-  verbose: { type: "boolean", description: "List every case that a sentence moves" },
+  json: switchFlag("Print the result as JSON"),
+  verbose: switchFlag("List every case that a sentence moves"),
 } as const;
 const FILES = { html: "explain.html", json: "explain.json" };
 
 export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser) => parser.options(FLAGS));
-  if (!flags) return EXIT.done;
-  const say = (line: string): boolean => io.stderr.write(`${oneLine(line)}\n`);
   const suite = { ...readSuite(flags, "explain"), split: flags.split };
   if (suite.models.length > 1) {
     if (flags.model) throw new UserError("explain asks one judge. Give --model once.");
-    say(`explain asks the suite's first judge, ${suite.models[0]?.reference}. --model names another.`);
+    say(io, `explain asks the suite's first judge, ${suite.models[0]?.reference}. --model names another.`);
   }
   const out = await chooseOutput(flags, suite.name, Object.values(FILES), io);
 
@@ -53,6 +50,7 @@ export const run: Command = async (args, io) => {
     );
     if (!flags.tool)
       say(
+        io,
         "That finds the tools to explain. Each of their sentences then costs a run of one set: --tool counts those too.",
       );
     return EXIT.done;
@@ -61,7 +59,7 @@ export const run: Command = async (args, io) => {
     ...options,
     onPlan({ sentences, trials }) {
       progress.clear();
-      if (sentences) say(`Taking out ${counted(sentences, "sentence")}, in ${counted(trials, "trial")}.`);
+      if (sentences) say(io, `Taking out ${counted(sentences, "sentence")}, in ${counted(trials, "trial")}.`);
     },
   }).finally(progress.clear);
   const json = formatJson(explanation);
@@ -75,6 +73,6 @@ export const run: Command = async (args, io) => {
       [FILES.html, renderExplanationHtml(explanation)],
     ]),
   );
-  say(`Each sentence is shaded in ${join(out, FILES.html)}`);
+  say(io, `Each sentence is shaded in ${join(out, FILES.html)}`);
   return EXIT.done;
 };

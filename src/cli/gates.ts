@@ -5,8 +5,7 @@ import { suggestName } from "../base/suggest.js";
 import type { GateResult } from "../score/gate.js";
 import { type Gates, parsePoints } from "../score/gate-terms.js";
 import { splitList } from "../surface/filter.js";
-import { oneLine } from "../text/escape.js";
-import { EXIT, type Io, textFlag } from "./command.js";
+import { EXIT, type Io, say, textFlag } from "./command.js";
 
 export interface GateFlags {
   "fail-on"?: string[];
@@ -53,6 +52,6 @@ export function gatesOf({ "fail-on": names = [], "max-loss": maxLoss, min }: Gat
 /** Says why, and gives the exit code. */
 export function deliverGate({ status, reasons, sensitivity = [] }: GateResult, io: Io): number {
   const lead = { passed: "the gate passed", failed: "the gate failed", undecided: "no verdict" }[status];
-  for (const line of [...reasons, ...sensitivity]) io.stderr.write(`${oneLine(`tooltrial: ${lead}: ${line}`)}\n`);
+  for (const line of [...reasons, ...sensitivity]) say(io, `tooltrial: ${lead}: ${line}`);
   return { passed: EXIT.done, failed: EXIT.gateFailed, undecided: EXIT.couldNotRun }[status];
 }

@@ -13,17 +13,16 @@ import type { TextOptions } from "../report/text.js";
 import { formatJson, OWN_FILES, writeRun } from "../report/write-run.js";
 import type { RunOptions } from "../suite/run-suite.js";
 import type { Suite, SuiteOverrides } from "../suite/suite.js";
-import { oneLine } from "../text/escape.js";
-import { EXIT, type Io, textFlag, widthOf } from "./command.js";
-import { chooseOutput, sayUnwritten } from "./output.js";
+import { EXIT, type Io, say, switchFlag, textFlag, widthOf } from "./command.js";
 import { progressLine } from "./progress.js";
+import { chooseOutput, sayUnwritten } from "./results.js";
 import { readSuite, runOptions, SUITE_FLAGS, type SuiteFlags } from "./suite-flags.js";
 
 export const WRITER_FLAG = textFlag(`${WRITERS} (default: write a brief for your coding agent)`);
 
 export const OUTPUT_FLAGS = {
-  json: { type: "boolean", description: "Print the result as JSON" },
-  verbose: { type: "boolean", description: "List everything that was tried or dropped" },
+  json: switchFlag("Print the result as JSON"),
+  verbose: switchFlag("List everything that was tried or dropped"),
 } as const;
 
 export const NEW_SET_FLAGS = {
@@ -89,7 +88,7 @@ export async function improve<Result extends object>(flags: Flags, io: Io, work:
   if (run && summary) {
     await writeRun(out, run, summary);
     await replaceFiles(out, new Map([[resultFile, formatJson(result)]]));
-    io.stderr.write(`${oneLine(`Results are in ${out}`)}\n`);
+    say(io, `Results are in ${out}`);
   }
   return unwritten.length ? EXIT.couldNotRun : EXIT.done;
 }

@@ -4,7 +4,7 @@ import { writeStarter } from "../init/init.js";
 import { nextSteps } from "../init/next-steps.js";
 import { openLog } from "../spool/log.js";
 import { FIRST_SET } from "../surface/set.js";
-import { type Command, EXIT, parseFlags } from "./command.js";
+import { type Command, EXIT, parseFlags, textFlag } from "./command.js";
 import { withProgress } from "./progress.js";
 import { loadSurfaceFlags } from "./surface-flags.js";
 
@@ -19,9 +19,8 @@ export const run: Command = async (args, io) => {
       .declare(parser)
       .describe("descriptions", "The folder to write the set into (default <out>/descriptions)")
       .describe("description-set", `The name of the new set (default ${FIRST_SET})`)
-      .option("out", { type: "string", requiresArg: true, description: "The folder to write into (default this one)" }),
+      .option("out", textFlag("The folder to write into (default this one)")),
   );
-  if (!flags) return EXIT.done;
   if (flags.positionals.length) {
     throw new UserError(
       `init does not take "${flags.positionals[0]}". Put a server's command after "--", and a folder after --out.`,

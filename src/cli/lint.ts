@@ -7,8 +7,8 @@ import { formatLintText } from "../review/lint/text.js";
 import type { SurfaceChoice } from "../sources/open.js";
 import { splitList } from "../surface/filter.js";
 import { HOSTS, LIMITS_AS_OF } from "../surface/host-limits.js";
-import { toJson } from "../text/json.js";
-import { type Command, EXIT, parseFlags } from "./command.js";
+import { toJson } from "../text/escape.js";
+import { type Command, EXIT, listFlag, parseFlags, textFlag } from "./command.js";
 import { withProgress } from "./progress.js";
 import { loadSurfaceFlags } from "./surface-flags.js";
 
@@ -31,18 +31,11 @@ export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser) =>
     surfaceFlags.declare(parser).options({
       format: { choices: ["text", "json"] as const, default: "text", description: "How to print the findings" },
-      host: {
-        type: "string",
-        array: true,
-        requiresArg: true,
-        description: `Make this host's limits (as of ${LIMITS_AS_OF}) errors, and ignore others': ${HOSTS.map(({ id }) => id).join(", ")}`,
-      },
-      "server-name": {
-        type: "string",
-        requiresArg: true,
-        description: `The name that hosts know the server by (default "${DEFAULT_SERVER_NAME}")`,
-      },
-      ignore: { type: "string", array: true, requiresArg: true, description: "Leave out these rules, or rule:tool" },
+      host: listFlag(
+        `Make this host's limits (as of ${LIMITS_AS_OF}) errors, and ignore others': ${HOSTS.map(({ id }) => id).join(", ")}`,
+      ),
+      "server-name": textFlag(`The name that hosts know the server by (default "${DEFAULT_SERVER_NAME}")`),
+      ignore: listFlag("Leave out these rules, or rule:tool"),
       "fail-on": {
         choices: ["error", "warning"] as const,
         default: "error",
@@ -50,7 +43,6 @@ export const run: Command = async (args, io) => {
       },
     }),
   );
-  if (!flags) return EXIT.done;
   const choice = surfaceFlags.read(flags);
   const hosts = splitList(flags.host ?? []);
   // Before a server is started for nothing.

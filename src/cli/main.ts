@@ -1,7 +1,7 @@
 import { codeOf, isUserError, UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
 import { plainText } from "../files/terminal.js";
-import { type Command, EXIT, type Io } from "./command.js";
+import { type Command, EXIT, HelpShown, type Io } from "./command.js";
 
 /** Each is `cli/<name>.ts`, loaded only when it is run. */
 const COMMANDS: Record<string, string> = {
@@ -61,6 +61,7 @@ export async function main(args: string[], io: Io): Promise<number> {
   try {
     return await route(args, io);
   } catch (error) {
+    if (error instanceof HelpShown) return EXIT.done;
     if (io.signal.aborted) return EXIT.interrupted;
     io.stderr.write(`tooltrial: ${plainText(describeFailure(error))}\n`);
     return EXIT.couldNotRun;

@@ -1,7 +1,7 @@
 import { isUserError, UserError } from "../base/errors.js";
 import { ENCODING_EXAMPLES, encodingNamed, recodeFile } from "../files/recode.js";
 import { oneLine, shorten } from "../text/escape.js";
-import { type Command, EXIT, parseFlags, textFlag } from "./command.js";
+import { type Command, EXIT, parseFlags, switchFlag, textFlag } from "./command.js";
 
 const USAGE = `tooltrial recode --from <encoding> <file>...
 
@@ -9,8 +9,8 @@ Rewrites files as UTF-8, and shows a line of each, so that you can see whether t
 
 const FLAGS = {
   from: textFlag(`What the files were saved as, such as ${ENCODING_EXAMPLES}`),
-  "dry-run": { type: "boolean", description: "Show the lines, and change no file" },
-  force: { type: "boolean", description: "Also convert files that read as UTF-8, as short CJK text can by chance" },
+  "dry-run": switchFlag("Show the lines, and change no file"),
+  force: switchFlag("Also convert files that read as UTF-8, as short CJK text can by chance"),
 } as const;
 
 const LEFT_ALONE = "already UTF-8, so it was left alone. If this line is garbled, add --force";
@@ -26,7 +26,6 @@ function sample(text: string): string {
 
 export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser) => parser.options(FLAGS));
-  if (!flags) return EXIT.done;
   const files = [...flags.positionals, ...flags.afterDashes];
   if (flags.from === undefined || files.length === 0) {
     throw new UserError("Name the encoding and the files, as in: tooltrial recode --from windows-1252 cases.csv");

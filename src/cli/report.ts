@@ -6,7 +6,7 @@ import { isInside } from "../files/confine.js";
 import { findTrialFiles, readRun } from "../report/read-run.js";
 import { RUN_FILES, writeReports, writeRun } from "../report/write-run.js";
 import { summarize } from "../score/summarize.js";
-import { type Command, EXIT, parseFlags } from "./command.js";
+import { type Command, parseFlags, textFlag } from "./command.js";
 import { pointsFlag } from "./gates.js";
 import { progressLine } from "./progress.js";
 import { declareResultFlags, deliverResults } from "./results.js";
@@ -45,16 +45,14 @@ function refuseHiding(paths: readonly string[], files: readonly string[], out: s
 }
 
 export const run: Command = async (args, io) => {
-  const text = { type: "string", requiresArg: true } as const;
   const flags = await parseFlags(args, io, USAGE, (parser) =>
     declareResultFlags(parser).options({
-      baseline: { ...text, description: "The set that the others are compared with (default: the first)" },
-      k: { ...text, description: "The depths of recall, as in 1,3,5" },
-      metric: { ...text, description: "The metric that decides gates" },
-      margin: { ...text, coerce: pointsFlag("margin"), description: 'The points within which sets are the "same"' },
+      baseline: textFlag("The set that the others are compared with (default: the first)"),
+      k: textFlag("The depths of recall, as in 1,3,5"),
+      metric: textFlag("The metric that decides gates"),
+      margin: { ...textFlag('The points within which sets are the "same"'), coerce: pointsFlag("margin") },
     }),
   );
-  if (!flags) return EXIT.done;
   const paths = [...flags.positionals, ...flags.afterDashes];
   if (paths.length === 0)
     throw new UserError("Name a run's folder or a trials.csv, as in: tooltrial report reports/starter");

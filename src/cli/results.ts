@@ -1,16 +1,41 @@
-// What `bench` and `report` share: the flags for results, and printing and gating them.
+// Where a command's results go, and the flags, printing and gates that `bench` and `report` share.
 
+import { dirname } from "node:path";
 import type { Argv } from "yargs";
+import { isUserError } from "../base/errors.js";
 import type { Run } from "../bench/results.js";
+import { checkWritable, sweepFoldersIn } from "../files/folder.js";
 import { renderText } from "../report/text.js";
-import { formatJson, writeRun } from "../report/write-run.js";
+import { defaultRunFolder, formatJson, writeRun } from "../report/write-run.js";
 import { applyGates } from "../score/gate.js";
 import type { SummaryOptions } from "../score/summarize.js";
 import type { Summary } from "../score/summary.js";
 import { oneLine } from "../text/escape.js";
-import { EXIT, type Io, widthOf } from "./command.js";
+import { EXIT, type Io, say, switchFlag, textFlag, widthOf } from "./command.js";
 import { deliverGate, GATE_FLAGS, type GateFlags, gatesOf } from "./gates.js";
-import { sayUnwritten } from "./output.js";
+
+/** `--out`, or a new folder in `reports/`, once it is known that `names` may be written there. */
+export async function chooseOutput(
+  flags: { out?: string; "dry-run"?: boolean },
+  suite: string,
+  names: readonly string[],
+  io: Io,
+): Promise<string> {
+  const out = flags.out ?? defaultRunFolder(suite, new Date().toISOString());
+  if (flags["dry-run"] || names.length === 0) return out;
+  // No run comes back to the folder of one that was killed.
+  if (flags.out === undefined) sweepFoldersIn(dirname(out));
+  if (!(await checkWritable(out, names))) {
+    say(io, `Warning: the disk of ${out} is full. Make room, or the result is only printed.`);
+  }
+  return out;
+}
+
+/** Says what could not be written, without ending the command. */
+export function sayUnwritten(error: unknown, io: Io): void {
+  if (!isUserError(error)) throw error;
+  io.stderr.write(`tooltrial: ${oneLine(error.message)}\n`);
+}
 
 export interface ResultFlags extends GateFlags {
   out?: string;
@@ -22,14 +47,12 @@ export interface ResultFlags extends GateFlags {
 export function declareResultFlags<Flags>(parser: Argv<Flags>): Argv<Flags & ResultFlags> {
   return parser
     .options({
-      out: { type: "string", requiresArg: true, description: "The folder for the results" },
-      json: { type: "boolean", description: "Print the summary as JSON" },
-      verbose: { type: "boolean", description: "Print every finding and metric, and the method" },
+      out: textFlag("The folder for the results"),
+      json: switchFlag("Print the summary as JSON"),
+      verbose: switchFlag("Print every finding and metric, and the method"),
       split: {
-        type: "string",
+        ...textFlag("The cases to score (default: all, or test if a set was tuned; only test shows its test cases)"),
         choices: ["test", "train", "all"],
-        requiresArg: true,
-        description: "The cases to score (default: all, or test if a set was tuned; only test shows its test cases)",
       },
       ...GATE_FLAGS,
     })
@@ -44,7 +67,6 @@ export async function deliverResults(
   io: Io,
   write: typeof writeRun = writeRun,
 ): Promise<number> {
-  const say = (line: string): boolean => io.stderr.write(`${oneLine(line)}\n`);
   // Printed first, so that a folder that cannot be written does not cost the verdict.
   io.stdout.write(
     flags.json ? formatJson(summary) : renderText(summary, { verbose: flags.verbose, width: widthOf(io) }),
@@ -53,7 +75,7 @@ export async function deliverResults(
   if (flags.out) {
     try {
       await write(flags.out, run, summary);
-      say(`Results are in ${flags.out}`);
+      say(io, `Results are in ${flags.out}`);
     } catch (error) {
       sayUnwritten(error, io);
       isUnwritten = true;

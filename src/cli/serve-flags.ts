@@ -1,8 +1,7 @@
 import { Socket } from "node:net";
 import { UserError } from "../base/errors.js";
 import type { SurfaceChoice } from "../sources/open.js";
-import { type Io, parseFlags } from "./command.js";
-import { parseTimeLimit } from "./duration.js";
+import { type Io, listFlag, parseFlags, parseTimeLimit, switchFlag, textFlag } from "./command.js";
 import { loadSurfaceFlags } from "./surface-flags.js";
 
 const USAGE = `tooltrial [serve] [flags] [-- <command> <args>]
@@ -10,31 +9,25 @@ const USAGE = `tooltrial [serve] [flags] [-- <command> <args>]
 Serves the surface over stdio when standard input is a pipe or socket, and over HTTP otherwise.
 With --description-set a,b each process draws one of the sets.`;
 
-const text = { type: "string", requiresArg: true } as const;
 const FLAGS = {
-  stdio: { type: "boolean", description: "Speak on standard input and output" },
-  http: { type: "boolean", description: "Speak Streamable HTTP at /mcp, and legacy SSE at /sse" },
+  stdio: switchFlag("Speak on standard input and output"),
+  http: switchFlag("Speak Streamable HTTP at /mcp, and legacy SSE at /sse"),
   port: { type: "number", requiresArg: true, description: "The HTTP port (default 5000; 0 takes a free one)" },
-  host: { ...text, description: "The HTTP address (default loopback); any other needs TOOLTRIAL_TOKEN" },
-  "allow-host": { ...text, array: true, description: "Another Host header to accept; repeatable" },
-  "allow-origin": { ...text, array: true, description: "Another Origin header to accept; repeatable" },
-  "older-only": { type: "boolean", description: "Turn down MCP 2026-07-28, so that hosts use an older revision" },
-  "print-surface": { type: "boolean", description: "Print the surface as JSON, and exit" },
-  spool: { ...text, description: "Record calls in this folder" },
+  host: textFlag("The HTTP address (default loopback); any other needs TOOLTRIAL_TOKEN"),
+  "allow-host": listFlag("Another Host header to accept; repeatable"),
+  "allow-origin": listFlag("Another Origin header to accept; repeatable"),
+  "older-only": switchFlag("Turn down MCP 2026-07-28, so that hosts use an older revision"),
+  "print-surface": switchFlag("Print the surface as JSON, and exit"),
+  spool: textFlag("Record calls in this folder"),
   "spool-bodies": {
-    ...text,
+    ...textFlag("none records no arguments, responses or reasons for a failure"),
     choices: ["full", "none"],
-    description: "none records no arguments, responses or reasons for a failure",
   },
-  correlation: {
-    ...text,
-    description: "leg[/phase], stamped on every recorded call, so that a script can find its own; stdio only",
-  },
-  "call-timeout": {
-    ...text,
-    description: "Seconds that a call may go without progress (default 120, but no limit for a wrapped server)",
-  },
-  "log-dir": { ...text, description: "Also write the log to a file in this folder" },
+  correlation: textFlag("leg[/phase], stamped on every recorded call, so that a script can find its own; stdio only"),
+  "call-timeout": textFlag(
+    "Seconds that a call may go without progress (default 120, but no limit for a wrapped server)",
+  ),
+  "log-dir": textFlag("Also write the log to a file in this folder"),
 } as const;
 
 export interface ServeSettings {
@@ -52,13 +45,11 @@ export interface ServeSettings {
   warnings: string[];
 }
 
-/** Gives nothing when it has printed the help or the version instead. */
-export async function readServeFlags(args: string[], io: Io): Promise<ServeSettings | undefined> {
+export async function readServeFlags(args: string[], io: Io): Promise<ServeSettings> {
   const surfaceFlags = await loadSurfaceFlags(args);
   const flags = await parseFlags(args, io, USAGE, (parser) =>
     surfaceFlags.declare(parser).options(FLAGS).group(Object.keys(FLAGS), "Serving:"),
   );
-  if (!flags) return undefined;
   const [stray] = flags.positionals;
   if (stray !== undefined) {
     throw new UserError(`"${stray}" belongs to no flag. To wrap a server, put "--" before its command.`);

@@ -113,7 +113,6 @@ export const run: Command = async (args, given) => {
   const crash = new AbortController();
   const io = { ...given, stdout: guardStdout(given.stdout), signal: AbortSignal.any([given.signal, crash.signal]) };
   const settings = await readServeFlags(args, io);
-  if (!settings) return EXIT.done;
   const serving = drawSet(settings.choice);
   const log = openLog({ stream: io.stderr, folder: settings.logDir });
   for (const warning of settings.warnings) log.warn(warning);

@@ -8,9 +8,8 @@ import { describeTarget } from "../mcp/client/target.js";
 import { type ConfiguredServer, readHostConfig, serverNamed } from "../sources/host-config.js";
 import { chooseServer, type ServerChoice } from "../sources/server-choice.js";
 import { capabilitiesNamed } from "../sources/upstream.js";
-import { toJson } from "../text/json.js";
-import { type Command, EXIT, parseFlags } from "./command.js";
-import { parseTimeLimit } from "./duration.js";
+import { toJson } from "../text/escape.js";
+import { type Command, EXIT, parseFlags, parseTimeLimit, switchFlag, textFlag } from "./command.js";
 import { parseHeaders, SERVER_FLAGS } from "./surface-flags.js";
 
 const USAGE = `tooltrial smoke -- <command> <args>
@@ -82,12 +81,11 @@ function readCall(name: string | undefined, json: string | undefined): SmokeOpti
 export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser) =>
     parser.options(SERVER_FLAGS).options({
-      call: { type: "string", requiresArg: true, description: "Also call this tool" },
-      args: { type: "string", requiresArg: true, description: "That call's arguments, as JSON" },
-      json: { type: "boolean", description: "Print the checks as JSON" },
+      call: textFlag("Also call this tool"),
+      args: textFlag("That call's arguments, as JSON"),
+      json: switchFlag("Print the checks as JSON"),
     }),
   );
-  if (!flags) return EXIT.done;
   const urls = [...flags.positionals, ...(flags["upstream-url"] === undefined ? [] : [flags["upstream-url"]])];
   const [server, ...others] = [...urls, ...(flags.afterDashes.length ? [flags.afterDashes] : [])];
   if (others.length || flags.positionals.some((word) => !word.includes("://"))) {

@@ -7,8 +7,8 @@ import { callsCsv, runsCsv } from "../spool/traffic/csv.js";
 import { summarizeTraffic } from "../spool/traffic/summary.js";
 import { formatSkipped, formatTraffic } from "../spool/traffic/text.js";
 import { Traffic } from "../spool/traffic/traffic.js";
-import { toJson } from "../text/json.js";
-import { type Command, EXIT, type Io, parseFlags, widthOf } from "./command.js";
+import { toJson } from "../text/escape.js";
+import { type Command, EXIT, type Io, parseFlags, switchFlag, textFlag, widthOf } from "./command.js";
 import { withProgress } from "./progress.js";
 
 const USAGE = `Usage: tooltrial spool <dir>... [flags]
@@ -46,19 +46,11 @@ async function writeCsv(target: string, text: AsyncIterable<string> | Iterable<s
 export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser) =>
     parser.options({
-      baseline: {
-        type: "string",
-        requiresArg: true,
-        description: "The set to compare with (default: original, or the first by name)",
-      },
-      since: {
-        type: "string",
-        requiresArg: true,
-        description: "Only runs that began at or after this UTC day or time, as in 2026-03-01T14:30",
-      },
-      until: { type: "string", requiresArg: true, description: "Only runs that began before it" },
-      json: { type: "boolean", description: "Print the report as JSON" },
-      verbose: { type: "boolean", description: "Also list the tools that were never called, and every switch" },
+      baseline: textFlag("The set to compare with (default: original, or the first by name)"),
+      since: textFlag("Only runs that began at or after this UTC day or time, as in 2026-03-01T14:30"),
+      until: textFlag("Only runs that began before it"),
+      json: switchFlag("Print the report as JSON"),
+      verbose: switchFlag("Also list the tools that were never called, and every switch"),
       csv: {
         type: "string",
         description: "Write a row for each call, without its response, to this file, or with none to standard output",
@@ -69,7 +61,6 @@ export const run: Command = async (args, io) => {
       },
     }),
   );
-  if (!flags) return EXIT.done;
   const paths = [...flags.positionals, ...flags.afterDashes];
   if (paths.length === 0) throw new UserError("Name the spool's folder first, as in: tooltrial spool ./spool");
   const targets = [flags.csv, flags["runs-csv"]];

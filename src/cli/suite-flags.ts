@@ -11,31 +11,26 @@ import { loadSuite } from "../suite/load.js";
 import type { RunOptions } from "../suite/run-suite.js";
 import type { Suite, SuiteOverrides } from "../suite/suite.js";
 import { splitList } from "../surface/filter.js";
-import { oneLine } from "../text/escape.js";
-import { type Io, textFlag } from "./command.js";
-import { parseTimeLimit } from "./duration.js";
+import { type Io, listFlag, parseTimeLimit, say, switchFlag, textFlag } from "./command.js";
 import type { ProgressLine } from "./progress.js";
 
 const DEFAULT_SUITE = "suite.yaml";
 
 export const SUITE_FLAGS = {
-  sets: { ...textFlag("The sets, the baseline first, as in a,b"), array: true },
-  model: { ...textFlag(`The judge: ${EVERY_JUDGE}`), array: true },
+  sets: listFlag("The sets, the baseline first, as in a,b"),
+  model: listFlag(`The judge: ${EVERY_JUDGE}`),
   view: { ...textFlag("What the model is shown"), choices: VIEWS },
   "tool-choice": { ...textFlag("auto leaves a model free not to call a tool"), choices: ["auto", "required"] },
   orders: textFlag(`How many tool orders each case is tried under; for ${HOST_JUDGES}, how many repeats`),
   cache: { type: "boolean", default: true, description: "Reuse and keep answers; --no-cache does neither" },
   threads: textFlag("Threads for a local model (default: TOOLTRIAL_THREADS, or the free cores)"),
   "base-url": textFlag("The server of an openai: or anthropic: model"),
-  "send-key-to": { ...textFlag("Let an API key go to this host, which the suite names"), array: true },
+  "send-key-to": listFlag("Let an API key go to this host, which the suite names"),
   concurrency: textFlag("Requests at once to an agent (default 4)"),
   "request-timeout": textFlag(
     `Seconds allowed for each request to an agent, or of silence from ${HOST_JUDGES} (default 120)`,
   ),
-  "dry-run": {
-    type: "boolean",
-    description: "Print the requests and tokens that this would spend, less what is cached, and spend none",
-  },
+  "dry-run": switchFlag("Print the requests and tokens that this would spend, less what is cached, and spend none"),
   "max-requests": textFlag("Stop when agents have been sent this many requests"),
 } as const;
 
@@ -79,18 +74,18 @@ export function readSuite(flags: SuiteFlags, command: string, more: SuiteOverrid
 }
 
 export function runOptions(flags: SuiteFlags, io: Io, progress: ProgressLine): RunOptions {
-  const say = (line: string): void => {
+  const sayBetween = (line: string): void => {
     progress.clear();
-    io.stderr.write(`${oneLine(line)}\n`);
+    say(io, line);
   };
   const maxRequests = parseCount(flags["max-requests"], "--max-requests", 1e9);
   return {
     maxRequests,
-    onForecast: (forecast) => say(forecastSentence(forecast, { maxRequests })),
+    onForecast: (forecast) => sayBetween(forecastSentence(forecast, { maxRequests })),
     onWarnings(warnings) {
-      for (const { message } of warnings) say(`Warning: ${message}`);
+      for (const { message } of warnings) sayBetween(`Warning: ${message}`);
     },
-    onUsage: (usage) => say(usageSentence(usage)),
+    onUsage: (usage) => sayBetween(usageSentence(usage)),
     cache: flags.cache,
     threads: parseCount(flags.threads, "--threads", 1024),
     concurrency: parseCount(flags.concurrency, "--concurrency", 1024),

@@ -5,20 +5,17 @@ import type { ProviderPlugin } from "../catalog/provider.js";
 import type { SurfaceChoice } from "../sources/open.js";
 import { loadPlugin } from "../sources/plugins.js";
 import { splitList } from "../surface/filter.js";
-import { textFlag } from "./command.js";
-import { parseTimeLimit } from "./duration.js";
-
-const list = (description: string) => ({ ...textFlag(description), array: true }) as const;
+import { listFlag, parseTimeLimit, textFlag } from "./command.js";
 
 /** The flags that reach another server, which `smoke` takes too. */
 export const SERVER_FLAGS = {
   "upstream-cwd": textFlag("The folder that the server's command runs in (default this one)"),
   "upstream-url": textFlag("The MCP server at this URL (a command goes after --)"),
   // biome-ignore lint/suspicious/noTemplateCurlyInString: the syntax that users type
-  "upstream-header": list("'Name: ${VAR}', sent to that URL with VAR read from the environment"),
+  "upstream-header": listFlag("'Name: ${VAR}', sent to that URL with VAR read from the environment"),
   "mcp-config": textFlag("A server from a host's config, such as .mcp.json"),
   server: textFlag("Which server of --mcp-config"),
-  "host-capabilities": list("With no host, what the server is told it has: roots, sampling, elicitation"),
+  "host-capabilities": listFlag("With no host, what the server is told it has: roots, sampling, elicitation"),
   "start-timeout": textFlag("Seconds that the server may take to start or to list its tools (default 30)"),
 };
 
@@ -26,8 +23,8 @@ const SURFACE_FLAGS: Record<string, Options> = {
   root: textFlag("The workspace that the rt_ tools may read"),
   ...SERVER_FLAGS,
   surface: textFlag("A saved tools/list result or snapshot; nothing can be called"),
-  provider: list("okf, finding-models, local-ai, or the path of a module; repeatable"),
-  tools: list("Only these names or globs, as in a,b_*"),
+  provider: listFlag("okf, finding-models, local-ai, or the path of a module; repeatable"),
+  tools: listFlag("Only these names or globs, as in a,b_*"),
   descriptions: textFlag("The folder that holds the sets (default ./descriptions), or the files of one"),
   "description-set": textFlag("The set to apply"),
 };

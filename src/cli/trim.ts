@@ -1,7 +1,7 @@
 import { UserError } from "../base/errors.js";
 import { forecastTrimming, type Trimming, trimSuite } from "../improve/trim.js";
 import { renderTrimming } from "../report/improvement.js";
-import { type Command, EXIT, parseFlags, textFlag } from "./command.js";
+import { type Command, parseFlags, textFlag } from "./command.js";
 import { improve, NEW_SET_FLAGS } from "./improve.js";
 
 const USAGE = `tooltrial trim [suite.yaml] --into <set> [flags]
@@ -23,7 +23,6 @@ function parseShare(given: string | undefined): number | undefined {
 
 export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser) => parser.options(FLAGS));
-  if (!flags) return EXIT.done;
   const own = { into: flags.into, cut: parseShare(flags.cut) };
   return improve<Trimming>(flags, io, {
     command: "trim",

@@ -1,7 +1,7 @@
 import { UserError } from "../base/errors.js";
 import { forecastTuning, type Tuning, tuneSuite } from "../improve/tune.js";
 import { renderTuning } from "../report/improvement.js";
-import { type Command, EXIT, parseFlags, textFlag } from "./command.js";
+import { type Command, listFlag, parseFlags, textFlag } from "./command.js";
 import { improve, NEW_SET_FLAGS, WRITER_FLAG } from "./improve.js";
 import { parseCount } from "./suite-flags.js";
 
@@ -12,12 +12,9 @@ Has the descriptions that go wrong on the training cases rewritten, keeps what h
 const FLAGS = {
   into: { ...textFlag("The name of the new set"), default: "tuned" },
   writer: WRITER_FLAG,
-  answer: {
-    ...textFlag(
-      "Your agent's answer to the brief, with up to five versions for each tool; once for each round (default: <set>-answer.json)",
-    ),
-    array: true,
-  },
+  answer: listFlag(
+    "Your agent's answer to the brief, with up to five versions for each tool; once for each round (default: <set>-answer.json)",
+  ),
   rounds: textFlag("How many times the findings are taken up (default: 3 with a writer, and 1 with a brief)"),
   rewrites: textFlag("The most rewrites to try in all (default: 100 with a writer)"),
   "max-tokens": textFlag("The most tokens in a description (default: 100, or as many as it has)"),
@@ -26,7 +23,6 @@ const FLAGS = {
 
 export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser) => parser.options(FLAGS));
-  if (!flags) return EXIT.done;
   if (flags.writer && flags.answer) throw new UserError("Give --writer or --answer, not both.");
   const own = {
     into: flags.into,

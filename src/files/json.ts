@@ -3,8 +3,8 @@ import type * as Jsonc from "jsonc-parser";
 import { UserError } from "../base/errors.js";
 import { quoteNames } from "../base/suggest.js";
 import { compareText, isObject, type JsonObject } from "../base/values.js";
-import { MAX_DEPTH, TOO_DEEP } from "./depth.js";
 import { lazyPackage } from "./lazy.js";
+import { MAX_DEPTH, TOO_DEEP } from "./text.js";
 import type { KeyPath } from "./yaml.js";
 
 const jsonc = lazyPackage<typeof Jsonc>("jsonc-parser");

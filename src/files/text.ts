@@ -1,8 +1,14 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
+import { open } from "node:fs/promises";
 import type * as Encoding from "@exodus/bytes/encoding-lite.js";
 import { codeOf, messageOf, UserError } from "../base/errors.js";
 import { lazyPackage } from "./lazy.js";
+
+/** For JSON, YAML and TOML alike. Their parsers recurse, and so does much that reads their values. */
+export const MAX_DEPTH = 500;
+
+export const TOO_DEEP = `this is nested deeper than the limit of ${MAX_DEPTH} levels. Flatten it.`;
 
 export const MAX_INPUT_BYTES = 256 * 1024 * 1024;
 
@@ -140,4 +146,11 @@ export function readBytes(file: string, maxBytes: number = MAX_INPUT_BYTES): Buf
 /** Reads a user's file as `decodeText` does, or throws a `UserError` that names it. */
 export function readText(file: string, maxBytes: number = MAX_INPUT_BYTES): string {
   return decodeText(readBytes(file, maxBytes), file);
+}
+
+/** Up to `length` bytes from `position` on: fewer at the end of the file. They begin their own `ArrayBuffer`. */
+export async function readAt(file: string, position: number, length: number): Promise<Buffer<ArrayBuffer>> {
+  const [handle, bytes] = [await open(file), Buffer.alloc(length)];
+  const { bytesRead } = await handle.read(bytes, 0, length, position).finally(() => handle.close());
+  return bytes.subarray(0, bytesRead);
 }

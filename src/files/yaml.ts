@@ -1,7 +1,7 @@
 import type * as Yaml from "yaml";
 import { messageOf, type Place, UserError } from "../base/errors.js";
-import { MAX_DEPTH, TOO_DEEP } from "./depth.js";
 import { lazyPackage } from "./lazy.js";
+import { MAX_DEPTH, TOO_DEEP } from "./text.js";
 
 export type KeyPath = readonly (string | number)[];
 

@@ -7,7 +7,7 @@ import { entryLines, parseJson, parseObject } from "../files/json.js";
 import { readText, withoutFence } from "../files/text.js";
 import { signatureOf } from "../init/brief.js";
 import { choiceInWords } from "../score/advice.js";
-import type { CaseChoice } from "../score/misses.js";
+import type { CaseChoice } from "../score/choices.js";
 import type { SurfaceTool } from "../surface/reword.js";
 import { markdownBlock, markdownCode, oneLine, shorten } from "../text/escape.js";
 import { visibleText } from "./writer.js";

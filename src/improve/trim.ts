@@ -6,7 +6,7 @@ import type { JudgeForecast } from "../bench/forecast.js";
 import type { Run } from "../bench/results.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { countTokens, surfaceTokens } from "../models/tokens.js";
-import type { CaseChoice } from "../score/misses.js";
+import type { CaseChoice } from "../score/choices.js";
 import { sum } from "../stats/sample.js";
 import type { Suite } from "../suite/suite.js";
 import { locateParameter } from "../surface/find-parameter.js";

@@ -12,9 +12,8 @@ import { FIRST_SET } from "../surface/set.js";
 import { formatSnapshot, type Snapshot, takeSnapshot } from "../surface/snapshot.js";
 import { createSurface } from "../surface/surface.js";
 import { CASES_BRIEF, casesBrief } from "./brief.js";
-import { setHeaderFile, toolFile } from "./set-files.js";
 import { describeSource, mayHoldSecret, serveArguments, suiteKeys } from "./source.js";
-import { suiteFile } from "./suite-file.js";
+import { setHeaderFile, suiteFile, toolFile } from "./templates.js";
 
 const FILES = { snapshot: "surface.json", suite: "suite.yaml", cases: "cases.csv", brief: `${CASES_BRIEF}.md` };
 

@@ -5,7 +5,7 @@ import { type Logger, silentLogger } from "../catalog/provider.js";
 import { writeAtomic } from "../files/atomic.js";
 import { sha256 } from "../files/json.js";
 import { cacheFolder } from "../files/locations.js";
-import { toJson } from "../text/json.js";
+import { toJson } from "../text/escape.js";
 import {
   type CallRequestOptions,
   type FullJudge,

@@ -1,9 +1,10 @@
 // The one table from a reference, such as `blend:small`, to a judge. A judge's code is loaded only when it is opened.
 
 import { UserError } from "../base/errors.js";
+import { nearestName } from "../base/suggest.js";
 import type { Logger } from "../catalog/provider.js";
 import type { ModelOptions } from "../models/options.js";
-import { endpointModel, LOCAL_FORMS, NAMED_MODELS } from "../models/store/reference.js";
+import { endpointModel, guessAtHub, LOCAL_FORMS, NAMED_MODELS, namesModel } from "../models/store/reference.js";
 import { CLAUDE_CODE } from "./claude-code/own-tools.js";
 import type { FullJudge, JudgeKind, Traits } from "./judge.js";
 
@@ -136,3 +137,18 @@ const kinds = [...new Set(FAMILIES.map(({ label }) => label))].map(
 export const EVERY_JUDGE = `${kinds.slice(0, -1).join(", ")}, or ${kinds.at(-1)}`;
 export const HOST_JUDGES: string = oneOf(FAMILIES.flatMap(({ host }) => host ?? []));
 export const WRITERS: string = oneOf([HOST_JUDGES, ...formsOf(({ isEndpoint = false }) => isEndpoint), LOCAL.label]);
+
+/** The judge that a reference names. A local model is fetched if need be, but its weights are not loaded. */
+export async function openJudge(reference: string, options: JudgeOptions = {}): Promise<FullJudge> {
+  const family = familyOf(reference) ?? (namesModel(reference, options.baseDir) ? LOCAL : undefined);
+  if (!family) {
+    const plainForms = FAMILIES.flatMap(({ forms }) => forms).filter((form) => /^[\w-]+$/.test(form));
+    const nearest = nearestName(reference, [...plainForms, ...NAMED_MODELS.keys()]);
+    const guess = nearest ? ` Did you mean "${nearest}"?` : guessAtHub(reference);
+    throw new UserError(`There is no judge "${reference}".${guess} Name ${EVERY_JUDGE}.`);
+  }
+  const model = family.pattern.exec(reference)?.[1]?.trim();
+  if (model === "")
+    throw new UserError(`"${reference}" names no model. Name one after the colon, or leave the colon out.`);
+  return family.open(reference, model, options);
+}

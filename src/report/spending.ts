@@ -3,9 +3,8 @@
 import type { JudgeForecast } from "../bench/forecast.js";
 import type { Warning } from "../bench/results.js";
 import type { Usage } from "../models/spending.js";
-import { oneLine } from "../text/escape.js";
+import { oneLine, toJson } from "../text/escape.js";
 import { counted, whole } from "../text/format.js";
-import { toJson } from "../text/json.js";
 import { folded } from "../text/tables.js";
 
 export const FORECAST_SCHEMA = "tooltrial/forecast/v1";

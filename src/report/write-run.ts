@@ -7,7 +7,7 @@ import { replaceFiles } from "../files/folder.js";
 import { parseObject } from "../files/json.js";
 import { showText } from "../files/text.js";
 import type { Summary } from "../score/summary.js";
-import { toJson } from "../text/json.js";
+import { toJson } from "../text/escape.js";
 import { renderHtml } from "./html/render.js";
 import { renderMarkdown } from "./markdown.js";
 import { formatTrials } from "./trials-csv.js";

@@ -13,7 +13,7 @@ import { ORIGINAL } from "../surface/set.js";
 import { shorten } from "../text/escape.js";
 import { counted, listed, whole } from "../text/format.js";
 import type { Scoring } from "./arms.js";
-import type { CaseChoice } from "./misses.js";
+import type { CaseChoice } from "./choices.js";
 import type { Finding } from "./summary.js";
 
 const MOST_REQUESTS = 3;

@@ -5,7 +5,7 @@ import { estimateMean } from "../stats/estimate.js";
 import { shareInterval } from "../stats/intervals.js";
 import { mean } from "../stats/sample.js";
 import type { Scoring } from "./arms.js";
-import { type CaseChoice, caseChoices } from "./misses.js";
+import { type CaseChoice, caseChoices } from "./choices.js";
 import type { Agreement, Comparison } from "./summary.js";
 
 function agreementOf(

@@ -5,10 +5,9 @@ import { type Asking, CONFIRMATIONS, samples } from "../bench/confirm.js";
 import { CONTROL_SET, missingShards, type Run, type RunModel, type Trial, WITHHELD } from "../bench/results.js";
 import { estimateUnder } from "../stats/estimate.js";
 import type { Scoring } from "./arms.js";
-import { choiceIn } from "./choices.js";
+import { choiceIn, scoredTrials } from "./choices.js";
 import { caseMeans, isScored, layOut, subtract } from "./grid.js";
 import { chooseMetrics, winOf } from "./metrics.js";
-import { scoredTrials } from "./misses.js";
 import type { BrokenCase, Summary } from "./summary.js";
 
 type Grounds = Pick<Scoring, "run" | "grid" | "deciding" | "baseline" | "withheld">;

@@ -7,7 +7,7 @@ import { NONE_TOOL } from "../judges/judge.js";
 import { mean } from "../stats/sample.js";
 import { type Cause, describeCause, type Miss, toolIn } from "./advice.js";
 import type { Scoring } from "./arms.js";
-import { type CaseChoice, caseChoices } from "./misses.js";
+import { type CaseChoice, caseChoices } from "./choices.js";
 import type { Finding } from "./summary.js";
 
 /** A tool is hardly ever chosen when it gets no more than this share of as many requests as it should. */

@@ -1,10 +1,9 @@
 // `summary.json`. Outside scripts read it, so fields may be added but never changed. Scores are shares, from 0 to 1.
 
 import type { RunCost, RunModel, RunRecord, Split, Warning } from "../bench/results.js";
-import type { Interval } from "../stats/intervals.js";
+import type { Difference, Interval } from "../stats/intervals.js";
 import type { Settlement } from "../stats/settle.js";
 import type { JudgedDifference, Verdict } from "../stats/verdict.js";
-import type { Difference } from "../stats/welch.js";
 
 export const SUMMARY_SCHEMA = "tooltrial/summary/v1";
 

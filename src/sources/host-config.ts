@@ -4,10 +4,9 @@ import type * as Toml from "smol-toml";
 import { type Place, UserError } from "../base/errors.js";
 import { quoteNames, suggestName } from "../base/suggest.js";
 import { isObject, type JsonObject } from "../base/values.js";
-import { MAX_DEPTH, TOO_DEEP } from "../files/depth.js";
 import { entryLines, parseCommentedJson, parseJson, parseObject } from "../files/json.js";
 import { lazyPackage } from "../files/lazy.js";
-import { readText, withoutFence } from "../files/text.js";
+import { MAX_DEPTH, readText, TOO_DEEP, withoutFence } from "../files/text.js";
 import type { ServerTarget } from "../mcp/client/target.js";
 import { type Dialect, type HostEntry, namesServer, readTarget, toolFilter, unreadParts } from "./host-entry.js";
 

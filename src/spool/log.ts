@@ -2,8 +2,7 @@ import { maskSecrets, rememberSecretSettings } from "../base/secrets.js";
 import type { ComponentHealth, Logger } from "../catalog/provider.js";
 import { secretNamesOf } from "../catalog/tool.js";
 import { plainText } from "../files/terminal.js";
-import type { CallEvent } from "../surface/call-event.js";
-import type { Surface } from "../surface/surface.js";
+import type { CallEvent, Surface } from "../surface/surface.js";
 import { openDailyFiles } from "./daily-files.js";
 
 const LEVEL_COLOURS = { debug: 2, info: 36, warn: 33, error: 31 } as const;

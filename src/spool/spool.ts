@@ -8,10 +8,9 @@ import { resultText } from "../catalog/results.js";
 import { secretNamesOf } from "../catalog/tool.js";
 import { APP_NAME } from "../files/locations.js";
 import { stringifyExact } from "../json/exact.js";
-import type { CallEvent, Caller, Correlation } from "../surface/call-event.js";
 import { formatSnapshot, takeSnapshot } from "../surface/snapshot.js";
-import type { Surface } from "../surface/surface.js";
-import { toJson } from "../text/json.js";
+import type { CallEvent, Caller, Correlation, Surface } from "../surface/surface.js";
+import { toJson } from "../text/escape.js";
 import { openDailyFiles } from "./daily-files.js";
 import { type Captured, NO_LEG, NO_PHASE, type SpoolRecord, SURFACE_SUFFIX, TELEMETRY_SCHEMA } from "./record.js";
 

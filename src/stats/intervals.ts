@@ -1,7 +1,30 @@
 import type { Estimate } from "./estimate.js";
-import { ALPHA, criticalT, twoSidedP } from "./student.js";
-import { totalVariance } from "./variance.js";
-import type { Difference } from "./welch.js";
+import { combineVariances, type Sample, type VariancePart } from "./sample.js";
+import { ALPHA, criticalT, degreesReaching, twoSidedP } from "./student.js";
+
+export type Spread = Pick<
+  Estimate,
+  "groupVariance" | "orderVariance" | "residualVariance" | "effectiveGroups" | "orders"
+>;
+
+/** Below this a variance is rounding error. */
+const NO_VARIANCE = 1e-24;
+
+/** The variance of the mean, and its degrees of freedom. */
+export function totalVariance(spread: Spread): VariancePart {
+  const groups = { variance: spread.groupVariance, degrees: Math.max(1, spread.effectiveGroups - 1) };
+  const orders = { variance: spread.orderVariance, degrees: spread.orders - 1 };
+  if (groups.variance + orders.variance < NO_VARIANCE) return { ...groups, variance: 0 };
+  const { variance, degrees } = combineVariances([groups, orders]);
+  if (orders.variance < NO_VARIANCE) return { variance, degrees };
+
+  // Where order matters much, Satterthwaite's degrees give 6% false alarms with four orders, and 12% with two. Giving each
+  // part its own t (Banerjee) is safe but weak. First taking some of the residual from the orders holds 5% with more power.
+  const noise = spread.residualVariance * (spread.orders > 2 ? 1 / 2 : 1 / 6);
+  const beyondNoise = Math.max(0, orders.variance - noise);
+  const reachSquared = criticalT(groups.degrees) ** 2 * groups.variance + criticalT(orders.degrees) ** 2 * beyondNoise;
+  return { variance, degrees: degreesReaching(Math.sqrt(reachSquared / variance), degrees) };
+}
 
 export interface Interval {
   value: number;
@@ -55,4 +78,26 @@ export function pairedDifference(estimate: Estimate): Difference {
   const p = Math.max(twoSidedP((delta * t) / reach, degrees), leastP(countDiffering(estimate)));
   const [low, high] = [Math.max(-1, delta - reach), Math.min(1, delta + reach)];
   return p < ALPHA ? { delta, low, high, p } : { delta, low: Math.min(low, 0), high: Math.max(high, 0), p };
+}
+
+/** A difference with its 95% interval and two-sided p. */
+export interface Difference {
+  delta: number;
+  low: number;
+  high: number;
+  p: number;
+}
+
+/**
+ * Welch's interval for the mean of `other` less that of `baseline`, from independent samples. It gives nothing when a
+ * side has under two values or neither varies, since the data then say nothing of their own spread.
+ */
+export function welch(baseline: Sample, other: Sample): Difference | undefined {
+  if (baseline.count < 2 || other.count < 2 || baseline.variance + other.variance <= 0) return undefined;
+  const { variance, degrees } = combineVariances(
+    [baseline, other].map((side) => ({ variance: side.variance / side.count, degrees: side.count - 1 })),
+  );
+  const [delta, error] = [other.mean - baseline.mean, Math.sqrt(variance)];
+  const reach = criticalT(degrees) * error;
+  return { delta, low: delta - reach, high: delta + reach, p: twoSidedP(delta / error, degrees) };
 }

@@ -1,7 +1,6 @@
 import type { Estimate } from "./estimate.js";
-import { agreement, countDiffering, leastP, leastReach } from "./intervals.js";
+import { agreement, countDiffering, leastP, leastReach, totalVariance } from "./intervals.js";
 import { ALPHA, twoSidedP } from "./student.js";
-import { totalVariance } from "./variance.js";
 import type { Verdict } from "./verdict.js";
 
 /**

@@ -9,7 +9,7 @@ import { parseObject } from "../files/json.js";
 import { columnKey, ESCAPED_COLUMN, parseTable } from "../files/table.js";
 import { decodeText, editText, readBytes } from "../files/text.js";
 import { formatCsv, hasControls, withEscapes } from "../text/csv.js";
-import { toJson } from "../text/json.js";
+import { toJson } from "../text/escape.js";
 import { caseListKeys, readCaseFile } from "./case-files.js";
 import { ANSWER_NAMES, fieldsOfKeys, PROMPT_NAMES } from "./case-keys.js";
 import { toCases } from "./cases.js";

@@ -4,7 +4,7 @@ import { isWrapped } from "../catalog/wrapped.js";
 import { sha256 } from "../files/json.js";
 import { APP_NAME, APP_VERSION } from "../files/locations.js";
 import { merged } from "../json/exact.js";
-import { toJson } from "../text/json.js";
+import { toJson } from "../text/escape.js";
 import { markLongNumbers, unmarkedJson } from "./long-numbers.js";
 import type { TextSource } from "./reword.js";
 import type { Surface } from "./surface.js";

@@ -1,14 +1,40 @@
 import { formatPlace } from "../base/errors.js";
 import type { JsonObject } from "../base/values.js";
 import type { Catalog } from "../catalog/catalog.js";
-import { type CallOptions, unknownToolReport } from "../catalog/dispatch.js";
+import { type CallOptions, type CallReport, unknownToolReport } from "../catalog/dispatch.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { isWrapped } from "../catalog/wrapped.js";
 import { merged } from "../json/exact.js";
-import type { CallEvent, Caller, Correlation } from "./call-event.js";
 import { assertPatternsMatch } from "./filter.js";
 import { applySet, type SurfaceTool } from "./reword.js";
 import { type DescriptionSet, hasChanged, originalSet, type SetProblem, staleOriginal } from "./set.js";
+
+export interface Caller {
+  transport: "stdio" | "http" | "bridge";
+  clientName?: string;
+  clientVersion?: string;
+  /** Known only on the bridge. */
+  model?: string;
+}
+
+/** What the caller declared, never inferred. */
+export interface Correlation {
+  leg?: string;
+  phase?: string;
+}
+
+/** A finished call, as the spool and the log hear of it. A call that the caller cancelled has none. */
+export interface CallEvent extends CallReport {
+  /** When the call began, in milliseconds since the epoch. */
+  at: number;
+  serverMs: number;
+  /** The original name, also for a tool that the set renames. */
+  tool: string;
+  /** As the caller sent them. */
+  arguments: JsonObject;
+  caller: Caller;
+  correlation?: Correlation;
+}
 
 export interface SurfaceOptions {
   set?: DescriptionSet;

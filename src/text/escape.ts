@@ -1,4 +1,5 @@
 import { plainText } from "../files/terminal.js";
+import { stringifyExact } from "../json/exact.js";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;" };
 
@@ -47,4 +48,9 @@ export function markdownBlock(text: string, language = ""): string {
 /** More backticks than any run of them in `text`, which therefore cannot close the fence. */
 export function fenceFor(text: string, shortest: number): string {
   return "`".repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), shortest));
+}
+
+/** JSON to print or store. `JSON.stringify` leaves DEL, C1 and direction controls raw, and a terminal obeys them. */
+export function toJson(value: unknown, indent?: number): string {
+  return plainText(stringifyExact(value, indent));
 }

@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { failedParameters, readCondition } from "../../src/bench/arguments.js";
 import { scoreRanking } from "../../src/bench/trial.js";
 import { loadSuite, runSuite, summarize } from "../../src/index.js";
-import { openJudge } from "../../src/judges/open.js";
+import { openJudge } from "../../src/judges/references.js";
 import { RequestBudget } from "../../src/models/spending.js";
 import { calling, saying, standInEndpoint } from "../support/endpoint.js";
 import { folder } from "../support/folder.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { openJudge } from "../../src/judges/open.js";
+import { openJudge } from "../../src/judges/references.js";
 import { findNearCopies } from "../../src/retrieval/near-copies.js";
 import { lintSuite } from "../../src/review/lint/suite.js";
 import { evaluate } from "../../src/suite/in-memory.js";

@@ -6,7 +6,7 @@ import { formatTrials, readTrials } from "../../src/report/trials-csv.js";
 import { appendCases } from "../../src/suite/append-cases.js";
 import { readCaseFile } from "../../src/suite/case-files.js";
 import { toCases } from "../../src/suite/cases.js";
-import { toJson } from "../../src/text/json.js";
+import { toJson } from "../../src/text/escape.js";
 import { contents, folder } from "../support/folder.js";
 import { tooltrial } from "../support/program.js";
 

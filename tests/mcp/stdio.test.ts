@@ -7,7 +7,7 @@ import { SUPPORTED_PROTOCOL_VERSIONS } from "@modelcontextprotocol/sdk/types.js"
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createBridge } from "../../src/bridge/bridge.js";
-import { parseTimeLimit } from "../../src/cli/duration.js";
+import { parseTimeLimit } from "../../src/cli/command.js";
 import { readLines } from "../../src/mcp/lines.js";
 import { serveStdio } from "../../src/mcp/stdio.js";
 import { PROTOCOL_VERSIONS } from "../../src/mcp/versions.js";

@@ -5,7 +5,7 @@ import { inspect } from "node:util";
 import { afterEach, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { fetchUrl, proxyFor } from "../../src/base/network.js";
 import { sha256 } from "../../src/files/json.js";
-import { openJudge } from "../../src/judges/open.js";
+import { openJudge } from "../../src/judges/references.js";
 import { downloadFile } from "../../src/models/store/download.js";
 import { onlyVariables, standInEndpoint } from "../support/endpoint.js";
 import { folder } from "../support/folder.js";

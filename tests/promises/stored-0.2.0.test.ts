@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { cachedJudge, loadSuite, readRun, summarize, writeRun } from "../../src/index.js";
-import { vectorCache } from "../../src/models/embeddings/vector-cache.js";
+import { vectorCache } from "../../src/models/embeddings/open.js";
 import { resolveModel } from "../../src/models/store/resolve.js";
 import { folder } from "../support/folder.js";
 import { standInHub } from "../support/hub.js";

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MAX_LINE_CHARS, parseRecord, readRecords } from "../../src/spool/read.js";
 import { createFormatter } from "../../src/spool/spool.js";
-import { toJson } from "../../src/text/json.js";
+import { toJson } from "../../src/text/escape.js";
 import { echoSurface } from "../support/echo-surface.js";
 import { folder } from "../support/folder.js";
 import { foreignRecord, jsonLines } from "../support/spool-fixtures.js";

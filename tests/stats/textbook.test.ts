@@ -2,12 +2,10 @@
 
 import { describe, expect, it } from "vitest";
 import { estimateMean } from "../../src/stats/estimate.js";
-import { holm } from "../../src/stats/holm.js";
-import { pairedDifference, shareInterval } from "../../src/stats/intervals.js";
+import { pairedDifference, shareInterval, totalVariance, welch } from "../../src/stats/intervals.js";
 import { describeSample } from "../../src/stats/sample.js";
 import { criticalT, twoSidedP } from "../../src/stats/student.js";
-import { totalVariance } from "../../src/stats/variance.js";
-import { welch } from "../../src/stats/welch.js";
+import { holm } from "../../src/stats/verdict.js";
 
 const estimate = (rows) =>
   estimateMean({ values: Float64Array.from(rows.flat()), orders: [rows[0]].flat().length, groupOf: [...rows.keys()] });

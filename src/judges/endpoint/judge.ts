@@ -1,9 +1,8 @@
 import type { JsonObject } from "../../base/values.js";
 import { canonicalJson, sha256 } from "../../files/json.js";
-import { anthropicServer } from "../../models/endpoint/anthropic.js";
 import { openClient } from "../../models/endpoint/client.js";
-import { openAiServer } from "../../models/endpoint/openai.js";
 import { identifyModel } from "../../models/endpoint/served-model.js";
+import { anthropicServer, openAiServer } from "../../models/endpoint/server.js";
 import type { ModelOptions } from "../../models/options.js";
 import { type EndpointModel, endpointModel } from "../../models/store/reference.js";
 import { type FullJudge, type Question, WRITING_TEMPERATURE, withDefaults } from "../judge.js";

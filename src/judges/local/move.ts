@@ -2,12 +2,37 @@ import type { ToolDefinition } from "../../catalog/tool.js";
 import { parseObject } from "../../files/json.js";
 import type { ModelContext } from "../../models/local/context.js";
 import type { SequenceEvaluateOptions, Token } from "../../models/local/llama.js";
-import { TokenText } from "../../models/local/token-text.js";
+import { TokenText } from "../../models/local/vocabulary.js";
 import { createRandom } from "../../stats/random.js";
 import { type CallRequestOptions, MAX_ARGUMENT_TOKENS, type Move, type Question, type WrittenCall } from "../judge.js";
 import { argumentsGrammar } from "./grammar/grammar.js";
-import { JsonScanner } from "./json-scanner.js";
 import type { Prompt } from "./prompt.js";
+
+/** Follows a JSON value as it is written, to know where the writer stands. */
+export class JsonScanner {
+  /** The value so far, and nothing that came after its end. */
+  text = "";
+  inString = false;
+  #depth = 0;
+  #escaped = false;
+  #ended = false;
+
+  get ended(): boolean {
+    return this.#ended;
+  }
+
+  add(piece: string): void {
+    for (const char of piece) {
+      if (this.#ended) return;
+      this.text += char;
+      if (this.#escaped) this.#escaped = false;
+      else if (char === '"') this.inString = !this.inString;
+      else if (this.inString) this.#escaped = char === "\\";
+      else if (char === "{" || char === "[") this.#depth++;
+      else if (char === "}" || char === "]") this.#ended = --this.#depth === 0;
+    }
+  }
+}
 
 /** A small model can repeat itself for ever. Past these counts it is made to close a string, and then the call. */
 const STRING_TOKENS = 96;

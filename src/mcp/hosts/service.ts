@@ -8,8 +8,7 @@ import type { ToolDefinition } from "../../catalog/tool.js";
 import { isWrapped } from "../../catalog/wrapped.js";
 import { APP_NAME, APP_VERSION } from "../../files/locations.js";
 import { exactMember, merged } from "../../json/exact.js";
-import type { Caller, Correlation } from "../../surface/call-event.js";
-import type { Surface } from "../../surface/surface.js";
+import type { Caller, Correlation, Surface } from "../../surface/surface.js";
 import type { IncomingRequest } from "../peer.js";
 
 /** How long a greeting waits for a wrapped server's tools, which may themselves be waiting for the host's roots. */

@@ -1,7 +1,6 @@
 import type { JsonObject } from "../../base/values.js";
 import { type HostLink, methodNotFound } from "../../catalog/relay.js";
-import type { Caller } from "../../surface/call-event.js";
-import type { Surface } from "../../surface/surface.js";
+import type { Caller, Surface } from "../../surface/surface.js";
 import type { IncomingRequest, Peer, RequestId } from "../peer.js";
 import { agreeVersion, isStateless } from "../versions.js";
 import { olderResult, olderTool } from "./older-shapes.js";

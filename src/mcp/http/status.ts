@@ -1,7 +1,7 @@
 import type { ComponentHealth } from "../../catalog/provider.js";
 import { takeSnapshot } from "../../surface/snapshot.js";
 import type { Surface } from "../../surface/surface.js";
-import { toJson } from "../../text/json.js";
+import { toJson } from "../../text/escape.js";
 import { type Route, type Routes, sendJson } from "./wire.js";
 
 /** The states of what runs beside the surface, such as a spool. One that is not in use gives nothing. */

@@ -2,8 +2,7 @@ import { UserError } from "../../base/errors.js";
 import { type Checkpoint, type Converter, optionalJson, renameTensor, requiredJson } from "./converter.js";
 import { ggufOutput, type Metadata } from "./gguf.js";
 import { F16, F32 } from "./numbers.js";
-import type { OutputTensor } from "./output.js";
-import type { Tensor } from "./safetensors.js";
+import type { OutputTensor, Tensor } from "./tensors.js";
 import { listTokens, TOKEN_TYPE, type TokenizerFile } from "./vocabulary.js";
 
 interface BertConfig {

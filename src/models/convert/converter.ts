@@ -1,6 +1,5 @@
 import { UserError } from "../../base/errors.js";
-import type { Output } from "./output.js";
-import type { Tensor } from "./safetensors.js";
+import type { Output, Tensor } from "./tensors.js";
 
 /** The small files of a Hugging Face repository. */
 export interface Checkpoint {

@@ -1,4 +1,4 @@
-import { byteLength, int32s, type Output, type OutputTensor } from "./output.js";
+import { byteLength, int32s, type Output, type OutputTensor } from "./tensors.js";
 
 /** A plain number is an unsigned 32-bit integer, and a plain list holds strings. */
 export type MetadataValue =

@@ -3,8 +3,7 @@ import { compareText } from "../../base/values.js";
 import { type Converter, renameTensor, requiredJson } from "./converter.js";
 import { ggufOutput, type Metadata } from "./gguf.js";
 import { F16, F32, Q8_0, Q8_BLOCK_VALUES } from "./numbers.js";
-import type { OutputTensor } from "./output.js";
-import type { Tensor } from "./safetensors.js";
+import type { OutputTensor, Tensor } from "./tensors.js";
 import { chatVocabulary } from "./vocabulary.js";
 
 interface Rope {

@@ -1,7 +1,7 @@
 import { type Converter, renameTensor, requiredJson } from "./converter.js";
 import { F16, F32, Q8_0 } from "./numbers.js";
-import { int32s, type Output } from "./output.js";
-import type { Tensor } from "./safetensors.js";
+import type { Tensor } from "./tensors.js";
+import { int32s, type Output } from "./tensors.js";
 
 interface WhisperConfig {
   vocab_size: number;

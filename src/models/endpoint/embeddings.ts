@@ -4,8 +4,8 @@ import { evenWindows, meanDirection } from "../embeddings/windows.js";
 import { noUsage } from "../spending.js";
 import { countTokens } from "../tokens.js";
 import { openClient, RejectedRequest } from "./client.js";
-import { openAiServer } from "./openai.js";
 import { explainRejection, identifyModel } from "./served-model.js";
+import { openAiServer } from "./server.js";
 
 const BATCH_SIZE = 32;
 /** A server that calls a text this short too long has some other fault. */

@@ -4,7 +4,7 @@ import type { LocalChat, Message, Reply, ReplyOptions } from "../chat.js";
 import type { ModelOptions } from "../options.js";
 import { resolveModel } from "../store/resolve.js";
 import { LocalModel } from "./model.js";
-import { TokenText } from "./token-text.js";
+import { TokenText } from "./vocabulary.js";
 
 /** Fetches the model if need be. It is loaded on first use. */
 export async function openChat(reference: string, options: ModelOptions = {}): Promise<LocalChat> {

@@ -3,12 +3,11 @@ import { open, readdir, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { isUserError, UserError } from "../../base/errors.js";
 import { type Checkpoint, type Converter, requiredJson } from "../convert/converter.js";
-import { byteLength, type Output, outputBytes } from "../convert/output.js";
-import { readTensors } from "../convert/safetensors.js";
+import { byteLength, type Output, outputBytes, readTensors } from "../convert/tensors.js";
 import type { TransferOptions } from "../options.js";
-import { chooseSafetensors } from "./choose.js";
 import { rememberHash } from "./file-hash.js";
 import type { Repository } from "./hub.js";
+import { chooseSafetensors } from "./hub.js";
 
 export interface Conversion {
   /** By the `model_type` of config.json. */

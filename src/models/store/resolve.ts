@@ -6,11 +6,9 @@ import { convertBert } from "../convert/bert.js";
 import { convertLlama } from "../convert/llama.js";
 import { convertWhisper } from "../convert/whisper.js";
 import type { ModelFile, ModelOptions, TransferOptions } from "../options.js";
-import { chooseGguf, ggufParts } from "./choose.js";
 import { type Conversion, fetchAndConvert } from "./convert.js";
-import { openRepository } from "./hub.js";
-import { checkModelFile } from "./model-file.js";
-import { type HubReference, parseReference, parseWhisperReference } from "./reference.js";
+import { chooseGguf, ggufParts, openRepository } from "./hub.js";
+import { checkModelFile, type HubReference, parseReference, parseWhisperReference } from "./reference.js";
 import { modelFileOf, storedModel } from "./shelf.js";
 
 const TO_GGUF: Conversion = {

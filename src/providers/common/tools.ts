@@ -1,6 +1,8 @@
 // What the tools of several built-in providers have in common.
 
+import { ENCODING_REMEDY } from "../../files/text.js";
 import { type JsonSchema, type ToolAnnotations, type ToolResult, textResult } from "../../provider.js";
+import { listed } from "../../text/format.js";
 
 export const READ_ONLY: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 
@@ -23,4 +25,11 @@ export function closedObjectOf(required: Properties, optional: Properties): Json
  */
 export function filesResult(lines: string[], paths: string[]): ToolResult {
   return { ...textResult(lines.join("\n")), _meta: { "tooltrial/items": [...new Set(paths)] } };
+}
+
+/** The line that a tool adds to its result when it has shown or searched files that it could not wholly read. */
+export function unreadableNotes(paths: readonly string[]): string[] {
+  if (paths.length === 0) return [];
+  const effect = "What cannot be read is replaced by \ufffd, and no search finds it.";
+  return [`[Not valid UTF-8: ${listed(paths.toSorted())}. ${effect} ${ENCODING_REMEDY}]`];
 }

@@ -1,5 +1,5 @@
 import { suggestName } from "../../base/suggest.js";
-import { checkModelReference } from "../../models/store/model-file.js";
+import { checkModelReference } from "../../models/store/reference.js";
 import { defineProvider, type ProviderPlugin, UserError } from "../../provider.js";
 import { openLibrary } from "./library.js";
 import { SEARCH_MODES, type SearchMode, VectorSearch } from "./search.js";

@@ -1,7 +1,7 @@
 import { realFolder } from "../../files/confine.js";
 import { openEmbedder } from "../../models/embeddings/open.js";
 import { openChat } from "../../models/local/chat.js";
-import { checkModelReference } from "../../models/store/model-file.js";
+import { checkModelReference } from "../../models/store/reference.js";
 import { resolveWhisperModel } from "../../models/store/resolve.js";
 import {
   defineProvider,

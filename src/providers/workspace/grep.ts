@@ -1,9 +1,8 @@
 import { join } from "node:path";
-import { holdsCredentials } from "../../files/credentials.js";
+import { holdsCredentials } from "../../files/confine.js";
 import { unlessRefused } from "../../files/scratch.js";
 import { defineTool, Refusal, type Tool } from "../../provider.js";
-import { unreadableNotes } from "../../text/unreadable.js";
-import { closedObjectOf, filesResult, READ_ONLY } from "../common/tools.js";
+import { closedObjectOf, filesResult, READ_ONLY, unreadableNotes } from "../common/tools.js";
 import { fileKind } from "./file-text.js";
 import { locate } from "./paths.js";
 import { binaryRefusal, cutAdvice, MAX_ROWS } from "./results.js";

@@ -2,8 +2,7 @@ import type { Stats } from "node:fs";
 import { stat } from "node:fs/promises";
 import { isAbsolute, resolve } from "node:path";
 import { codeOf } from "../../base/errors.js";
-import { confine, relativePosix } from "../../files/confine.js";
-import { holdsCredentials } from "../../files/credentials.js";
+import { confine, holdsCredentials, relativePosix } from "../../files/confine.js";
 import { Refusal } from "../../provider.js";
 
 /** Git's own folder holds no source, and its settings may hold a token. */

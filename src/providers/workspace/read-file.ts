@@ -1,6 +1,5 @@
 import { defineTool, Refusal, type Tool } from "../../provider.js";
-import { unreadableNotes } from "../../text/unreadable.js";
-import { closedObjectOf, filesResult, READ_ONLY } from "../common/tools.js";
+import { closedObjectOf, filesResult, READ_ONLY, unreadableNotes } from "../common/tools.js";
 import { type TextPieces, textPieces } from "./file-text.js";
 import { locate } from "./paths.js";
 import { binaryRefusal } from "./results.js";

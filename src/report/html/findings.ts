@@ -2,8 +2,8 @@
 
 import { tally } from "../../base/tally.js";
 import { CONTROL_SET, type RunCase, type Trial } from "../../bench/results.js";
+import { scoredTrials } from "../../score/choices.js";
 import { distinctFindings } from "../../score/findings.js";
-import { scoredTrials } from "../../score/misses.js";
 import type { Arm } from "../../score/summary.js";
 import { sum } from "../../stats/sample.js";
 import { shorten } from "../../text/escape.js";

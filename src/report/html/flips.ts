@@ -1,8 +1,8 @@
 import { tally } from "../../base/tally.js";
 import type { RunCase } from "../../bench/results.js";
+import { scoredTrials } from "../../score/choices.js";
 import { NO_CHANGE } from "../../score/comparisons.js";
 import { caseMeans, subtract } from "../../score/grid.js";
-import { scoredTrials } from "../../score/misses.js";
 import { type Comparison, decidingComparisons } from "../../score/summary.js";
 import { shorten } from "../../text/escape.js";
 import { listed, percent, points } from "../../text/format.js";

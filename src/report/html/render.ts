@@ -10,12 +10,11 @@ import {
   verdicts,
 } from "../sentences.js";
 import { htmlDocument } from "./assets.js";
-import { recallCurves } from "./curves.js";
 import { failingCases, fixes } from "./findings.js";
 import { findFlips, flippedCases } from "./flips.js";
 import { aside, bounded, type Content, html, type Markup, plainTable, section } from "./markup.js";
 import { openPage, type Page, quotable } from "./page.js";
-import { differences, orderSpread, tokenCost } from "./strips.js";
+import { differences, orderSpread, recallCurves, tokenCost } from "./plots.js";
 import { confusionMatrices, toolScores } from "./tools.js";
 import { behaviour, transcripts } from "./transcripts.js";
 import { wording } from "./wording.js";

@@ -5,7 +5,7 @@ import { suggestName } from "../../base/suggest.js";
 import { parsePoints } from "../../score/gate-terms.js";
 import { splitList } from "../../surface/filter.js";
 import { formatSavedWarnings } from "../../surface/saved.js";
-import { toJson } from "../../text/json.js";
+import { toJson } from "../../text/escape.js";
 import { diffSurfaces } from "../diff/diff.js";
 import { DIFF_GATES, gateDiff } from "../diff/gate.js";
 import { formatDiffMarkdown } from "../diff/markdown.js";

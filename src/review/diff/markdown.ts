@@ -4,8 +4,7 @@ import { markdownTable } from "../../text/tables.js";
 import type { LintFinding } from "../lint/finding.js";
 import { CHANGE_CLASSES, type SurfaceChange, type SurfaceDiff } from "./change.js";
 import { EFFECT_LAYOUT, effectFindings, effectRows, type MeasuredEffect, NOTHING_COMPARED } from "./effect.js";
-import { HEADINGS, headline, messageWithCost, placeOf, WHITE_SPACE_ONLY } from "./phrases.js";
-import { removedSentences } from "./removed.js";
+import { HEADINGS, headline, messageWithCost, placeOf, removedSentences, WHITE_SPACE_ONLY } from "./phrases.js";
 import { diffWords } from "./words.js";
 
 /** GitHub refuses a comment of over 65,536 characters. The rest is left for whoever posts it. */

@@ -1,3 +1,4 @@
+import { unescape as unescapeUri } from "node:querystring";
 import { isObject, type JsonObject } from "../../base/values.js";
 import { subschemas } from "../../catalog/schema-faults.js";
 import { followPointer } from "../../files/json.js";
@@ -32,14 +33,6 @@ function namedNodes(value: unknown, named = new Map<string, unknown>()): Map<str
     else if (key === "$anchor" || key === "$dynamicAnchor") named.set(`#${child}`, value);
   }
   return named;
-}
-
-function unescapeUri(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }
 
 export function openDocument(root: unknown): SchemaDocument {

@@ -1,10 +1,10 @@
 // The figures of a run, their intervals, and the comparison of sets by them.
 
 import { compareText } from "../../base/values.js";
-import { holm } from "../../stats/holm.js";
+import { type Difference, welch } from "../../stats/intervals.js";
 import { describeSample, mean, type Sample } from "../../stats/sample.js";
 import { criticalT } from "../../stats/student.js";
-import { type Difference, welch } from "../../stats/welch.js";
+import { holm } from "../../stats/verdict.js";
 import type { CallTotals, ServingRun } from "./runs.js";
 
 export type Unit = "share" | "calls" | "chars" | "ms";

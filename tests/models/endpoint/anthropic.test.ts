@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { NONE_TOOL, type Question } from "../../../src/judges/judge.js";
-import { openJudge } from "../../../src/judges/open.js";
+import { openJudge } from "../../../src/judges/references.js";
 import { message, onlyVariables, standInEndpoint, toolUse } from "../../support/endpoint.js";
 import { folder } from "../../support/folder.js";
 import { sendJson, standIn } from "../../support/stand-in.js";

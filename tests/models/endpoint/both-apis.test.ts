@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { MOST_LOOKS, NONE_TOOL, PLACEHOLDER, type Question } from "../../../src/judges/judge.js";
-import { openJudge } from "../../../src/judges/open.js";
+import { openJudge } from "../../../src/judges/references.js";
 import { openEmbedder } from "../../../src/models/embeddings/open.js";
 import { BudgetSpent, RequestBudget } from "../../../src/models/spending.js";
 import { calling, message, onlyVariables, saying, standInEndpoint, toolUse } from "../../support/endpoint.js";

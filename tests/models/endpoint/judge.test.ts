@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { wireNames } from "../../../src/judges/endpoint/request.js";
 import { NONE_TOOL, type Question } from "../../../src/judges/judge.js";
-import { openJudge } from "../../../src/judges/open.js";
+import { openJudge } from "../../../src/judges/references.js";
 import { retryAfterMs } from "../../../src/models/http.js";
 import { calling, onlyVariables, saying, standInEndpoint } from "../../support/endpoint.js";
 import { sendJson } from "../../support/stand-in.js";

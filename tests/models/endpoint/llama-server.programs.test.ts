@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeAll, beforeEach, describe, expect, it, vi } from "vitest";
 import type { Question } from "../../../src/judges/judge.js";
-import { openJudge } from "../../../src/judges/open.js";
+import { openJudge } from "../../../src/judges/references.js";
 import { DEFAULT_EMBEDDING_MODEL } from "../../../src/models/embeddings/embedder.js";
 import { openEmbedder } from "../../../src/models/embeddings/open.js";
 import { resolveModel } from "../../../src/models/store/resolve.js";

@@ -2,7 +2,7 @@
 
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import type { Question } from "../../../src/judges/judge.js";
-import { openJudge } from "../../../src/judges/open.js";
+import { openJudge } from "../../../src/judges/references.js";
 import { countTokens } from "../../../src/models/tokens.js";
 import { calling, onlyVariables, saying, standInEndpoint } from "../../support/endpoint.js";
 import { sendJson } from "../../support/stand-in.js";

@@ -1,5 +1,7 @@
+import { unescape as unescapeUri } from "node:querystring";
 import { isObject } from "../../../base/values.js";
 import type { JsonSchema } from "../../../catalog/tool.js";
+import { followPointer } from "../../../files/json.js";
 
 export function asSchema(value: unknown): JsonSchema {
   return isObject(value) ? value : {};
@@ -11,15 +13,7 @@ export function listOf(value: unknown): unknown[] {
 
 /** What a `$ref` within the same schema points at. One that points elsewhere allows any value. */
 export function followRef(root: JsonSchema, ref: string): JsonSchema {
-  if (ref !== "#" && !ref.startsWith("#/")) return {};
-  let target: unknown = root;
-  for (const step of ref.split("/").slice(1)) {
-    const key = step.replaceAll("~1", "/").replaceAll("~0", "~");
-    const plain = key.replace(/%([0-7][\da-f])/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
-    const holder = Object(target);
-    target = holder[Object.hasOwn(holder, key) ? key : plain];
-  }
-  return asSchema(target);
+  return ref === "#" || ref.startsWith("#/") ? asSchema(followPointer(root, ref, unescapeUri)) : {};
 }
 
 const LOWER_BOUNDS = ["minimum", "exclusiveMinimum", "minLength", "minItems"];

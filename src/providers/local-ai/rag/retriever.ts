@@ -2,8 +2,8 @@ import { messageOf } from "../../../base/errors.js";
 import { settlesWithin } from "../../../catalog/ceiling.js";
 import type { Embedder } from "../../../models/embeddings/embedder.js";
 import type { CallContext, ComponentHealth } from "../../../provider.js";
-import { unreadableNotes } from "../../../text/unreadable.js";
 import type { FirstUse } from "../../common/first-use.js";
+import { unreadableNotes } from "../../common/tools.js";
 import { Library, type RankedPassage } from "./library.js";
 
 /** How long a call waits for vectors. Hosts commonly give a call a minute, and the answer must be written in it too. */

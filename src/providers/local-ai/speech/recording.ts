@@ -2,7 +2,7 @@
 
 import { stat } from "node:fs/promises";
 import { confine } from "../../../files/confine.js";
-import { readAt } from "../../../files/read-at.js";
+import { readAt } from "../../../files/text.js";
 import { Refusal } from "../../../provider.js";
 
 /** An audio file that can be cut without being decoded, so that its length does not matter. */

@@ -1,7 +1,6 @@
 import { isRefusal, messageOf } from "../../../base/errors.js";
 import { type CallContext, defineTool, type JsonSchema, Refusal, type Tool } from "../../../provider.js";
-import { unreadableNotes } from "../../../text/unreadable.js";
-import { objectOf } from "../../common/tools.js";
+import { objectOf, unreadableNotes } from "../../common/tools.js";
 import { type Bundle, type BundleStore, unreadableFiles } from "../bundle/bundle.js";
 import type { Concept } from "../bundle/concept.js";
 import { parseId } from "../bundle/ids.js";

@@ -2,10 +2,10 @@
 
 import { posix } from "node:path";
 import { compareText } from "../../../base/values.js";
-import { holdsCredentials } from "../../../files/credentials.js";
+import { holdsCredentials } from "../../../files/confine.js";
 import { Refusal } from "../../../provider.js";
 import { fenceFor } from "../../../text/escape.js";
-import { unreadableNotes } from "../../../text/unreadable.js";
+import { unreadableNotes } from "../../common/tools.js";
 import { type Bundle, brokenLinks } from "../bundle/bundle.js";
 import { COMPUTATION_TYPE, type Concept, formatContract, inlineCode, isStale, oneLine } from "../bundle/concept.js";
 import { formatFrontmatter } from "../bundle/document.js";

@@ -6,7 +6,7 @@ import { isRefusal, messageOf } from "../../../base/errors.js";
 import { APP_VERSION } from "../../../files/locations.js";
 import { decodeStrictly, ENCODING_REMEDY } from "../../../files/text.js";
 import { type JsonObject, Refusal } from "../../../provider.js";
-import { unreadableNotes } from "../../../text/unreadable.js";
+import { unreadableNotes } from "../../common/tools.js";
 import { unreadableFiles } from "../bundle/bundle.js";
 import { formatFrontmatter, isFence, parseFrontmatter, textOf } from "../bundle/document.js";
 import { MAX_FILE_BYTES, readBytes, readFileText } from "../bundle/files.js";

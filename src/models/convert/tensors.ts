@@ -1,7 +1,9 @@
+// Reads tensors from safetensors files, and encodes them for writing, a few rows at a time.
+
 import { basename } from "node:path";
 import { UserError } from "../../base/errors.js";
-import { readAt } from "../../files/read-at.js";
-import { fromHalf } from "./numbers.js";
+import { readAt } from "../../files/text.js";
+import { type Encoding, fromHalf } from "./numbers.js";
 
 /** Weights that are read a few rows at a time, so that no model has to fit in memory. */
 export interface Tensor {
@@ -73,4 +75,35 @@ export async function readTensors(files: string[]): Promise<Tensor[]> {
     }
   }
   return tensors;
+}
+
+export interface OutputTensor extends Tensor {
+  encoding: Encoding;
+}
+
+/** A file to be written: bytes as they are, and tensors that are encoded when their turn comes. */
+export type Output = (Uint8Array | OutputTensor)[];
+
+/** Few enough that a server which is converting a model still answers at once. */
+const VALUES_AT_A_TIME = 1 << 20;
+
+export function byteLength(part: Output[number]): number {
+  return part instanceof Uint8Array ? part.length : valueCount(part.shape) * part.encoding.bytesPerValue;
+}
+
+export async function* outputBytes(output: Output): AsyncGenerator<Uint8Array> {
+  for (const part of output) {
+    if (part instanceof Uint8Array) {
+      yield part;
+      continue;
+    }
+    const total = valueCount(part.shape);
+    for (let start = 0; start < total; start += VALUES_AT_A_TIME) {
+      yield part.encoding.encode(await part.read(start, Math.min(VALUES_AT_A_TIME, total - start)));
+    }
+  }
+}
+
+export function int32s(...values: number[]): Buffer {
+  return Buffer.from(Int32Array.from(values).buffer);
 }
