@@ -7,7 +7,8 @@ const PROGRAMS = "tests/**/*.programs.test.ts";
 const WITH_MODELS = [
   "tests/bench/command.test.ts",
   "tests/judges/keyless.test.ts",
-  "tests/local/{chat,judge,stopping}.test.ts",
+  "tests/judges/local/{judge,stopping}.test.ts",
+  "tests/models/local/chat.test.ts",
   "tests/models/embeddings.test.ts",
   "tests/models/store/convert.test.ts",
   "tests/providers/finding-models/search.test.ts",
@@ -20,23 +21,26 @@ const PROGRAMS_WITH_MODELS = [
 
 /** Left out of `test:quick`, to keep it under a minute. Most start the built program dozens of times. */
 const SLOW = [
-  "tests/bench/{case-files,conduct,control,evaluate,misleading,pasted-prompts,runner,suite}.test.ts",
+  "tests/bench/{conduct,control,evaluate,misleading,pasted-prompts,runner}.test.ts",
+  "tests/cli/flags.test.ts",
   "tests/files/{encodings,escapes,recode,scratch}.test.ts",
-  "tests/{flags,generated}.test.ts",
-  "tests/http/limits.test.ts",
+  "tests/generated.test.ts",
   "tests/improve/{cases,explain,trim,tune}.test.ts",
   "tests/init/init.test.ts",
   "tests/judges/benchmark.test.ts",
   "tests/mcp/{eras,exact,host-config,own-server,pass-through,reference-servers,remote,smoke,stateless}.test.ts",
   "tests/mcp/{back-pressure,shared-server,stdio,upstream-failures,wrapping-faults}.test.ts",
+  "tests/mcp/http/limits.test.ts",
   "tests/models/endpoint/{anthropic,both-apis,judge}.test.ts",
   "tests/models/{proxy,store/store}.test.ts",
   "tests/promises/*.test.ts",
   "tests/providers/{local-ai/program,okf/processes,workspace/shipped}.test.ts",
   "tests/readme.test.ts",
-  "tests/report/{command,findings,folder,gate-commands,gates,withheld}.test.ts",
+  "tests/report/{command,folder,withheld}.test.ts",
   "tests/review/{diff,diff-properties,lint,odd-servers}.test.ts",
+  "tests/score/{findings,gate-commands,gates}.test.ts",
   "tests/spool/{program,traffic/command}.test.ts",
+  "tests/suite/{case-files,suite}.test.ts",
   "tests/surface/tool-list.test.ts",
 ];
 

@@ -73,30 +73,30 @@ export function errorBody(error: unknown): JsonObject {
 export class Peer {
   readonly closed: Promise<void>;
   /** By the text of the id, which tells apart two long numbers that a double would not. */
-  private readonly incoming = new Map<string, { id: RequestId; controller: AbortController }>();
+  readonly #incoming = new Map<string, { id: RequestId; controller: AbortController }>();
   /** The keys of those that are subscriptions. They last as long as the connection, so nothing waits for them. */
-  private readonly subscriptions = new Set<string>();
-  private readonly outgoing = new Map<unknown, Waiter>();
-  private readonly idleWaiters: (() => void)[] = [];
-  private nextId = 1;
-  private ending?: Error;
-  private markClosed = (): void => {};
+  readonly #subscriptions = new Set<string>();
+  readonly #outgoing = new Map<unknown, Waiter>();
+  readonly #idleWaiters: (() => void)[] = [];
+  #nextId = 1;
+  #ending?: Error;
+  #markClosed = (): void => {};
 
   constructor(
     private readonly transport: Transport,
     private readonly handlers: PeerHandlers,
   ) {
     this.closed = new Promise((resolve) => {
-      this.markClosed = resolve;
+      this.#markClosed = resolve;
     });
     const { onmessage, onclose, onerror } = transport;
     transport.onmessage = (message, extra) => {
       onmessage?.(message, extra);
-      this.receive(message);
+      this.#receive(message);
     };
     transport.onclose = () => {
       onclose?.();
-      this.end();
+      this.#end();
     };
     transport.onerror = (error) => {
       onerror?.(error);
@@ -105,16 +105,16 @@ export class Peer {
   }
 
   get isOpen(): boolean {
-    return !this.ending;
+    return !this.#ending;
   }
 
   /** The incoming requests not yet answered, oldest first. */
   openRequests(): RequestId[] {
-    return [...this.incoming].filter(([key]) => !this.subscriptions.has(key)).map(([, { id }]) => id);
+    return [...this.#incoming].filter(([key]) => !this.#subscriptions.has(key)).map(([, { id }]) => id);
   }
 
   get openCount(): number {
-    return this.incoming.size - this.subscriptions.size;
+    return this.#incoming.size - this.#subscriptions.size;
   }
 
   backlog(): Promise<unknown> | undefined {
@@ -123,16 +123,16 @@ export class Peer {
 
   /** Resolves once every request received has been answered or cancelled. */
   idle(): Promise<void> {
-    return this.openCount ? new Promise((resolve) => this.idleWaiters.push(resolve)) : Promise.resolve();
+    return this.openCount ? new Promise((resolve) => this.#idleWaiters.push(resolve)) : Promise.resolve();
   }
 
   /** Has no time limit of its own. Aborting `signal` tells the other side to stop. */
   request(method: string, params?: JsonObject, options: RequestOptions & Routing = {}): Promise<JsonObject> {
     const { signal, onCancelled, onNotification, relatedRequestId, headers, origin } = options;
-    const id = this.nextId++;
+    const id = this.#nextId++;
     return new Promise<JsonObject>((resolve, reject) => {
       signal?.throwIfAborted();
-      if (this.ending) throw this.ending;
+      if (this.#ending) throw this.#ending;
       const cancel = (): void => {
         if (method !== "initialize") {
           this.notify("notifications/cancelled", { requestId: id, reason: messageOf(signal?.reason) });
@@ -143,64 +143,64 @@ export class Peer {
       const settleBy =
         <Value>(settle: (value: Value) => void) =>
         (value: Value): void => {
-          this.outgoing.delete(id);
+          this.#outgoing.delete(id);
           signal?.removeEventListener("abort", cancel);
           settle(value);
         };
       const waiter: Waiter = { method, resolve: settleBy(resolve), reject: settleBy(reject), onNotification };
-      this.outgoing.set(id, waiter);
-      this.send({ jsonrpc: "2.0", id, method, params }, { relatedRequestId, headers, origin }).catch(waiter.reject);
+      this.#outgoing.set(id, waiter);
+      this.#send({ jsonrpc: "2.0", id, method, params }, { relatedRequestId, headers, origin }).catch(waiter.reject);
       signal?.addEventListener("abort", cancel);
     });
   }
 
   /** Never rejects: a notification that cannot be sent goes to `onError`. */
   async notify(method: string, params?: JsonObject, routing?: Routing): Promise<void> {
-    if (this.isOpen) await this.send({ jsonrpc: "2.0", method, params }, routing).catch(this.handlers.onError);
+    if (this.isOpen) await this.#send({ jsonrpc: "2.0", method, params }, routing).catch(this.handlers.onError);
   }
 
   async close(): Promise<void> {
-    if (this.isOpen) await this.transport.close().finally(() => this.end());
+    if (this.isOpen) await this.transport.close().finally(() => this.#end());
   }
 
   /** Rejects, and never throws, even if the transport does. */
-  private async send(message: JsonObject, routing?: Routing): Promise<void> {
+  async #send(message: JsonObject, routing?: Routing): Promise<void> {
     await this.transport.send(message, routing);
   }
 
-  private waiterOf(id: unknown): Waiter | undefined {
-    return this.outgoing.get(typeof id === "string" ? Number(id) : id);
+  #waiterOf(id: unknown): Waiter | undefined {
+    return this.#outgoing.get(typeof id === "string" ? Number(id) : id);
   }
 
-  private receive(message: JsonObject): void {
+  #receive(message: JsonObject): void {
     const { id, method, result, error } = message;
     const params = isObject(message.params) ? message.params : undefined;
     if (typeof method !== "string") {
-      const waiter = this.waiterOf(id);
+      const waiter = this.#waiterOf(id);
       if (isObject(error)) waiter?.reject(errorOf(error));
       else if (isObject(result)) waiter?.resolve(result);
       else waiter?.reject(new Error("The answer has neither a result nor an error."));
     } else if (typeof id === "string" || typeof id === "number") {
-      void this.answer(exactMember(message, "id") as RequestId, method, params);
+      void this.#answer(exactMember(message, "id") as RequestId, method, params);
     } else if (method === "notifications/cancelled") {
       const cancelled = stringifyExact(exactMember(params, "requestId"));
       // This is how a server ends a subscription of ours over stdio.
-      const subscription = this.incoming.has(cancelled) ? undefined : this.waiterOf(params?.requestId);
+      const subscription = this.#incoming.has(cancelled) ? undefined : this.#waiterOf(params?.requestId);
       if (subscription?.method === LISTEN) subscription.resolve({});
-      this.incoming.get(cancelled)?.controller.abort(new Error(String(params?.reason ?? "Cancelled.")));
-      this.forget(cancelled);
+      this.#incoming.get(cancelled)?.controller.abort(new Error(String(params?.reason ?? "Cancelled.")));
+      this.#forget(cancelled);
     } else {
-      const subscriber = this.waiterOf(objectAt(params, "_meta")[META.subscription])?.onNotification;
+      const subscriber = this.#waiterOf(objectAt(params, "_meta")[META.subscription])?.onNotification;
       if (subscriber && params) subscriber(method, params);
       else this.handlers.onNotification(method, params);
     }
   }
 
-  private async answer(id: RequestId, method: string, params?: JsonObject): Promise<void> {
+  async #answer(id: RequestId, method: string, params?: JsonObject): Promise<void> {
     const [key, controller] = [stringifyExact(id), new AbortController()];
     const { signal } = controller;
-    this.incoming.set(key, { id, controller });
-    if (method === LISTEN) this.subscriptions.add(key);
+    this.#incoming.set(key, { id, controller });
+    if (method === LISTEN) this.#subscriptions.add(key);
     const notify = (news: string, details?: JsonObject): void =>
       void this.notify(news, details, { relatedRequestId: id });
     try {
@@ -209,25 +209,25 @@ export class Peer {
       if (!signal.aborted) await this.transport.send({ jsonrpc: "2.0", id, result });
     } catch (error) {
       if (!signal.aborted)
-        await this.send({ jsonrpc: "2.0", id, error: errorBody(error) }).catch(this.handlers.onError);
+        await this.#send({ jsonrpc: "2.0", id, error: errorBody(error) }).catch(this.handlers.onError);
     }
-    if (this.incoming.get(key)?.controller === controller) this.forget(key);
+    if (this.#incoming.get(key)?.controller === controller) this.#forget(key);
   }
 
-  private forget(key: string): void {
-    this.incoming.delete(key);
-    this.subscriptions.delete(key);
-    if (this.openCount === 0) for (const wake of this.idleWaiters.splice(0)) wake();
+  #forget(key: string): void {
+    this.#incoming.delete(key);
+    this.#subscriptions.delete(key);
+    if (this.openCount === 0) for (const wake of this.#idleWaiters.splice(0)) wake();
   }
 
-  private end(): void {
-    if (this.ending) return;
-    this.ending = this.handlers.whyClosed?.() ?? new Error("The connection closed.");
-    for (const waiter of this.outgoing.values()) waiter.reject(this.ending);
-    for (const [key, { controller }] of this.incoming) {
+  #end(): void {
+    if (this.#ending) return;
+    this.#ending = this.handlers.whyClosed?.() ?? new Error("The connection closed.");
+    for (const waiter of this.#outgoing.values()) waiter.reject(this.#ending);
+    for (const [key, { controller }] of this.#incoming) {
       controller.abort(new CallCutOff("The connection closed before the answer was ready."));
-      this.forget(key);
+      this.#forget(key);
     }
-    this.markClosed();
+    this.#markClosed();
   }
 }

@@ -141,7 +141,10 @@ export function compareWording(scoring: Scoring, model: RunModel, set: RunSet): 
   const outside = Object.entries(set.outside ?? {}).flatMap(([name, hash]) =>
     wasOutside.get(name) === hash ? [] : name,
   );
-  const unexpected = [...touched.filter((name) => !idle.has(name)), ...removed].filter((name) => !tested.has(name));
+  // A tool that was only renamed is tested by the cases of its new name.
+  const renamedTexts = new Set(added.flatMap((name) => (tested.has(name) && after.get(name)?.description) || []));
+  const gone = removed.filter((name) => !renamedTexts.has(before.get(name)?.description ?? ""));
+  const unexpected = [...touched.filter((name) => !idle.has(name)), ...gone].filter((name) => !tested.has(name));
   // Under "safe", a tool is at stake by not being called.
   const expected = new Set(scoring.deciding.name === "safe" ? [] : scored.flatMap((each) => each.expected ?? []));
   const winners = winningTools(scoring, model, set);

@@ -31,8 +31,8 @@ export function wrapMessage(message: JsonObject): JsonObject {
 }
 
 export class Courier {
-  private readonly held = new Map<unknown, JsonObject[]>();
-  private nextTicket = 0;
+  readonly #held = new Map<unknown, JsonObject[]>();
+  #nextTicket = 0;
 
   /** No event stream is read while the host has a `backlog`. */
   constructor(private readonly backlog?: Backlog) {}
@@ -40,8 +40,8 @@ export class Courier {
   /** The messages that a ticket from the SDK stands for. */
   redeem(carried: JsonObject): JsonObject[] {
     const { ticket } = objectAt(carried, "result" in carried ? "result" : "params");
-    const messages = this.held.get(ticket) ?? [];
-    this.held.delete(ticket);
+    const messages = this.#held.get(ticket) ?? [];
+    this.#held.delete(ticket);
     return messages;
   }
 
@@ -52,23 +52,23 @@ export class Courier {
     if (isPost && response.status >= 400) throw new StatusError(response.status, await response.text());
     const type = response.headers.get("content-type") ?? "";
     if (!response.ok || !response.body) return response;
-    if (/^application\/json/i.test(type)) return new Response(this.ticketFor(await response.text()), response);
-    return /^text\/event-stream/i.test(type) ? new Response(this.ticketEvents(response.body), response) : response;
+    if (/^application\/json/i.test(type)) return new Response(this.#ticketFor(await response.text()), response);
+    return /^text\/event-stream/i.test(type) ? new Response(this.#ticketEvents(response.body), response) : response;
   };
 
   /** Text that holds no message is left for the SDK to judge. */
-  private ticketFor(text: string): string {
+  #ticketFor(text: string): string {
     const messages = messagesIn(text);
     if (messages.length === 0) return text;
-    const ticket = this.nextTicket++;
-    this.held.set(ticket, messages);
+    const ticket = this.#nextTicket++;
+    this.#held.set(ticket, messages);
     // The SDK resumes a stream that ends before it has carried an answer.
     const hasAnswer = messages.some(({ method }) => method === undefined);
     const body = hasAnswer ? { id: 0, result: { ticket } } : { method: "ticket", params: { ticket } };
     return JSON.stringify({ jsonrpc: "2.0", ...body });
   }
 
-  private ticketEvents(body: ReadableStream<BufferSource>): ReadableStream<Uint8Array> {
+  #ticketEvents(body: ReadableStream<BufferSource>): ReadableStream<Uint8Array> {
     let out: TransformStreamDefaultController<string> | undefined;
     const field = (name: string, value?: string): string => (value === undefined ? "" : `${name}: ${value}\n`);
     const rewrite = new TransformStream<{ id?: string; event?: string; data: string }, string>({
@@ -77,7 +77,7 @@ export class Courier {
       },
       transform: async ({ id, event, data }) => {
         await this.backlog?.();
-        const lines = this.ticketFor(data).replaceAll("\n", "\ndata: ");
+        const lines = this.#ticketFor(data).replaceAll("\n", "\ndata: ");
         out?.enqueue(`${field("id", id)}${field("event", event)}${field("data", lines)}\n`);
       },
     });

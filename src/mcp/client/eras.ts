@@ -75,33 +75,33 @@ export function envelopeOf({ capabilities = {}, clientInfo }: JsonObject): JsonO
  * ones promise: the server's questions go to `host` as requests, and its changes as notifications.
  */
 export class StatelessServer implements Channel {
-  private readonly envelope: JsonObject;
-  private readonly subscriptions = new Map<unknown, AbortController>();
-  private headerParameters = new Map<unknown, HeaderParameter[]>();
+  readonly #envelope: JsonObject;
+  readonly #subscriptions = new Map<unknown, AbortController>();
+  #headerParameters = new Map<unknown, HeaderParameter[]>();
 
   constructor(
     private readonly peer: Peer,
     hello: JsonObject,
     private readonly host: Channel,
   ) {
-    this.envelope = envelopeOf(hello);
+    this.#envelope = envelopeOf(hello);
   }
 
   async followChanges(greeting: JsonObject): Promise<void> {
     const capabilities = objectAt(greeting, "capabilities");
     const changing = Object.entries(LISTS).filter(([, list]) => objectAt(capabilities, list).listChanged);
     if (changing.length === 0) return;
-    await settlesWithin(ACKNOWLEDGEMENT_MS, this.listen(Object.fromEntries(changing.map(([key]) => [key, true]))));
+    await settlesWithin(ACKNOWLEDGEMENT_MS, this.#listen(Object.fromEntries(changing.map(([key]) => [key, true]))));
   }
 
   /** Over HTTP, a call repeats in headers the arguments that its tool's schema marks. */
   learnHeaders(tools: unknown[]): void {
     const listed = tools.filter(isObject);
-    this.headerParameters = new Map(listed.map(({ name, inputSchema }) => [name, headerParameters(inputSchema)]));
+    this.#headerParameters = new Map(listed.map(({ name, inputSchema }) => [name, headerParameters(inputSchema)]));
   }
 
   request(method: string, params?: JsonObject, options?: RequestOptions): Promise<JsonObject> {
-    return isStatelessRequest(params) ? this.send(method, params, options) : this.translate(method, params, options);
+    return isStatelessRequest(params) ? this.#send(method, params, options) : this.#translate(method, params, options);
   }
 
   notify(method: string, params?: JsonObject): void {
@@ -109,33 +109,33 @@ export class StatelessServer implements Channel {
     if (method !== "notifications/roots/list_changed") void this.peer.notify(method, params);
   }
 
-  private send(method: string, params?: JsonObject, options?: RequestOptions): Promise<JsonObject> {
-    const marked = method === "tools/call" ? this.headerParameters.get(params?.name) : undefined;
+  #send(method: string, params?: JsonObject, options?: RequestOptions): Promise<JsonObject> {
+    const marked = method === "tools/call" ? this.#headerParameters.get(params?.name) : undefined;
     if (!marked?.length) return this.peer.request(method, params, options);
     const values = headerValues(marked, objectAt(params, "arguments"));
     const headers = Object.fromEntries(values.map(([name, value]) => [name, encodeHeader(String(value))]));
     return this.peer.request(method, params, { ...options, headers });
   }
 
-  private async translate(method: string, params: JsonObject = {}, options?: RequestOptions): Promise<JsonObject> {
-    if (method === "ping") await this.complete("server/discover", {}, options);
-    else if (method === "logging/setLevel") this.envelope[META.logLevel] = params.level;
-    else if (method === "resources/subscribe") await this.subscribe(params.uri);
-    else if (method === "resources/unsubscribe") this.unsubscribe(params.uri);
-    else return this.complete(method, params, options);
+  async #translate(method: string, params: JsonObject = {}, options?: RequestOptions): Promise<JsonObject> {
+    if (method === "ping") await this.#complete("server/discover", {}, options);
+    else if (method === "logging/setLevel") this.#envelope[META.logLevel] = params.level;
+    else if (method === "resources/subscribe") await this.#subscribe(params.uri);
+    else if (method === "resources/unsubscribe") this.#unsubscribe(params.uri);
+    else return this.#complete(method, params, options);
     return {};
   }
 
   /** Sends a request again with the host's answers, for as long as the server wants more. */
-  private async complete(method: string, params: JsonObject, options: RequestOptions = {}): Promise<JsonObject> {
+  async #complete(method: string, params: JsonObject, options: RequestOptions = {}): Promise<JsonObject> {
     const { signal } = options;
     let retry: JsonObject = {};
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      const result = await this.send(method, withMeta(merged(params, retry), this.envelope), options);
+      const result = await this.#send(method, withMeta(merged(params, retry), this.#envelope), options);
       if (result.resultType !== "input_required") return result;
       const questions = Object.entries(objectAt(result, "inputRequests"));
       if (questions.length === 0) await sleep(RETRY_MS, undefined, { signal });
-      const answers = await this.askAll(questions, signal);
+      const answers = await this.#askAll(questions, signal);
       retry = {
         inputResponses: answers.length > 0 ? Object.fromEntries(answers) : undefined,
         requestState: result.requestState,
@@ -145,14 +145,14 @@ export class StatelessServer implements Channel {
   }
 
   /** If one is refused, or the request is cancelled, the host is told that the others no longer matter. */
-  private async askAll(questions: [string, unknown][], signal?: AbortSignal): Promise<[string, JsonObject][]> {
+  async #askAll(questions: [string, unknown][], signal?: AbortSignal): Promise<[string, JsonObject][]> {
     signal?.throwIfAborted();
     const round = new AbortController();
     const stop = (): void => round.abort(signal?.reason ?? new Error("The request is over."));
     signal?.addEventListener("abort", stop);
     try {
       return await Promise.all(
-        questions.map(async ([key, each]): Promise<[string, JsonObject]> => [key, await this.ask(each, round.signal)]),
+        questions.map(async ([key, each]): Promise<[string, JsonObject]> => [key, await this.#ask(each, round.signal)]),
       );
     } finally {
       signal?.removeEventListener("abort", stop);
@@ -160,7 +160,7 @@ export class StatelessServer implements Channel {
     }
   }
 
-  private async ask(question: unknown, signal?: AbortSignal): Promise<JsonObject> {
+  async #ask(question: unknown, signal?: AbortSignal): Promise<JsonObject> {
     const { method, params } = isObject(question) ? question : ({} as JsonObject);
     const given = isObject(params) ? params : undefined;
     // The older revision demands an id of a question that opens a page.
@@ -174,20 +174,20 @@ export class StatelessServer implements Channel {
     }
   }
 
-  private async subscribe(uri: unknown): Promise<void> {
-    this.unsubscribe(uri);
+  async #subscribe(uri: unknown): Promise<void> {
+    this.#unsubscribe(uri);
     const controller = new AbortController();
-    this.subscriptions.set(uri, controller);
-    await this.listen({ resourceSubscriptions: [uri] }, controller.signal);
+    this.#subscriptions.set(uri, controller);
+    await this.#listen({ resourceSubscriptions: [uri] }, controller.signal);
   }
 
-  private unsubscribe(uri: unknown): void {
-    this.subscriptions.get(uri)?.abort(new Error("Unsubscribed."));
-    this.subscriptions.delete(uri);
+  #unsubscribe(uri: unknown): void {
+    this.#subscriptions.get(uri)?.abort(new Error("Unsubscribed."));
+    this.#subscriptions.delete(uri);
   }
 
   /** Resolves once the server has agreed. A stream that it then ends, as a gateway's time limit does, is opened again. */
-  private listen(notifications: JsonObject, signal?: AbortSignal): Promise<void> {
+  #listen(notifications: JsonObject, signal?: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
       let [hasAgreed, pauseMs] = [false, RELISTEN_MS];
       const onNotification = (method: string, params: JsonObject): void => {
@@ -199,7 +199,7 @@ export class StatelessServer implements Channel {
       };
       const keepOpen = async (): Promise<void> => {
         do {
-          const params = { _meta: this.envelope, notifications };
+          const params = { _meta: this.#envelope, notifications };
           await this.peer.request(LISTEN, params, { signal, onNotification }).then(() => resolve(), reject);
           await sleep(pauseMs, undefined, { signal, ref: false });
           pauseMs = Math.min(2 * pauseMs, LONGEST_RELISTEN_MS);

@@ -86,10 +86,10 @@ export function formatObjections(objections: Objection[]): string {
 
 /** A client of one era. Make one for each list of tools: like a real one, it remembers each `$id` that it has seen. */
 export class OfficialClient {
-  private readonly validator: AjvJsonSchemaValidator;
+  readonly #validator: AjvJsonSchemaValidator;
 
   constructor(private readonly isStateless = false) {
-    this.validator = isStateless ? new AjvJsonSchemaValidator() : olderValidator();
+    this.#validator = isStateless ? new AjvJsonSchemaValidator() : olderValidator();
   }
 
   /** Of the result of `initialize` or `server/discover`. */
@@ -109,7 +109,7 @@ export class OfficialClient {
     objections.push(...olderObjections(tool));
     return objections.some(({ path }) => path.startsWith("outputSchema"))
       ? objections
-      : [...objections, ...this.outputObjections(tool)];
+      : [...objections, ...this.#outputObjections(tool)];
   }
 
   /** Why a client takes the list but cannot call this tool. A server of both eras shows either one the same headers. */
@@ -117,7 +117,7 @@ export class OfficialClient {
     const headers = headerFaults(headerParameters(tool.inputSchema));
     return [
       ...headers.map((fault) => ({ path: "inputSchema", reason: `over HTTP, ${fault}` })),
-      ...(this.isStateless ? this.outputObjections(tool) : []),
+      ...(this.isStateless ? this.#outputObjections(tool) : []),
     ];
   }
 
@@ -130,30 +130,30 @@ export class OfficialClient {
         ? envelopeObjections(result, false)
         : unless(value === undefined || isObject(value), "structuredContent", "expected an object")),
     ];
-    if (objections.length > 0 || !isObject(tool.outputSchema) || this.outputObjections(tool).length > 0)
+    if (objections.length > 0 || !isObject(tool.outputSchema) || this.#outputObjections(tool).length > 0)
       return objections;
     const reason =
       value === undefined
         ? !result.isError && "missing, though the tool has an outputSchema"
-        : this.compile(tool.outputSchema)(value).errorMessage;
+        : this.#compile(tool.outputSchema)(value).errorMessage;
     return reason ? [{ path: "structuredContent", reason }] : [];
   }
 
-  private outputObjections({ outputSchema }: JsonObject): Objection[] {
+  #outputObjections({ outputSchema }: JsonObject): Objection[] {
     try {
-      if (isObject(outputSchema)) this.compile(outputSchema);
+      if (isObject(outputSchema)) this.#compile(outputSchema);
       return [];
     } catch (error) {
       return [{ path: "outputSchema", reason: messageOf(error) }];
     }
   }
 
-  private compile(schema: JsonObject): (value: unknown) => { errorMessage?: string } {
+  #compile(schema: JsonObject): (value: unknown) => { errorMessage?: string } {
     // The validator prints a line for each format that it does not know, and has no option against that.
     const { warn } = console;
     console.warn = () => {};
     try {
-      return this.validator.getValidator(schema);
+      return this.#validator.getValidator(schema);
     } finally {
       console.warn = warn;
     }

@@ -67,145 +67,145 @@ export class RemoteTransport implements ServerTransport {
   ending?: string;
   onmessage?: Transport["onmessage"];
   onclose?: Transport["onclose"];
-  private readonly courier: Courier;
+  readonly #courier: Courier;
   /** The stateless requests still open. Hanging up is how they are cancelled. */
-  private readonly streams = new Map<unknown, AbortController>();
-  private readonly posting = new Set<Promise<unknown>>();
-  private inner: Inner;
-  private ended?: Promise<void>;
+  readonly #streams = new Map<unknown, AbortController>();
+  readonly #posting = new Set<Promise<unknown>>();
+  #inner: Inner;
+  #ended?: Promise<void>;
 
   constructor(
     private readonly target: UrlTarget,
     backlog?: Backlog,
   ) {
-    this.courier = new Courier(backlog);
-    this.inner = this.create(StreamableHTTPClientTransport);
+    this.#courier = new Courier(backlog);
+    this.#inner = this.#create(StreamableHTTPClientTransport);
   }
 
   get isSessionless(): boolean {
-    return this.inner instanceof StreamableHTTPClientTransport && !this.inner.sessionId;
+    return this.#inner instanceof StreamableHTTPClientTransport && !this.#inner.sessionId;
   }
 
   start(): Promise<void> {
-    return this.inner.start();
+    return this.#inner.start();
   }
 
   setProtocolVersion(version: string): void {
-    this.inner.setProtocolVersion(version);
+    this.#inner.setProtocolVersion(version);
   }
 
   async send(message: JsonObject, routing?: Routing): Promise<void> {
     const params = objectAt(message, "params");
-    const stream = message.method === "notifications/cancelled" && this.streams.get(params.requestId);
+    const stream = message.method === "notifications/cancelled" && this.#streams.get(params.requestId);
     if (stream) {
-      this.streams.delete(params.requestId);
+      this.#streams.delete(params.requestId);
       return stream.abort();
     }
-    if (message.method === "initialize") return this.greet(message);
+    if (message.method === "initialize") return this.#greet(message);
     const isStateless = isStatelessRequest(params);
     if (isStateless && this.target.sse) throw new TurnedAway("speaks legacy SSE");
     const controller = isStateless && message.id !== undefined ? new AbortController() : undefined;
-    if (controller) this.streams.set(message.id, controller);
-    await this.post(message, routing?.headers, controller?.signal).catch((error) => {
-      this.streams.delete(message.id);
-      if (!controller?.signal.aborted) this.fail(message, error, isStateless);
+    if (controller) this.#streams.set(message.id, controller);
+    await this.#post(message, routing?.headers, controller?.signal).catch((error) => {
+      this.#streams.delete(message.id);
+      if (!controller?.signal.aborted) this.#fail(message, error, isStateless);
     });
   }
 
   async close(): Promise<void> {
-    const inner = this.inner;
+    const inner = this.#inner;
     if (!this.ending && inner instanceof StreamableHTTPClientTransport)
       await settlesWithin(1000, inner.terminateSession());
-    await this.end("was disconnected");
+    await this.#end("was disconnected");
   }
 
-  private create(Kind: typeof StreamableHTTPClientTransport | typeof SSEClientTransport): Inner {
+  #create(Kind: typeof StreamableHTTPClientTransport | typeof SSEClientTransport): Inner {
     const { url, headers } = this.target;
-    const inner = new Kind(new URL(url), { requestInit: { headers }, fetch: this.courier.fetch });
+    const inner = new Kind(new URL(url), { requestInit: { headers }, fetch: this.#courier.fetch });
     inner.onmessage = (carried: JSONRPCMessage) => {
-      for (const message of this.courier.redeem(carried)) this.deliver(message);
+      for (const message of this.#courier.redeem(carried)) this.#deliver(message);
     };
     inner.onerror = (error) => {
-      if (error.message.startsWith("Maximum reconnection")) void this.end("dropped the connection");
+      if (error.message.startsWith("Maximum reconnection")) void this.#end("dropped the connection");
     };
     return inner;
   }
 
-  private deliver(message: JsonObject, extra?: unknown): void {
-    if (message.method === undefined) this.streams.delete(message.id);
+  #deliver(message: JsonObject, extra?: unknown): void {
+    if (message.method === undefined) this.#streams.delete(message.id);
     this.onmessage?.(message, extra);
   }
 
-  private async post(message: JsonObject, headers?: Routing["headers"], requestSignal?: AbortSignal): Promise<void> {
+  async #post(message: JsonObject, headers?: Routing["headers"], requestSignal?: AbortSignal): Promise<void> {
     // If the answer has already come, the peer ignores this second one.
     const onRequestStreamEnd = (): void => {
       const reason = "The server dropped the connection before it answered. The request was not sent again.";
       const error = { code: RPC_CODE.internalError, message: reason };
-      this.deliver({ jsonrpc: "2.0", id: message.id, error }, MADE_UP);
+      this.#deliver({ jsonrpc: "2.0", id: message.id, error }, MADE_UP);
     };
-    const inner: SdkTransport = this.inner;
+    const inner: SdkTransport = this.#inner;
     const posting = inner.send(wrapMessage(message) as JSONRPCMessage, { headers, requestSignal, onRequestStreamEnd });
-    this.posting.add(posting);
-    await posting.finally(() => this.posting.delete(posting));
+    this.#posting.add(posting);
+    await posting.finally(() => this.#posting.delete(posting));
   }
 
   /** Tries Streamable HTTP, and legacy SSE if that is turned down. */
-  private async greet(initialize: JsonObject): Promise<void> {
+  async #greet(initialize: JsonObject): Promise<void> {
     let refusal: unknown;
     try {
-      if (!this.target.sse) return await this.post(initialize);
+      if (!this.target.sse) return await this.#post(initialize);
     } catch (error) {
-      if (!LEGACY_STATUSES.includes(statusOf(error))) return this.end(explain(error));
+      if (!LEGACY_STATUSES.includes(statusOf(error))) return this.#end(explain(error));
       const answer = rpcErrorIn(error);
       if (objectAt(answer, "error").code === STATELESS_CODE.unsupportedVersion)
-        return this.deliver({ ...answer, id: initialize.id });
+        return this.#deliver({ ...answer, id: initialize.id });
       refusal = error;
     }
-    const streamable = this.inner;
-    const legacy = this.create(SSEClientTransport);
-    this.inner = legacy;
+    const streamable = this.#inner;
+    const legacy = this.#create(SSEClientTransport);
+    this.#inner = legacy;
     try {
       await legacy.start();
       this.kind = "SSE";
       // A new stream would be a new session, which has had no handshake.
-      legacy.onerror = (error) => error instanceof SseError && void this.end("dropped the connection");
-      await this.post(initialize);
+      legacy.onerror = (error) => error instanceof SseError && void this.#end("dropped the connection");
+      await this.#post(initialize);
     } catch (error) {
-      if (!refusal || this.kind === "SSE") return this.end(explain(error));
+      if (!refusal || this.kind === "SSE") return this.#end(explain(error));
       // It may yet speak the stateless revision.
       void legacy.close();
-      this.inner = streamable;
+      this.#inner = streamable;
       throw new TurnedAway(explain(refusal));
     }
   }
 
-  private fail(message: JsonObject, error: unknown, isStateless: boolean): void {
+  #fail(message: JsonObject, error: unknown, isStateless: boolean): void {
     const [status, answer] = [statusOf(error), rpcErrorIn(error)];
     const isAnswered = answer && message.method !== undefined && answer.id === message.id;
     const saysLost = (status === 400 || status === 404) && LOST_SESSION.test(messageOf(error));
     if (!this.isSessionless && !isStateless && (saysLost || (status === 404 && !isAnswered))) {
       const how = `no longer knows our session (HTTP ${status})`;
-      void this.end(how, REFUSALS_MS);
+      void this.#end(how, REFUSALS_MS);
       // A 400 that answers this very request may come from a tool that ran, and that speaks of some other session.
       if (status === 404 || !isAnswered) throw new SessionExpired(`The server ${how}.`);
     }
-    if (isAnswered) this.deliver(answer);
+    if (isAnswered) this.#deliver(answer);
     // Stateless requests share nothing, so one that breaks takes no other with it.
-    else if (this.kind === "SSE" || (status === 0 && (!isStateless || this.streams.size === 0)))
-      void this.end(explain(error));
+    else if (this.kind === "SSE" || (status === 0 && (!isStateless || this.#streams.size === 0)))
+      void this.#end(explain(error));
     else throw new TurnedAway(explain(error));
   }
 
-  private end(how: string, graceMs = 0): Promise<void> {
+  #end(how: string, graceMs = 0): Promise<void> {
     this.ending ??= how;
     const finish = (): void => {
-      void this.inner.close();
+      void this.#inner.close();
       this.onclose?.();
     };
     // A request that the server turned away unread may be sent again, but one that the closing fails may not. So the
     // refusals get one more turn of the event loop to reach their callers first.
-    const refusals = (): Promise<unknown> => Promise.allSettled(this.posting).then(() => new Promise(setImmediate));
-    this.ended ??= graceMs ? settlesWithin(graceMs, refusals()).then(finish) : Promise.resolve(finish());
-    return this.ended;
+    const refusals = (): Promise<unknown> => Promise.allSettled(this.#posting).then(() => new Promise(setImmediate));
+    this.#ended ??= graceMs ? settlesWithin(graceMs, refusals()).then(finish) : Promise.resolve(finish());
+    return this.#ended;
   }
 }

@@ -40,11 +40,11 @@ interface Open {
 export class StatelessHosts {
   /** Whether nothing has been asked but `server/discover`, as in the process that a client starts only to ask that. */
   wasOnlyProbed = true;
-  private readonly exchanges = new Exchanges();
-  private readonly subscriptions = new Subscriptions();
-  private service?: Service;
-  private opening?: Promise<Open>;
-  private relay?: Relay;
+  readonly #exchanges = new Exchanges();
+  readonly #subscriptions = new Subscriptions();
+  #service?: Service;
+  #opening?: Promise<Open>;
+  #relay?: Relay;
 
   /** Only one host has a `backlog`: among several, a slow one must not hold up the rest. */
   constructor(
@@ -58,83 +58,79 @@ export class StatelessHosts {
     const { method, params } = request;
     const fault = envelopeFault(params) ?? (REMOVED.has(method) ? methodNotFound() : undefined);
     if (fault) throw fault;
-    const open = await this.start(objectAt(params, "_meta"));
+    const open = await this.#start(objectAt(params, "_meta"));
     if (method !== DISCOVER && this.wasOnlyProbed) {
       const surface = await open.service.surface;
       // Another request may have got here first.
       if (this.wasOnlyProbed) this.options.onSurface?.(surface);
       this.wasOnlyProbed = false;
     }
-    const result = await this.resultOf(request, open);
+    const result = await this.#resultOf(request, open);
     if (result.resultType !== undefined) return result;
     const stamp = { resultType: "complete", _meta: { [META.server]: open.greeting.serverInfo } };
     return withMissing(result, CACHEABLE.test(method) ? { ...stamp, ttlMs: 0, cacheScope: "private" } : stamp);
   }
 
   hear(method: string, params?: JsonObject): void {
-    this.relay?.notify(method, params);
+    this.#relay?.notify(method, params);
   }
 
   /** What every host is shown. */
   async surface(): Promise<Surface> {
-    return (await this.start({})).service.surface;
+    return (await this.#start({})).service.surface;
   }
 
   /** Answers the open `subscriptions/listen` requests, which tells hosts that they end in good order. Gives whether there were any. */
   endSubscriptions(): boolean {
-    return this.subscriptions.endAll();
+    return this.#subscriptions.endAll();
   }
 
   async close(): Promise<void> {
-    this.exchanges.abortAll(new CallCutOff("The connection closed before the answer was ready."));
-    await this.service?.close();
+    this.#exchanges.abortAll(new CallCutOff("The connection closed before the answer was ready."));
+    await this.#service?.close();
   }
 
-  private start(meta: JsonObject): Promise<Open> {
-    this.opening ??= this.open(meta);
-    return this.opening;
+  #start(meta: JsonObject): Promise<Open> {
+    this.#opening ??= this.#open(meta);
+    return this.#opening;
   }
 
-  private async open(meta: JsonObject): Promise<Open> {
+  async #open(meta: JsonObject): Promise<Open> {
     const loneHost = this.audience === "one" ? { meta, backlog: this.backlog } : undefined;
-    const link = new StatelessLink(this.exchanges, this.subscriptions, this.options.log, loneHost);
+    const link = new StatelessLink(this.#exchanges, this.#subscriptions, this.options.log, loneHost);
     const onChange = (): void => link.host.notify("notifications/tools/list_changed");
     const service = new Service(this.shared, link.host, this.options, onChange);
-    this.service = service;
+    this.#service = service;
     // After a failed start, the next request starts afresh.
     service.surface.catch(() => {
-      this.opening = this.relay = undefined;
+      this.#opening = this.#relay = undefined;
       return service.close();
     });
     const greeting = await service.greeting();
-    this.relay = (await service.view).relay;
-    return { service, link, relay: this.relay, greeting };
+    this.#relay = (await service.view).relay;
+    return { service, link, relay: this.#relay, greeting };
   }
 
-  private resultOf(request: IncomingRequest, open: Open): Promise<JsonObject> {
+  #resultOf(request: IncomingRequest, open: Open): Promise<JsonObject> {
     const { method, params } = request;
     const { service, link, relay, greeting } = open;
-    if (method === DISCOVER) return Promise.resolve(this.fresh(discoveryOf(greeting)));
-    if (method === "tools/list") return service.list().then((page) => this.fresh(page));
-    if (method === LISTEN) return this.subscriptions.listen(request, objectAt(greeting, "capabilities"), relay);
+    if (method === DISCOVER) return Promise.resolve(this.#fresh(discoveryOf(greeting)));
+    if (method === "tools/list") return service.list().then((page) => this.#fresh(page));
+    if (method === LISTEN) return this.#subscriptions.listen(request, objectAt(greeting, "capabilities"), relay);
     if (method !== "tools/call" && !relay) return Promise.reject(methodNotFound());
 
     const older = relay && !isStateless(relay.greeting) ? relay : undefined;
     const state = params?.requestState;
     if (older && state !== undefined && !isOurState(state)) return Promise.reject(unknownState());
-    return this.exchanges.run(request, (exchange) =>
+    return this.#exchanges.run(request, (exchange) =>
       link.withOwnToken(exchange, async (sent) => {
         if (older) await link.prepareOlder(exchange, older);
-        return this.work(exchange, sent, open);
+        return this.#work(exchange, sent, open);
       }),
     );
   }
 
-  private work(
-    exchange: Exchange,
-    params: JsonObject | undefined,
-    { service, link, relay }: Open,
-  ): Promise<JsonObject> {
+  #work(exchange: Exchange, params: JsonObject | undefined, { service, link, relay }: Open): Promise<JsonObject> {
     const { id, method } = exchange.request;
     const { signal } = exchange.controller;
     exchange.sent = params;
@@ -149,7 +145,7 @@ export class StatelessHosts {
   }
 
   /** A set is swapped between runs, so a host must not keep what it changes. */
-  private fresh(result: JsonObject): JsonObject {
+  #fresh(result: JsonObject): JsonObject {
     return this.shared.set.name === ORIGINAL ? result : { ...result, ttlMs: 0 };
   }
 }

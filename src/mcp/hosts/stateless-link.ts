@@ -35,14 +35,14 @@ const NO_SHARED_ROOTS = "Hosts share this server, and it would keep one host's r
  */
 export class StatelessLink {
   readonly host: HostLink;
-  private readonly isShared: boolean;
+  readonly #isShared: boolean;
   /** By the progress token that the server was given. */
-  private readonly progress = new Map<unknown, Exchange>();
+  readonly #progress = new Map<unknown, Exchange>();
   /** Whether the server asked for roots when no host could be asked. */
-  private missedRoots = false;
-  private roots?: JsonObject;
-  private onRootsAsked?: () => void;
-  private logging?: Promise<unknown>;
+  #missedRoots = false;
+  #roots?: JsonObject;
+  #onRootsAsked?: () => void;
+  #logging?: Promise<unknown>;
 
   /** A `loneHost` gives its first request's `_meta`. Without one the server is shared, and is told that hosts can do everything. */
   constructor(
@@ -52,7 +52,7 @@ export class StatelessLink {
     loneHost?: { meta: JsonObject; backlog?: Backlog },
   ) {
     const { meta, backlog } = loneHost ?? {};
-    this.isShared = !meta;
+    this.#isShared = !meta;
     const capabilities = meta ? { ...objectAt(meta, META.capabilities) } : EVERY_HOST_CAPABILITY;
     // `deliverRoots` announces the roots as a change, so the server must be listening for changes.
     if (meta && capabilities.roots) Object.assign(capabilities, { roots: EVERY_HOST_CAPABILITY.roots });
@@ -60,26 +60,26 @@ export class StatelessLink {
     this.host = {
       greeting: { protocolVersion: STATELESS_VERSION, capabilities, ...(clientInfo ? { clientInfo } : {}) },
       request: (method, params, options) =>
-        this.isShared ? this.askAmongHosts(method, params, options) : this.askLoneHost(method, params, options),
-      notify: (method, params, options) => this.tell(method, params, options?.origin),
+        this.#isShared ? this.#askAmongHosts(method, params, options) : this.#askLoneHost(method, params, options),
+      notify: (method, params, options) => this.#tell(method, params, options?.origin),
       backlog,
-      isShared: this.isShared,
+      isShared: this.#isShared,
     };
   }
 
   /** The exchanges that may carry a message of the server's, oldest first. With one host, any will do. */
-  private carriers(origin?: object): Exchange[] {
-    return this.exchanges.underWay().filter(({ sent }) => !this.isShared || (origin && sent === origin));
+  #carriers(origin?: object): Exchange[] {
+    return this.exchanges.underWay().filter(({ sent }) => !this.#isShared || (origin && sent === origin));
   }
 
   /** Among hosts that share a server, a question goes to the only call that can have asked it, or to nobody. */
-  private async askAmongHosts(
+  async #askAmongHosts(
     method: string,
     params?: JsonObject,
     { signal, origin }: RequestOptions = {},
   ): Promise<JsonObject> {
     if (method === ROOTS && this.exchanges.underWay().length === 0) return { roots: [] };
-    const asker = method === ROOTS ? undefined : this.carriers(origin).find(({ mayAsk }) => mayAsk);
+    const asker = method === ROOTS ? undefined : this.#carriers(origin).find(({ mayAsk }) => mayAsk);
     if (!asker) {
       const reason = `${method === ROOTS ? NO_SHARED_ROOTS : WHOSE_UNKNOWN} ${REMEDY}`;
       this.log?.warn(`Refused the wrapped server's ${method}. ${reason}`);
@@ -90,14 +90,14 @@ export class StatelessLink {
     throw new RpcError(RPC_CODE.invalidRequest, "The call that asked is over, and its host gave no answer.");
   }
 
-  private async askLoneHost(method: string, params?: JsonObject, { signal }: RequestOptions = {}): Promise<JsonObject> {
-    if (method === ROOTS && this.roots) {
-      this.onRootsAsked?.();
-      return this.roots;
+  async #askLoneHost(method: string, params?: JsonObject, { signal }: RequestOptions = {}): Promise<JsonObject> {
+    if (method === ROOTS && this.#roots) {
+      this.#onRootsAsked?.();
+      return this.#roots;
     }
     // Any open call can carry the question. If that call ends before the host answers, another one carries it.
     do {
-      const calls = this.carriers().filter(({ mayAsk }) => mayAsk);
+      const calls = this.#carriers().filter(({ mayAsk }) => mayAsk);
       const asker = calls.findLast(({ isRunning }) => isRunning) ?? calls.at(-1);
       if (!asker || (method === ROOTS && !objectAt(asker.meta, META.capabilities).roots)) break;
       const answer = await asker.ask(method, params, signal);
@@ -107,7 +107,7 @@ export class StatelessLink {
       const reason = `A host of MCP ${STATELESS_VERSION} can be asked only during a call.`;
       throw new RpcError(RPC_CODE.invalidRequest, reason);
     }
-    this.missedRoots = true;
+    this.#missedRoots = true;
     return { roots: [] };
   }
 
@@ -115,22 +115,22 @@ export class StatelessLink {
   async prepareOlder(exchange: Exchange, relay: Relay): Promise<void> {
     if (exchange.meta[META.logLevel] !== undefined && objectAt(relay.greeting, "capabilities").logging) {
       // The server has one log level for all requests, so we ask for every message and filter them by request.
-      this.logging ??= relay.request("logging/setLevel", { level: "debug" }).catch(() => {});
-      await this.logging;
+      this.#logging ??= relay.request("logging/setLevel", { level: "debug" }).catch(() => {});
+      await this.#logging;
     }
-    if (this.missedRoots && !this.roots && exchange.mayAsk) await this.deliverRoots(exchange, relay);
+    if (this.#missedRoots && !this.#roots && exchange.mayAsk) await this.#deliverRoots(exchange, relay);
   }
 
   /** Older servers often ask for roots as they start. The first call asks the host, and the server is told to ask again. */
-  private async deliverRoots(exchange: Exchange, relay: Relay): Promise<void> {
+  async #deliverRoots(exchange: Exchange, relay: Relay): Promise<void> {
     if (!objectAt(exchange.meta, META.capabilities).roots) return;
     const roots = await exchange.ask(ROOTS, {}, exchange.controller.signal);
     if (!roots) return;
-    const isFirst = !this.roots;
-    this.roots = roots;
+    const isFirst = !this.#roots;
+    this.#roots = roots;
     if (isFirst) {
       const asked = new Promise<void>((resolve) => {
-        this.onRootsAsked = resolve;
+        this.#onRootsAsked = resolve;
       });
       relay.notify("notifications/roots/list_changed");
       if (!(await settlesWithin(ROOTS_ASKED_MS, asked))) return;
@@ -138,10 +138,10 @@ export class StatelessLink {
     await sleep(ROOTS_TAKEN_MS);
   }
 
-  private tell(method: string, params?: JsonObject, origin?: object): void {
+  #tell(method: string, params?: JsonObject, origin?: object): void {
     if (this.subscriptions.publish(method, params)) return;
     if (method === "notifications/progress") {
-      const exchange = this.progress.get(params?.progressToken);
+      const exchange = this.#progress.get(params?.progressToken);
       if (exchange) this.report(exchange, params);
       return;
     }
@@ -150,7 +150,7 @@ export class StatelessLink {
       const floor = LOG_LEVELS.indexOf(meta[META.logLevel]);
       return method !== "notifications/message" || (floor >= 0 && LOG_LEVELS.indexOf(params?.level) >= floor);
     };
-    const carrier = this.carriers(origin).findLast(wants);
+    const carrier = this.#carriers(origin).findLast(wants);
     const shown = (): string => maskSecrets(JSON.stringify(params ?? {}), 300);
     if (carrier) carrier.notify(method, params);
     else this.log?.info(`No host took the wrapped server's ${method}: ${shown()}`);
@@ -167,9 +167,9 @@ export class StatelessLink {
     const { params } = exchange.request;
     const given = exchange.meta.progressToken;
     if (given === undefined) return work(params);
-    const token = this.isShared || this.progress.has(given) ? `tooltrial-${randomUUID()}` : given;
-    this.progress.set(token, exchange);
+    const token = this.#isShared || this.#progress.has(given) ? `tooltrial-${randomUUID()}` : given;
+    this.#progress.set(token, exchange);
     const own = token === given ? params : withMeta(params, { progressToken: token });
-    return work(own).finally(() => this.progress.delete(token));
+    return work(own).finally(() => this.#progress.delete(token));
   }
 }

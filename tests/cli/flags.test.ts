@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, it } from "vitest";
-import { folder } from "./support/folder.js";
-import { REPO, tooltrial } from "./support/program.js";
-import { SHOP } from "./support/shop.js";
+import { folder } from "../support/folder.js";
+import { REPO, tooltrial } from "../support/program.js";
+import { SHOP } from "../support/shop.js";
 
 /** The built program, many times in one process, since there are hundreds of flags. */
 const MANY = `

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
-import { launchChromium } from "../../scripts/chromium.js";
-import { createSurfacePage } from "../../src/mcp/http/page.js";
-import { echoSurface } from "../support/echo-surface.js";
-import { INITIALIZE, servingHttp } from "../support/http.js";
+import { launchChromium } from "../../../scripts/chromium.js";
+import { createSurfacePage } from "../../../src/mcp/http/page.js";
+import { echoSurface } from "../../support/echo-surface.js";
+import { INITIALIZE, servingHttp } from "../../support/http.js";
 
 const MARKUP = `</pre><img src=x onerror="document.title='taken'"> & more`;
 

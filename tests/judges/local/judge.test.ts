@@ -1,11 +1,11 @@
 import { afterAll, describe, expect, it } from "vitest";
-import { findSchemaFault } from "../../src/catalog/validate.js";
-import { MAX_ARGUMENT_TOKENS } from "../../src/judges/judge.js";
-import { chooseForms } from "../../src/judges/local/forms.js";
-import { openLocalJudge } from "../../src/judges/local/judge.js";
-import { loadModel } from "../../src/models/local/llama.js";
-import { readLanguage } from "../../src/models/local/model.js";
-import { resolveModel } from "../../src/models/store/resolve.js";
+import { findSchemaFault } from "../../../src/catalog/validate.js";
+import { MAX_ARGUMENT_TOKENS } from "../../../src/judges/judge.js";
+import { chooseForms } from "../../../src/judges/local/forms.js";
+import { openLocalJudge } from "../../../src/judges/local/judge.js";
+import { loadModel } from "../../../src/models/local/llama.js";
+import { readLanguage } from "../../../src/models/local/model.js";
+import { resolveModel } from "../../../src/models/store/resolve.js";
 
 const file = await resolveModel("tiny", {});
 const judge = await openLocalJudge("tiny", file);

@@ -3,10 +3,10 @@ import { connect, createServer } from "node:net";
 import { ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { textResult } from "../../src/catalog/results.js";
-import { takeSnapshot } from "../../src/surface/snapshot.js";
-import { echoSurface } from "../support/echo-surface.js";
-import { callMessage, eventually, httpClient, INITIALIZE, servingHttp } from "../support/http.js";
+import { textResult } from "../../../src/catalog/results.js";
+import { takeSnapshot } from "../../../src/surface/snapshot.js";
+import { echoSurface } from "../../support/echo-surface.js";
+import { callMessage, eventually, httpClient, INITIALIZE, servingHttp } from "../../support/http.js";
 
 describe.each([
   ["Streamable HTTP", false],

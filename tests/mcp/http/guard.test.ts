@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { createGuard } from "../../src/mcp/http/guard.js";
-import { httpClient, servingHttp } from "../support/http.js";
+import { createGuard } from "../../../src/mcp/http/guard.js";
+import { httpClient, servingHttp } from "../../support/http.js";
 
 const path = "/api/mcp/surface";
 const PATHS = ["/mcp", "/sse", "/messages", "/api/mcp/health", path];

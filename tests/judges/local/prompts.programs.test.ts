@@ -2,12 +2,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, it, vi } from "vitest";
-import { chooseForms } from "../../src/judges/local/forms.js";
-import { PromptBuilder } from "../../src/judges/local/prompt.js";
-import { loadModel } from "../../src/models/local/llama.js";
-import { readLanguage } from "../../src/models/local/model.js";
-import { ChatTemplate } from "../../src/models/local/template.js";
-import { llamaSource } from "../support/llama-source.js";
+import { chooseForms } from "../../../src/judges/local/forms.js";
+import { PromptBuilder } from "../../../src/judges/local/prompt.js";
+import { loadModel } from "../../../src/models/local/llama.js";
+import { readLanguage } from "../../../src/models/local/model.js";
+import { ChatTemplate } from "../../../src/models/local/template.js";
+import { llamaSource } from "../../support/llama-source.js";
 
 const VOCABULARIES = ["qwen2", "llama-bpe", "gemma-4", "phi-3"];
 const source = llamaSource(["models/templates", ...VOCABULARIES.map((name) => `models/ggml-vocab-${name}.gguf`)]);

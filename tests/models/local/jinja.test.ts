@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { compileJinja } from "../../src/models/local/jinja.js";
+import { compileJinja } from "../../../src/models/local/jinja.js";
 
 const VARIABLES = { schema: { items: { on: true }, get: [null, 1.5, "it's", "a\n\"b'\\"] } };
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { callMessage, eventually, httpClient, INITIALIZE, servingHttp } from "../support/http.js";
+import { callMessage, eventually, httpClient, INITIALIZE, servingHttp } from "../../support/http.js";
 
 const PING = { body: { jsonrpc: "2.0", id: "ping", method: "ping" } };
 

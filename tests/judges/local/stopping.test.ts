@@ -2,8 +2,8 @@
 // it calls again after most results, whatever the prompt says.
 
 import { afterAll, expect, it } from "vitest";
-import { openLocalJudge } from "../../src/judges/local/judge.js";
-import { resolveModel } from "../../src/models/store/resolve.js";
+import { openLocalJudge } from "../../../src/judges/local/judge.js";
+import { resolveModel } from "../../../src/models/store/resolve.js";
 
 const judge = await openLocalJudge("small", await resolveModel("small", {}));
 afterAll(() => judge.close());

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { cgroupCores, chosenThreads, usableCores, watchFreeCores } from "../../src/models/local/threads.js";
-import { folder } from "../support/folder.js";
+import { cgroupCores, chosenThreads, usableCores, watchFreeCores } from "../../../src/models/local/threads.js";
+import { folder } from "../../support/folder.js";
 
 afterEach(() => vi.unstubAllEnvs());
 

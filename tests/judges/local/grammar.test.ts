@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { findSchemaFault } from "../../src/catalog/validate.js";
-import { argumentsGrammar } from "../../src/judges/local/grammar/grammar.js";
-import { loadLlama } from "../../src/models/local/llama.js";
-import { createRandom } from "../../src/stats/random.js";
-import { sentenceWriter } from "../support/gbnf.js";
+import { findSchemaFault } from "../../../src/catalog/validate.js";
+import { argumentsGrammar } from "../../../src/judges/local/grammar/grammar.js";
+import { loadLlama } from "../../../src/models/local/llama.js";
+import { createRandom } from "../../../src/stats/random.js";
+import { sentenceWriter } from "../../support/gbnf.js";
 
 const { llama } = await loadLlama();
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { planPasses, scorePaths } from "../../src/models/local/trie.js";
+import { planPasses, scorePaths } from "../../../src/models/local/trie.js";
 
 const END = 9;
 const anyPaths = fc

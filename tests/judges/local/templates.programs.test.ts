@@ -1,14 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
-import { chooseForms } from "../../src/judges/local/forms.js";
-import { wantsToCall } from "../../src/judges/local/move.js";
-import { PromptBuilder } from "../../src/judges/local/prompt.js";
-import { loadModel } from "../../src/models/local/llama.js";
-import { ChatTemplate } from "../../src/models/local/template.js";
-import { planPasses, scorePaths } from "../../src/models/local/trie.js";
-import { Vocabulary } from "../../src/models/local/vocabulary.js";
-import { llamaSource } from "../support/llama-source.js";
+import { chooseForms } from "../../../src/judges/local/forms.js";
+import { wantsToCall } from "../../../src/judges/local/move.js";
+import { PromptBuilder } from "../../../src/judges/local/prompt.js";
+import { loadModel } from "../../../src/models/local/llama.js";
+import { ChatTemplate } from "../../../src/models/local/template.js";
+import { planPasses, scorePaths } from "../../../src/models/local/trie.js";
+import { Vocabulary } from "../../../src/models/local/vocabulary.js";
+import { llamaSource } from "../../support/llama-source.js";
 
 const models = join(llamaSource(["models/templates", "models/ggml-vocab-qwen2.gguf"]), "models");
 const templateOf = (name) =>

@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, it } from "vitest";
-import { chatWith, openChat } from "../../src/models/local/chat.js";
-import { LocalModel } from "../../src/models/local/model.js";
-import { folder } from "../support/folder.js";
+import { chatWith, openChat } from "../../../src/models/local/chat.js";
+import { LocalModel } from "../../../src/models/local/model.js";
+import { folder } from "../../support/folder.js";
 
 const chat = await openChat("tiny");
 afterAll(() => chat.close());
