@@ -51,7 +51,9 @@ export function declareResultFlags<Flags>(parser: Argv<Flags>): Argv<Flags & Res
       json: switchFlag("Print the summary as JSON"),
       verbose: switchFlag("Print every finding and metric, and the method"),
       split: {
-        ...textFlag("The cases to score (default: all, or test if a set was tuned; only test shows its test cases)"),
+        ...textFlag(
+          "The cases to score (default: all, or test if a set was tuned). Test cases are shown only if you ask",
+        ),
         choices: ["test", "train", "all"],
       },
       ...GATE_FLAGS,

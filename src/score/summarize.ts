@@ -22,7 +22,10 @@ export interface SummaryOptions {
   k?: number[];
   metric?: string;
   margin?: number;
-  /** The cases to score. By default all, or the test split if a set was fitted to the training cases. Only `test` shows its test cases. */
+  /**
+   * The cases to score. By default all, or the test split if a set was fitted to the training cases. Test cases are shown
+   * only for `test`, or for `all` where no set was so fitted.
+   */
   split?: Split | "all";
 }
 
@@ -50,7 +53,8 @@ function prepareScoring(run: Run, options: SummaryOptions): Scoring {
     );
   }
   // Whoever reads a test case may fit the wording to it, which would spoil the test.
-  const withholds = options.split !== "test" && record.cases.some(({ split }) => split === "test");
+  const isAsked = options.split === "test" || (options.split === "all" && tunedSets(run).length === 0);
+  const withholds = !isAsked && record.cases.some(({ split }) => split === "test");
   const open = new Set(withholds ? trainingCases(record.cases) : record.cases);
   const withheld = new Set(record.cases.flatMap((each) => (open.has(each) ? [] : each.id)));
   return { run, grid: layOut(run), metrics: all, deciding, baseline, margin, withheld };

@@ -55,7 +55,9 @@ describe.each(["run", "agent/run", "evidence/run", "improve/tune", "improve/trim
   });
 
   test("gives every field of its summary, with the same scores", async () => {
-    const now = await printed(SAMPLES, ["report", path, "--json", "--out", folder()]);
+    // Some of this run's findings are about cases that state a test split, which are shown only when asked for.
+    const flags = path === "agent/run" ? ["--split", "all"] : [];
+    const now = await printed(SAMPLES, ["report", path, "--json", "--out", folder(), ...flags]);
     const sample = stored(path, "summary.json");
     const scores = ({ arms }) =>
       arms.map(({ metrics }) => Object.fromEntries(Object.entries(metrics).map(([name, { value }]) => [name, value])));

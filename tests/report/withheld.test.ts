@@ -82,4 +82,5 @@ it("a case that states its split as test is withheld before any set is tuned", (
   expect(everything(summarize(run))).toContain("prompt 25");
   expect(everything(summarize(run))).not.toContain("testword");
   expect(everything(summarize(run, { split: "test" }))).toContain("testword");
+  expect(JSON.stringify(summarize(run, { split: "all" }).findings)).toContain("testword");
 });
