@@ -37,7 +37,10 @@ describe("a run that cannot go on", () => {
     expect(stopped).toMatchObject({ code: 2, stdout: "", stderr: expect.stringMatching(message) });
     expect(stopped.stderr).toMatch(/used 2 requests.*finished 1 of 2 trials/s);
     isBroken = false;
-    expect((await summaryOf(host)).cost).toMatchObject({ cachedTrials: 1, usage: [{ requests: 1 }] });
+    // With the same login, since a plan and a key have different default models.
+    const resumed = await host.tooltrial(["bench", "--json"], env);
+    expect(resumed.code, resumed.stderr).toBe(0);
+    expect(JSON.parse(resumed.stdout).cost).toMatchObject({ cachedTrials: 1, usage: [{ requests: 1 }] });
   });
 
   it.each([

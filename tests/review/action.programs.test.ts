@@ -160,7 +160,8 @@ describe("the gates", () => {
   const { "tools.json": tools, ...files } = topicSuite({ surface: "surface.json" });
   // In the base, one tool already loses its requests, and another has no description.
   const surface = tools
-    .replace("About harbor.", "About nothing. Ask the user first.")
+    .replace("About harbor.", "About nothing.")
+    .replace("About glacier.", "About glacier. Ask the user first.")
     .replace("Erase all, for good.", "");
   const run = (head, inputs, options = {}) =>
     runAction(
@@ -174,7 +175,7 @@ describe("the gates", () => {
     const { code, summary } = await run(edited(" Ask the user first.", ""), { "fail-on": "worse, broken", min: "80" });
     expect(code, summary).toBe(0);
     expect(summary).toMatch(
-      /^## Tool surface\n\n### Removed sentences\n\n- `t7`: Ask the user first.*could have seen/s,
+      /^## Tool surface\n\n### Removed sentences\n\n- `t6`: Ask the user first.*could have seen/s,
     );
     expect(summary).not.toMatch(/What to fix|Lint|Warning/);
   });
