@@ -132,7 +132,8 @@ test("a git URL installs with the runtime, serves, and runs the starter benchmar
   await expectToServe(binIn(fromGit), fromGit);
   const summary = await expectToBench(binIn(fromGit), fromGit, "");
   expect(summary.cost.tokensEvaluated).toBeGreaterThan(1000);
-  expect(summary.cost.tokensEvaluated).toBeLessThanOrEqual(8000);
+  // 4,000 for each of the three pairs of tool orders.
+  expect(summary.cost.tokensEvaluated).toBeLessThanOrEqual(3 * 4000);
   expect(summary.cost.controlTokens).toBeLessThanOrEqual(summary.cost.tokensEvaluated / 4);
   expect(summary.warnings.map(({ code }) => code)).not.toContain("baseline-at-chance");
 });
