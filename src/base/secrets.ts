@@ -154,8 +154,9 @@ function* namedValues(text: string, marked: ReadonlySet<string>): Generator<Span
 }
 
 function* knownForms(text: string): Generator<Span> {
-  for (const { indices = [] } of text.matchAll(KNOWN_FORM)) {
-    const [start = 0, end = 0] = indices.findLast(Boolean) ?? [];
+  for (let at = 0, found = matchAt(KNOWN_FORM, text, 0); found; found = matchAt(KNOWN_FORM, text, at)) {
+    const [start = 0, end = 0] = found.indices?.findLast(Boolean) ?? [];
+    at = found.index + found[0].length;
     yield { start, end };
   }
 }

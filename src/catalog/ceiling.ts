@@ -64,7 +64,8 @@ export function underCeiling<T>(
       timer = setTimeout(timeOut, Math.min(limitMs, LONGEST_TIMER_MS));
     }
     const ceiling: Ceiling = {
-      signal: controller.signal,
+      // With no limit, only the caller can end the work.
+      signal: (limitMs === undefined && callerSignal) || controller.signal,
       renew: () => void timer?.refresh(),
       pauseFor(wait) {
         paused = true;

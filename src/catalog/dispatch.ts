@@ -76,10 +76,10 @@ export async function dispatch(
         ceiling.renew();
         onProgress?.(update);
       };
-      const context = { signal: ceiling.signal, meta, progress, spendTokens };
+      const { signal, pauseFor: offTheClock } = ceiling;
       return wrapped
-        ? wrapped.callTool(tool.name, args, { ...context, params, offTheClock: ceiling.pauseFor })
-        : provider.callTool(tool.name, await checkedArguments(tool, args), context);
+        ? wrapped.callTool(tool.name, args, { signal, meta, progress, spendTokens, params, offTheClock })
+        : provider.callTool(tool.name, await checkedArguments(tool, args), { signal, meta, progress, spendTokens });
     });
     if (!isObject(result) || !(wrapped || Array.isArray(result.content))) {
       throw new Error(`The provider "${provider.name}" returned no { content: [...] } result for "${tool.name}".`);

@@ -26,13 +26,17 @@ function closingQuote(text: string, start: number): number {
   return text.length;
 }
 
+const IN_NUMBER = new Set<string | undefined>("0123456789.eE+-");
+const PUNCTUATION = new Set("{}[],:");
+
 /** Visits each string, number, bracket, comma and colon from `start` on, until `visit` returns true. */
 function scan(text: string, start: number, visit: (first: string, start: number, end: number) => unknown): void {
-  const tokens = /["{}[\],:]|-?\d[\d.eE+-]*/g;
-  tokens.lastIndex = start;
-  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
-    if (token[0] === '"') tokens.lastIndex = closingQuote(text, token.index) + 1;
-    if (visit(token[0], token.index, tokens.lastIndex) === true) return;
+  for (let at = start; at < text.length; at++) {
+    const [first, from] = [text[at] as string, at];
+    if (first === '"') at = closingQuote(text, at);
+    else if (first === "-" || (first >= "0" && first <= "9")) while (IN_NUMBER.has(text[at + 1])) at++;
+    else if (!PUNCTUATION.has(first)) continue;
+    if (visit(first, from, at + 1) === true) return;
   }
 }
 
@@ -87,7 +91,7 @@ export function parseExact(text: string, { keepsParts = false } = {}): unknown {
       const isPart = above.length === 1 || (above.length === 2 && here.key === "arguments");
       if (keepsParts && isPart && isObject(closed.holder)) textByPart.set(closed.holder, text.slice(closed.start, end));
     } else if (typeof memberAt(here) === "number") {
-      noteDigits(here.holder as object, String(here.key), token);
+      noteDigits(here.holder as object, String(here.key), text.slice(start, end));
     }
   });
   return value;

@@ -26,6 +26,7 @@ interface DailyFiles {
   append(at: number, line: string): void;
   counts(): { written: number; dropped: number };
   health(): ComponentHealth;
+  close(): void;
 }
 
 /** Makes an empty file, and gives its path without the extension. If the name is taken, the nearest free second is used. */
@@ -47,10 +48,9 @@ function createFile(folder: string, extension: string, time: number): string {
   }
 }
 
-/** Appends all of `text` or none of it. The file must exist. */
-function appendWhole(file: string, text: string): void {
+/** Appends all of `text` or none of it. */
+function appendWhole(descriptor: number, text: string): void {
   const bytes = Buffer.from(text);
-  const descriptor = openSync(file, constants.O_WRONLY | constants.O_APPEND);
   let done = 0;
   try {
     while (done < bytes.length) done += writeSync(descriptor, bytes, done);
@@ -58,8 +58,6 @@ function appendWhole(file: string, text: string): void {
     // A disk that fills takes part of a line, which would spoil the next one too.
     ftruncateSync(descriptor, fstatSync(descriptor).size - done);
     throw error;
-  } finally {
-    closeSync(descriptor);
   }
 }
 
@@ -70,6 +68,19 @@ export function openDailyFiles({ folder: given, extension, companion, onFailure 
   const files = new Map<number, { stem: string; hasCompanion: boolean }>();
   let [written, dropped, lastDropAt] = [0, 0, Number.NEGATIVE_INFINITY];
   let failure: string | undefined;
+  let open: { path: string; descriptor: number } | undefined;
+
+  function close(): void {
+    if (open) closeSync(open.descriptor);
+    open = undefined;
+  }
+
+  /** Throws if the file was deleted, since its descriptor would go on taking lines that nobody can read. */
+  function descriptorOf(path: string): number {
+    if (open?.path !== path || fstatSync(open.descriptor).nlink === 0) close();
+    open ??= { path, descriptor: openSync(path, constants.O_WRONLY | constants.O_APPEND) };
+    return open.descriptor;
+  }
 
   function write(day: number, text: string): void {
     const file = files.get(day) ?? {
@@ -82,7 +93,7 @@ export function openDailyFiles({ folder: given, extension, companion, onFailure 
       if (companion && !file.hasCompanion)
         writeFileSync(file.stem + companion.suffix, companion.content(), { mode: PRIVATE_FILE });
       file.hasCompanion = true;
-      appendWhole(file.stem + extension, text);
+      appendWhole(descriptorOf(file.stem + extension), text);
     } catch (error) {
       if (isNew || codeOf(error) !== "ENOENT") throw error;
       // Someone cleared the folder while we ran: begin the file again.
@@ -109,6 +120,7 @@ export function openDailyFiles({ folder: given, extension, companion, onFailure 
       if (tryToWrite(at, `${line}\n`)) written++;
       else [dropped, lastDropAt] = [dropped + 1, performance.now()];
     },
+    close,
     counts: () => ({ written, dropped }),
     health() {
       const tally = `${written} written, ${dropped} dropped`;

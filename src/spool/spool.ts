@@ -7,10 +7,10 @@ import { type ComponentHealth, type Logger, silentLogger } from "../catalog/prov
 import { resultText } from "../catalog/results.js";
 import { secretNamesOf } from "../catalog/tool.js";
 import { APP_NAME } from "../files/locations.js";
+import { plainText } from "../files/terminal.js";
 import { stringifyExact } from "../json/exact.js";
 import { formatSnapshot, takeSnapshot } from "../surface/snapshot.js";
 import type { CallEvent, Caller, Correlation, Surface } from "../surface/surface.js";
-import { toJson } from "../text/escape.js";
 import { openDailyFiles } from "./daily-files.js";
 import { type Captured, NO_LEG, NO_PHASE, type SpoolRecord, SURFACE_SUFFIX, TELEMETRY_SCHEMA } from "./record.js";
 
@@ -110,7 +110,7 @@ export function createFormatter({ bodies, correlation: stamp }: RecordOptions = 
           : { captured: true, value: Math.round(tokens), reason: "" },
       serverMs: Math.round(event.serverMs * 1000) / 1000,
     };
-    return toJson(record);
+    return plainText(JSON.stringify(record));
   };
 }
 
@@ -155,6 +155,7 @@ export function openSpool(surface: Surface, options: SpoolOptions): Spool {
     if (dropped > 0 && !isClosed) log.warn(`The spool dropped ${dropped} of ${written + dropped} calls.`);
     isClosed = true;
     stopListening();
+    files.close();
   };
   return { counts: files.counts, health: files.health, close };
 }

@@ -134,15 +134,14 @@ export function createSurface(catalog: Catalog, surfaceOptions: SurfaceOptions =
         : mayPassOn()
           ? await catalog.call(name, args, options)
           : unknownToolReport(name, [...byName.keys()]);
-      const event: CallEvent = {
-        ...report,
+      const event: CallEvent = Object.assign(report, {
         at,
         serverMs: performance.now() - started,
         tool: tool?.originalName ?? name,
         arguments: args,
         caller: options.caller,
         correlation: options.correlation,
-      };
+      });
       // A call that asks the host for input is not recorded yet: the host sends it again with the answers.
       if (report.result.resultType !== "input_required") announce(event);
       return event;
