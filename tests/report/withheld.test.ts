@@ -1,4 +1,4 @@
-// Nothing shows a test case of a tuned set, unless --split test asks for it.
+// Nothing shows a test case, unless --split asks for it.
 
 import { join } from "node:path";
 import { expect, it } from "vitest";
@@ -76,7 +76,9 @@ it("nor do transcripts, or the values that a model typed", () => {
 });
 
 it("a case that states its split as test is withheld before any set is tuned", () => {
-  const caseOf = (index) => (index < 20 ? { split: "test", prompt: `testword ${index}` } : {});
+  // A finding quotes its shortest prompts, so the test cases' would be the first to show.
+  const caseOf = (index) =>
+    index < 20 ? { split: "test", prompt: `testword ${index}` } : { prompt: `a training prompt ${index}` };
   const run = madeUpRun({ a: () => ({}), b: () => ({ rank: 2, chosen: "beta" }) }, { caseOf });
   const everything = (summary) => JSON.stringify(summary) + renderHtml(run, summary);
   expect(everything(summarize(run))).toContain("prompt 25");
