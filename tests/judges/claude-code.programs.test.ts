@@ -159,7 +159,7 @@ describe("the real Claude Code", () => {
 });
 
 describe("as a writer", () => {
-  const WRITE = `import { openJudge } from ${JSON.stringify(join(REPO, "dist/judges/open.js"))};
+  const WRITE = `import { openJudge } from ${JSON.stringify(join(REPO, "dist/index.js"))};
     const judge = await openJudge("claude-code", {});
     const written = await judge.writing.write("Write", { maxTokens: 99, seed: 0 }).catch(({ message }) => ({ message }));
     console.log(JSON.stringify({ ...written, requests: judge.cost.usage().requests }));
