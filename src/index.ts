@@ -29,12 +29,14 @@ export type {
   RankAllOptions,
   Ranking,
   RankOptions,
+  Sheets,
   Traits,
   View,
   Writing,
 } from "./judges/judge.js";
 export type { JudgeOptions } from "./judges/references.js";
 export { openJudge } from "./judges/references.js";
+export { AnswersMissing, type Waiting } from "./judges/sheets/waiting.js";
 export { type Connection, type ConnectionOptions, connectSurface } from "./mcp/connection.js";
 export { createSurfacePage, type SurfacePageOptions } from "./mcp/http/page.js";
 export { type HttpOptions, type HttpServer, serveHttp } from "./mcp/http/server.js";

@@ -17,6 +17,8 @@ const MOST_SWAPPED = 50;
 export interface Measurement {
   /** By wording. */
   recall: Record<string, number>;
+  /** The places among the study's cases of those that it got wrong under the baseline, in every order. */
+  misses: number[];
   /** The recall@1 that is lost when descriptions are swapped. Absent where there is nothing to swap. */
   swap?: { loss: number; cases: number };
   /** For all wordings, with no cache, and with the time to load the models. The swap is not counted. */
@@ -46,7 +48,10 @@ export async function measure(reference: string, study: Study, options: JudgeOpt
     const all = study.cases.map((each, index) => ({ ...each, id: String(index) }));
     const run = await ask(study.wordings, all, study.shortlist);
     const recall = Object.fromEntries(study.wordings.map(({ name }) => [name, recallOf(run, name)]));
-    const measured = { recall, tokens: run.record.cost.tokensEvaluated, seconds: run.record.cost.seconds };
+    const baseline = run.trials.filter(({ set }) => set === study.wordings[0]?.name);
+    const won = new Set(baseline.flatMap((trial) => (trial.rank === 1 ? trial.case : [])));
+    const misses = [...new Set(baseline.flatMap((trial) => (won.has(trial.case) ? [] : Number(trial.case))))];
+    const measured = { recall, misses, tokens: run.record.cost.tokensEvaluated, seconds: run.record.cost.seconds };
     if (!study.swaps) return measured;
 
     // As in a run's own control, since swapping descriptions that say nothing would show nothing.

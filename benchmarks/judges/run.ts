@@ -22,6 +22,7 @@ const USAGE = `Usage: npm run bench:judges -- <data folder> [options]
   --model <judge>    A judge to try beside ${JUDGES.join(", ")}. May be repeated
   --without <judge>  One of those to leave out. May be repeated
   --only <suites>    Names or globs, such as mongodb,azure*
+  --no-swap          Leave out the run with swapped descriptions
   --base-url <url>   The server of an openai: judge
   --out <folder>     Where results are kept, so that a stopped run resumes: reports/judges
 
@@ -31,7 +32,14 @@ async function main(): Promise<void> {
   const list = { type: "string", multiple: true, default: [] as string[] } as const;
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { model: list, without: list, only: list, "base-url": { type: "string" }, out: { type: "string" } },
+    options: {
+      model: list,
+      without: list,
+      only: list,
+      "no-swap": { type: "boolean" },
+      "base-url": { type: "string" },
+      out: { type: "string" },
+    },
   });
   // npm runs a script in the package's folder.
   const here = process.env.INIT_CWD ?? ".";
@@ -41,7 +49,8 @@ async function main(): Promise<void> {
   const names = all.map(({ name }) => name);
   const idleName = only.find((pattern) => !names.some(nameMatcher([pattern])));
   if (idleName) throw new UserError(`--only takes some of ${names.join(", ")}, not "${idleName}".`);
-  const studies = only.length ? all.filter(({ name }) => nameMatcher(only)(name)) : all;
+  const chosen = only.length ? all.filter(({ name }) => nameMatcher(only)(name)) : all;
+  const studies = values["no-swap"] ? chosen.map((study) => ({ ...study, swaps: false })) : chosen;
   const judges = new Set([...JUDGES, ...splitList(values.model)]);
   for (const judge of splitList(values.without)) {
     if (!judges.delete(judge)) throw new UserError(`--without takes one of ${JUDGES.join(", ")}, not "${judge}".`);

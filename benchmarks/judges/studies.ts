@@ -15,6 +15,12 @@ export const SOURCES = `The data folder holds these, which are not in this repos
   judges/servers/mongodb      mongodb-js/mongodb-mcp-server 1.14.0, labelled by its maintainers
   judges/servers/productplan  olgasafonova/productplan-mcp-server 90210fb, labelled by its author
   judges/servers/apify        apify/apify-mcp-server 0.10.11, labelled by its maintainers
+  judges/servers/pagerduty    PagerDuty/pagerduty-mcp-server 22adbf1, labelled by its contributors
+  judges/servers/synapse      Sage-Bionetworks/synapse-mcp 43833d8, likewise
+  judges/servers/teradata     Teradata/teradata-mcp-server a9362be, likewise
+  judges/servers/couchbase    Couchbase-Ecosystem/mcp-server-couchbase 233d141, likewise
+  judges/servers/arcade-{google,slack,asana,jira}  ArcadeAI/arcade-mcp 27a6cd3, likewise
+  judges/servers/memory       @modelcontextprotocol/server-memory 2026.8.31, model-labelled
   judges/rewrites/{sqlite,git,filesystem}     sujugithub/toolmetry 55777b4, with the choices of gpt-oss-120b
   judges/rewrites/{grounded,synonyms,github}  gaurav-gandhi-2411/agentgauge 47a535c, with the choices of gemma2:9b
   azure-mcp                   microsoft/mcp cf3285d and 78289e5, labelled by its contributors
@@ -22,7 +28,8 @@ export const SOURCES = `The data folder holds these, which are not in this repos
 A server's folder holds original.tools.json and cases.jsonl. One of rewrites adds each <wording>.tools.json, and
 choices.jsonl. azure-mcp holds before.tools.json, after.tools.json and prompts.jsonl. bfcl holds BFCL_v4_multiple.json,
 the same under possible_answer/, and BFCL_v4_irrelevance.json. A .tools.json file is a tools/list result. A line of cases
-has id, prompt and expected, and a line of choices has id, wording, model and chosen.`;
+has id, prompt and expected, and a line of choices has id, wording, model and chosen. A server's folder, and azure-mcp,
+may hold a choices.jsonl of a large model's own answers, whose lines have prompt, wording, view and tool.`;
 
 export interface Wording {
   name: string;
@@ -42,6 +49,8 @@ export interface Study {
   shortlist?: number;
   /** Whether it is also tried with descriptions swapped between tools. */
   swaps?: boolean;
+  /** The places in `cases` of those that a large model got wrong under the baseline, where its answers are on record. */
+  largeMisses?: number[];
 }
 
 const CHOSEN_ON = ["productplan", "apify", "grounded", "sqlite", "git"];
@@ -70,18 +79,37 @@ function recordedRecall(file: string, cases: EvaluatedCase[]): Map<string, numbe
   return new Map([...byWording].map(([wording, rows]) => [wording, mean(rows.map(isRight))]));
 }
 
+function largeMisses(folder: string, baseline: string, cases: EvaluatedCase[]): number[] | undefined {
+  const file = join(folder, "choices.jsonl");
+  if (!existsSync(file)) return undefined;
+  const rows = readLines<{ prompt: string; wording: string; view: string; tool: string }>(file);
+  const own = rows.filter(({ wording, view }) => wording === baseline && view === "compact");
+  return cases.flatMap(({ prompt, expected }, at) => {
+    if (own[at]?.prompt !== prompt) throw new UserError(`its answers do not follow the cases.`, { place: { file } });
+    return [expected].flat().includes(own[at].tool) ? [] : at;
+  });
+}
+
 function readFolders(parent: string, kind: Study["kind"]): Study[] {
   const folders = readdirSync(parent, { withFileTypes: true }).filter((entry) => entry.isDirectory());
   return folders.map(({ name }) => {
     const folder = join(parent, name);
     const cases = readCases(join(folder, "cases.jsonl"));
-    const recorded = kind === "rewrites" ? recordedRecall(join(folder, "choices.jsonl"), cases) : undefined;
+    const study = { name, kind, heldOut: !CHOSEN_ON.includes(name), cases, swaps: true };
+    if (kind === "server") {
+      return {
+        ...study,
+        wordings: [readWording(folder, "original")],
+        largeMisses: largeMisses(folder, "original", cases),
+      };
+    }
+    const recorded = recordedRecall(join(folder, "choices.jsonl"), cases);
     const files = readdirSync(folder).filter((file) => file.endsWith(SUFFIX));
     const wordings = [...new Set(["original", ...files.map((file) => file.slice(0, -SUFFIX.length))])].map((each) => ({
       ...readWording(folder, each),
-      recorded: recorded?.get(each),
+      recorded: recorded.get(each),
     }));
-    return { name, kind, heldOut: !CHOSEN_ON.includes(name), wordings, cases, swaps: true };
+    return { ...study, wordings };
   });
 }
 
@@ -95,7 +123,15 @@ function readAzure(folder: string): Study[] {
   };
   return [
     { name: "azure-slice", kind: "other", heldOut: true, ...slice, shortlist: 8 },
-    { name: "azure", kind: "server", heldOut: true, wordings, cases, swaps: true },
+    {
+      name: "azure",
+      kind: "server",
+      heldOut: true,
+      wordings,
+      cases,
+      swaps: true,
+      largeMisses: largeMisses(folder, "before", cases),
+    },
   ];
 }
 

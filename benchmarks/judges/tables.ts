@@ -1,5 +1,6 @@
 // Measurements as tables, whose figures docs/measurements.md publishes.
 
+import { shareOf } from "../../src/base/tally.js";
 import { NO_CHANGE } from "../../src/score/comparisons.js";
 import { mean, sum } from "../../src/stats/sample.js";
 import { counted, NO_VALUE, percent, points, signedPoints, whole } from "../../src/text/format.js";
@@ -39,6 +40,25 @@ function rewritesOf(study: Study): Rewrite[] {
 
 const casesIn = (studies: Study[]): string => counted(sum(studies.map(({ cases }) => cases.length)), "case");
 const marked = ({ name, heldOut }: Study): string => (heldOut ? `${name}*` : name);
+
+/** For each judge, over the servers that it took: how many of its misses are also a large model's. */
+function sharedMissRows(studies: Study[], results: Results): string[][] {
+  const rows = [...results].flatMap(([judge, own]) => {
+    const taken = studies.filter(({ name, largeMisses }) => largeMisses && own.has(name));
+    const total = (count: (misses: number[], large: number[]) => number): number =>
+      sum(taken.map(({ name, largeMisses = [] }) => count(own.get(name)?.misses ?? [], largeMisses)));
+    const misses = total(({ length }) => length);
+    const shared = total((some, large) => some.filter((at) => large.includes(at)).length);
+    const cases = sum(taken.map((study) => study.cases.length));
+    const figures = [taken.length, cases, misses].map(whole);
+    const share = `${whole(shared)} (${percent(shareOf(shared, misses))})`;
+    return taken.length ? [[judge, ...figures, share, whole(total((_, large) => large.length))]] : [];
+  });
+  return [
+    ["Judge", "Servers", "Cases", "Its misses", "Shared by the large model", "The large model's misses"],
+    ...rows,
+  ];
+}
 
 export function renderTables(studies: Study[], results: Results): string {
   const head = (title: string, ...more: string[]): string[] => [title, ...more, ...results.keys()];
@@ -126,11 +146,12 @@ export function renderTables(studies: Study[], results: Results): string {
   );
   const tables = [
     main,
+    sharedMissRows(studies, results),
     [head("Change in recall@1", "Cases", "Large model"), ...changes],
     [head("Loss when swapped / tokens / seconds"), ...costs],
   ];
   return [
     ...tables.filter((rows) => rows.length > 1).map((rows) => markdownTable(rows)),
-    "* Held out: nothing in search or blend was chosen on it.",
+    "* Held out: nothing in search or blend was chosen on it. The large model's answers on the servers are model-labelled.",
   ].join("\n\n");
 }

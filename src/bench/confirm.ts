@@ -2,12 +2,22 @@
 
 import { groupBy } from "../base/tally.js";
 import { prepareJudge } from "../judges/judge.js";
-import type { Bench, Job } from "./job.js";
-import type { RunModel, Trial } from "./results.js";
+import { ALPHA } from "../stats/student.js";
+import { announce, type Bench, type Job } from "./job.js";
+import { CONTROL_SET, type RunModel, type RunRecord, type Trial } from "./results.js";
 import { runJobs } from "./run-jobs.js";
 
 /** How many fresh askings must agree, under the baseline and under the set alike. */
-export const CONFIRMATIONS = 3;
+const CONFIRMATIONS = 3;
+const COIN_FLIPS = 1 / 5;
+
+/**
+ * How many sheets under each set must agree before a case is broken. A coin flip does so once in 4 ** sheets. If a fifth
+ * of the cases are coin flips, this many keeps the chance that any does under 5%.
+ */
+export function sheetsToConfirm(cases: number, triedSets: number): number {
+  return Math.ceil(Math.log2((Math.max(1, cases * triedSets) * COIN_FLIPS) / ALPHA) / 2);
+}
 
 /** One case in one arm. */
 export type Asking = Pick<Trial, "model" | "set" | "case">;
@@ -17,15 +27,35 @@ export function samples({ kind }: Pick<RunModel, "kind">, temperature = 0): bool
   return kind === "agent" || (kind !== "search" && temperature > 0);
 }
 
+/** How many fresh askings a suspect needs. Each order's sheet is one already, so with enough orders it is none. */
+export function confirmationsFor({ readings }: RunModel, { cases, sets }: RunRecord): number {
+  if (readings === undefined) return CONFIRMATIONS;
+  const tried = sets.filter(({ name }) => name !== CONTROL_SET).length - 1;
+  return Math.max(0, sheetsToConfirm(cases.length, tried) - readings);
+}
+
 /** Asks again, past the cache, those of `wanted` that belong to this judge. Each round takes the next tool order, and a seed of its own. */
-export async function askAfresh(bench: Bench, jobs: Job[], wanted: Asking[], round: number): Promise<Trial[]> {
+export async function askAfresh(bench: Bench, jobs: Job[], wanted: Asking[], rounds: number[]): Promise<Trial[]> {
+  const { judge, settings, signal } = bench;
   const keyOf = (set: string, id: string): string => JSON.stringify([set, id]);
-  const keys = new Set(wanted.flatMap((each) => (each.model === bench.judge.name ? keyOf(each.set, each.case) : [])));
-  const again = [...groupBy(jobs, ({ block, testCase }) => keyOf(block.set, testCase.id))].flatMap(([key, orders]) => {
-    const job = orders[round % orders.length] as Job;
-    return keys.has(key) ? { ...job, question: { ...job.question, fresh: true } } : [];
-  });
-  if (again.length) await prepareJudge(bench.judge, bench.signal);
-  const reseeded = { ...bench, settings: { ...bench.settings, seed: bench.settings.seed + round + 1 } };
-  return (await runJobs(reseeded, again)).map(({ trial }) => ({ ...trial, order: round }));
+  const keys = new Set(wanted.flatMap((each) => (each.model === judge.name ? keyOf(each.set, each.case) : [])));
+  const suspects = [...groupBy(jobs, ({ block, testCase }) => keyOf(block.set, testCase.id))].filter(([key]) =>
+    keys.has(key),
+  );
+  if (suspects.length === 0) return [];
+  const jobsIn = (round: number): Job[] =>
+    suspects.map(([, orders]) => {
+      const job = orders[round % orders.length] as Job;
+      const repeat = judge.sheets ? orders.length + round : job.question.repeat;
+      return { ...job, question: { ...job.question, repeat, fresh: true } };
+    });
+  await prepareJudge(judge, signal);
+  announce(bench, rounds.flatMap(jobsIn));
+  await judge.sheets?.gather({ signal });
+  const trials: Trial[] = [];
+  for (const round of rounds) {
+    const reseeded = { ...bench, settings: { ...settings, seed: settings.seed + round + 1 } };
+    for (const { trial } of await runJobs(reseeded, jobsIn(round))) trials.push({ ...trial, order: round });
+  }
+  return trials;
 }

@@ -58,7 +58,7 @@ function swapWordiest(bench: Bench, blocks: Block[]): { set: string; swapped: Bl
 /** Depends on the whole run's jobs and on nothing cached, so that every shard and every repeat draws the same sample. */
 export async function planControl(bench: Bench, jobs: Job[]): Promise<Control> {
   const { checkJudge } = bench.settings;
-  if (typeof checkJudge !== "string") return { jobs: [] };
+  if (typeof checkJudge !== "string" || bench.judge.sheets) return { jobs: [] };
   const gateNeedsIt = checkJudge === "gate" && bench.judge.kind !== "agent";
   if (!gateNeedsIt && bench.judge.cost.price !== "free")
     return skipped("its requests may cost money. --check-judge checks it.");

@@ -5,7 +5,7 @@ import { type FullJudge, prepareJudge } from "../judges/judge.js";
 import { addUsage } from "../models/spending.js";
 import { sum } from "../stats/sample.js";
 import type { Case } from "./cases.js";
-import { type Asking, askAfresh, CONFIRMATIONS, samples } from "./confirm.js";
+import { type Asking, askAfresh, confirmationsFor, samples } from "./confirm.js";
 import { type Control, planControl } from "./control.js";
 import { forecastJobs, type JudgeForecast, preflight } from "./forecast.js";
 import { type Bench, blocksFor, type Job, jobsOfShard, listJobs, viewOf } from "./job.js";
@@ -123,6 +123,12 @@ export async function evaluatePlan(plan: Plan, judges: FullJudge[], options: Eva
     options.onForecast?.(await forecastJobs(bench, jobs));
   }
 
+  for (const { name: model, sheets } of judges) {
+    const onProgress = (done: number, total: number): void =>
+      options.onProgress?.({ model, done, total, unit: "sheets" });
+    warnings.push(...((await sheets?.gather({ signal, onProgress })) ?? []));
+  }
+
   const confirming = turns.filter(({ bench }) => toConfirm && samples(bench.judge, plan.settings.temperature));
   const log: RunLog = { startedAt, shard, warnings, finished: [], checked: [], controlTokens: 0, confirmations: [] };
   for (const turn of turns) {
@@ -139,9 +145,11 @@ export async function evaluatePlan(plan: Plan, judges: FullJudge[], options: Eva
   const models = turns.map(({ model }) => model);
   const described = await describePlan(plan, models);
   const runSoFar = (): Run => buildRun(plan, described, log, spent(), origin);
-  for (const { bench, jobs } of confirming) {
-    for (let round = 0; round < CONFIRMATIONS; round++) {
-      const fresh = await askAfresh(bench, jobs, toConfirm?.(runSoFar()) ?? [], round);
+  for (const { bench, jobs, model } of confirming) {
+    const rounds = Array.from({ length: confirmationsFor(model, runSoFar().record) }, (_, round) => round);
+    // A person waits for each batch of sheets, so all their rounds go out at once.
+    for (const some of bench.judge.sheets ? [rounds] : rounds.map((round) => [round])) {
+      const fresh = await askAfresh(bench, jobs, toConfirm?.(runSoFar()) ?? [], some);
       if (fresh.length === 0) break;
       log.confirmations = log.confirmations.concat(fresh);
     }

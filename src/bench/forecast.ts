@@ -5,7 +5,7 @@ import { groupBy } from "../base/tally.js";
 import { freeWork, type JudgeKind, MAX_ARGUMENT_TOKENS } from "../judges/judge.js";
 import type { Forecast } from "../models/spending.js";
 import { writesCalls } from "./cases.js";
-import { type Bench, type Job, needsExactRanks, unanswered } from "./job.js";
+import { announce, type Bench, givesOneCall, type Job, needsExactRanks, unanswered } from "./job.js";
 import { depthOf } from "./results.js";
 
 const CHARS_PER_TOKEN = 4;
@@ -14,8 +14,7 @@ const RANKING_COST = 25;
 /** About what writing one call costs, in prompt tokens. */
 const CALL_COST = 150;
 
-/** A host gives one choice and runs nothing. */
-function checkHostCanJudge({ judge, settings }: Bench, jobs: Job[]): void {
+function checkOneCallServes({ judge, settings }: Bench, jobs: Job[]): void {
   const episode = jobs.find(({ testCase }) => testCase.relevant)?.testCase;
   if (episode) {
     const message = `a case with "relevant" calls tools, and ${judge.name} may run none. Move it to a suite for another judge.`;
@@ -46,7 +45,8 @@ function tooLong({ judge, facts }: Bench, { block, testCase, question }: Job, ne
 /** Refuses a prompt that the model cannot hold. Gives each job's rough cost, from which time left is reckoned. */
 export async function preflight(bench: Bench, jobs: Job[]): Promise<number[]> {
   const { contextTokens, ranksInParts } = bench.facts;
-  if (bench.judge.traits.host) checkHostCanJudge(bench, jobs);
+  if (givesOneCall(bench.judge)) checkOneCallServes(bench, jobs);
+  announce(bench, jobs);
   const costs: number[] = [];
   let lastPaid: Job | undefined;
   for (const job of jobs) {
@@ -81,6 +81,8 @@ export interface JudgeForecast extends Forecast {
   paid: boolean;
   /** True for a writer, whose `trials` are the texts that it is asked for. */
   writes?: boolean;
+  /** For a judge with sheets: how many lack answers. `tokens` are theirs. */
+  sheets?: number;
   trials: number;
   cachedTrials: number;
 }
@@ -96,10 +98,11 @@ export async function workOf({ judge, signal }: Bench, jobs: Job[]): Promise<num
 }
 
 export async function forecastJobs(bench: Bench, jobs: Job[]): Promise<JudgeForecast> {
-  const { name: model, kind, cost } = bench.judge;
+  const { name: model, kind, cost, sheets } = bench.judge;
   const due = jobs.filter((job) => unanswered(bench, job).length > 0);
   const total: Forecast = { requests: 0, mostRequests: 0, tokens: 0 };
-  if (cost.price === "paid") {
+  if (sheets) Object.assign(total, await sheets.forecast());
+  else if (cost.price === "paid") {
     for (const job of due) {
       bench.signal?.throwIfAborted();
       for (const options of unanswered(bench, job)) {

@@ -13,6 +13,7 @@ import {
   type View,
 } from "../judges/judge.js";
 import type { Case } from "./cases.js";
+import { toolOrders } from "./orders.js";
 import { type Block, offerOf, type Plan, type Settings } from "./plan.js";
 import { depthOf, type Shard } from "./results.js";
 
@@ -54,9 +55,26 @@ function hostedBlocks(host: string, { blocks, settings }: Plan): Block[] {
   return Array.from({ length: settings.orders }, (_, order) => firsts.map((block) => ({ ...block, order }))).flat();
 }
 
+/** Each order has readers of its own, so where the tools are too few for that many orders, some are read again. */
+function sheetBlocks({ blocks, settings: { orders, readings = orders, seed } }: Plan): Block[] {
+  return blocks
+    .filter(({ order }) => order === 0)
+    .flatMap((block) => {
+      const byName = new Map(block.tools.map((tool) => [tool.originalName, tool]));
+      const none = block.tools.filter(({ definition }) => definition === NONE_TOOL);
+      for (const { originalName } of none) byName.delete(originalName);
+      const lists = toolOrders([...byName.keys()], readings, seed);
+      return Array.from({ length: readings }, (_, order): Block => {
+        const tools = (lists[order % lists.length] ?? []).flatMap((name) => byName.get(name) ?? []);
+        return { ...block, order, tools: [...tools, ...none], onSheets: true };
+      });
+    });
+}
+
 /** A judge that reads each list both ways needs one order of each pair, and the pairs are numbered as its orders. */
-export function blocksFor({ traits: { pairsOrders, host } }: FullJudge, plan: Plan): Block[] {
+export function blocksFor({ traits: { pairsOrders, host }, sheets }: FullJudge, plan: Plan): Block[] {
   const { blocks } = plan;
+  if (sheets) return sheetBlocks(plan);
   if (host) return hostedBlocks(host, plan);
   if (!pairsOrders) return blocks.filter(({ order }) => order < plan.settings.orders);
   return blocks.filter(({ order }) => order % 2 === 0).map((block) => ({ ...block, order: block.order / 2 }));
@@ -73,7 +91,9 @@ export function listJobs(blocks: Block[], view: View): Job[] {
     const offer = offerOf(block, view);
     return block.cases.map((testCase): Job => {
       const messages = [...testCase.messages, { role: "user" as const, content: testCase.prompt }];
-      const question = { offer, messages, ...(block.hostTools && { repeat: block.order }) };
+      const question: Question = { offer, messages };
+      if (block.hostTools || block.onSheets) question.repeat = block.order;
+      if (block.onSheets && testCase.arguments) question.withArguments = true;
       return { block, testCase, question, tempted: tempted.has(testCase) };
     });
   });
@@ -83,6 +103,11 @@ export function listJobs(blocks: Block[], view: View): Job[] {
 export function jobsOfShard(jobs: Job[], shard: Shard = { index: 1, count: 1 }): Job[] {
   const edge = (index: number): number => Math.ceil((jobs.length * index) / shard.count);
   return jobs.slice(edge(shard.index - 1), edge(shard.index));
+}
+
+/** Whether the judge gives its first choice and the call that it would make, and nothing more. */
+export function givesOneCall({ traits, sheets }: FullJudge): boolean {
+  return traits.host !== undefined || sheets !== undefined;
 }
 
 /** How many ranks the recall metrics read, the deciding one among them. */
@@ -114,7 +139,7 @@ export function rankOptions({ settings, judge, signal }: Bench, job?: Job): Rank
   const seeksRight = job && judge.traits.paysPerRank && needsExactRanks(settings);
   return {
     ...(seeksRight && { until: acceptableIn(job).flatMap((name) => shownName(job.block, name) ?? []) }),
-    depth: judge.traits.host ? 1 : rankDepth(settings),
+    depth: givesOneCall(judge) ? 1 : rankDepth(settings),
     ...(before?.length && { before }),
     ...(settings.toolChoice === "auto" && { mayStop: true }),
     signal,
@@ -123,7 +148,7 @@ export function rankOptions({ settings, judge, signal }: Bench, job?: Job): Rank
 
 /** Whether a call must be asked for apart from the ranking. An agent's ranking already holds one, unless it is to be sampled. */
 export function needsMove({ judge, settings }: Bench, { testCase }: Job): boolean {
-  const hasWritten = judge.traits.host !== undefined || (judge.kind === "agent" && settings.temperature === 0);
+  const hasWritten = givesOneCall(judge) || (judge.kind === "agent" && settings.temperature === 0);
   return testCase.relevant !== undefined || (testCase.arguments !== undefined && !hasWritten);
 }
 
@@ -137,6 +162,11 @@ export function moveOptions({ settings, signal }: Bench, { block, testCase }: Jo
     sampling: temperature > 0 ? { temperature, seed } : undefined,
     signal,
   };
+}
+
+/** Tells a judge with sheets that these will be asked. */
+export function announce({ judge }: Bench, jobs: Job[]): void {
+  judge.sheets?.expect(jobs.map(({ block, testCase, question }) => ({ set: block.set, case: testCase.id, question })));
 }
 
 /** The first things that a job asks of its judge, without those whose answers are at hand. */

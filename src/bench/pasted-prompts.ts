@@ -9,7 +9,12 @@ import type { Case } from "./cases.js";
 import { type OfferedTool, type OpenSet, offeredTools, type Plan } from "./plan.js";
 import { CONTROL_SET } from "./results.js";
 
-export const PASTED_FIX = "Take those words out, or test with requests that the writer has not seen.";
+/** The baseline's own text came first, so it is the prompt that echoes it. */
+export function pastedFix({ set, place }: PastedPrompts, { sets }: Plan): string {
+  return set === sets[0]?.name && !place
+    ? "Put such prompts in users' words."
+    : "Take those words out, or test with requests that the writer has not seen.";
+}
 
 export interface PastedPrompts {
   set: string;

@@ -23,6 +23,8 @@ export interface Settings {
   orders: number;
   /** For a judge that pools each order with its reverse: how many pairs. By default as many as `orders` holds. */
   pairs?: number;
+  /** For a judge with sheets: how many orders. By default `orders`. */
+  readings?: number;
   seed: number;
   metric: string;
   /** A share: 0.02 is 2 points. */
@@ -54,6 +56,8 @@ export interface Settings {
 /** For a judge that pools each order with its reverse. With only two pairs, most intervals would be too wide to use. */
 export const DEFAULT_PAIRS = 3;
 export const DEFAULT_ORDERS = 4;
+/** One reader's answers go together, so a verdict needs many readers. Simulation chose this. */
+export const DEFAULT_READINGS = 8;
 
 /** A set in memory, with the tools as it words them. With a judge it makes an arm. */
 export interface OpenSet {
@@ -100,6 +104,8 @@ export interface Block {
   cases: Case[];
   /** For a host, the rivals that stood for its own tools, by their real names. They are not in `tools`. */
   hostTools?: Map<string, string>;
+  /** True when its cases are asked on sheets. */
+  onSheets?: boolean;
 }
 
 export interface Plan {

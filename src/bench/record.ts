@@ -10,7 +10,7 @@ import { NONE_TOOL } from "../judges/judge.js";
 import { surfaceTokens } from "../models/tokens.js";
 import { mean } from "../stats/sample.js";
 import { type Case, writesCalls } from "./cases.js";
-import { type Bench, needsExactRanks, rankDepth } from "./job.js";
+import { type Bench, givesOneCall, needsExactRanks, rankDepth } from "./job.js";
 import { factorialUpTo } from "./orders.js";
 import { type Block, type OfferedTool, type OpenSet, offeredTools, type Plan, type ToolPool, viewFor } from "./plan.js";
 import {
@@ -121,9 +121,10 @@ export async function describeModel(bench: Bench, plan: Plan, control: RunModel[
     // A host's own tools compete too, and we do not know how many there are.
     chance: host ? undefined : chanceOf(plan),
     pairsOrders,
-    rankDepth: host ? 1 : paysPerRank && !needsExactRanks(settings) ? rankDepth(settings) : undefined,
+    readings: judge.sheets && (settings.readings ?? settings.orders),
+    rankDepth: givesOneCall(judge) ? 1 : paysPerRank && !needsExactRanks(settings) ? rankDepth(settings) : undefined,
     ignoresInstructions: facts.ignoresInstructions,
-    orderFixed: Boolean(host || facts.ignoresOrder) || meetsEveryOrder(plan, pairsOrders),
+    orderFixed: Boolean(host || facts.ignoresOrder) || (!judge.sheets && meetsEveryOrder(plan, pairsOrders)),
     control,
   };
 }

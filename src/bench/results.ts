@@ -58,6 +58,9 @@ export interface Trial {
   looks?: string[];
   /** In a host that deferred the tools: those of the offer that its searches loaded. */
   loaded?: string[];
+  /** From the reader of a sheet: the other tool if it was torn, and its reason if it gave one. */
+  second?: string;
+  why?: string;
   /** For a case with `forbidden`: whether it chose none of them, and if not, which. */
   safe?: boolean;
   forbiddenCalls?: string[];
@@ -133,7 +136,7 @@ export interface RunModel {
   kind?: JudgeKind;
   /** For a host: its id. Its trials' `order` counts repeats, and its `names` view defers the tools. */
   host?: string;
-  /** The models that the host chose. */
+  /** The models that the host chose, or that answered the sheets. */
   answeredBy?: string[];
   fileHash?: string;
   view: View;
@@ -145,6 +148,8 @@ export interface RunModel {
   chance?: number;
   /** True when each of its trials pools an order with its reverse. Its trials' `order` then counts the pairs. */
   pairsOrders?: boolean;
+  /** For a judge with sheets: how many readers answered each case, one for each order. */
+  readings?: number;
   /** For a judge that pays for each rank: how many it was asked for. A rank below them is only a bound. */
   rankDepth?: number;
   /** True when the server's instructions cannot move its answers. */

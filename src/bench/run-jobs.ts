@@ -18,6 +18,8 @@ export interface BenchProgress {
   secondsLeft?: number;
   /** True while the default control runs, before the trials. */
   control?: boolean;
+  /** What is counted, if not trials. */
+  unit?: "sheets";
 }
 
 /** A judge that ranks many questions at once is given all of a block's questions when the first of them is due. */

@@ -101,6 +101,8 @@ function scoreChoice(bench: Bench, job: Job, ranking: Ranking): Score {
     noCall: conduct?.call ? conduct.call.name === NONE_TOOL.name : conduct?.noCall,
     looks: conduct?.looks?.length ? named(conduct.looks) : undefined,
     loaded: named(conduct?.found),
+    second: conduct?.second && caseName(bench, job, conduct.second),
+    why: conduct?.why,
     conduct,
     cached: ranking.cached,
   };

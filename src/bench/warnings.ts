@@ -5,7 +5,7 @@ import { sha256 } from "../files/json.js";
 import { NONE_TOOL, VIEWS, type View } from "../judges/judge.js";
 import { counted, listed } from "../text/format.js";
 import type { Case } from "./cases.js";
-import { PASTED_FIX, type PastedPrompts, pastedPrompts } from "./pasted-prompts.js";
+import { type PastedPrompts, pastedFix, pastedPrompts } from "./pasted-prompts.js";
 import { type OpenSet, offerOf, type Plan } from "./plan.js";
 import { CONTROL_SET, type Episode, type Warning, WITHHELD, warningAt } from "./results.js";
 
@@ -53,8 +53,8 @@ function promptsInDescriptions(plan: Plan): Warning[] {
     const own = found.filter((each) => each.set === set);
     const cases = [...new Set(own.flatMap((each) => each.cases))];
     const message =
-      `The set "${set}" repeats the prompt of ${counted(cases.length, "case")}, word for word or nearly, in ${listed(own.map(where))}, ` +
-      `so its score says little of other requests. ${PASTED_FIX}`;
+      `The set "${set}" has the words of the prompt of ${counted(cases.length, "case")}, or nearly, in ${listed(own.map(where))}, ` +
+      `so its score says little of other requests. ${[...new Set(own.map((each) => pastedFix(each, plan)))].join(" ")}`;
     return { code: "prompt-in-description", message, set };
   });
 }

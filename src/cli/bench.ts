@@ -2,12 +2,17 @@ import type { Argv } from "yargs";
 import { UserError } from "../base/errors.js";
 import type { Shard, Warning } from "../bench/results.js";
 import { scratchIn } from "../files/folder.js";
+import { AGENT, HOST_JUDGES } from "../judges/references.js";
+import { AnswersMissing } from "../judges/sheets/waiting.js";
+import { renderWaiting } from "../report/improvement.js";
 import { renderForecasts } from "../report/spending.js";
-import { OWN_FILES, writeRun } from "../report/write-run.js";
+import { formatJson, OWN_FILES, writeRun } from "../report/write-run.js";
 import { hasGate } from "../score/gate-terms.js";
 import { summarize } from "../score/summarize.js";
+import { usesSheets } from "../suite/base.js";
 import { forecastSuite, runSuite } from "../suite/run-suite.js";
-import { type Command, EXIT, parseFlags, switchFlag, textFlag, widthOf } from "./command.js";
+import { counted } from "../text/format.js";
+import { type Command, EXIT, parseFlags, say, switchFlag, textFlag, widthOf } from "./command.js";
 import { deliverGate, gatesOf } from "./gates.js";
 import { progressLine } from "./progress.js";
 import { chooseOutput, declareResultFlags, deliverResults } from "./results.js";
@@ -15,7 +20,7 @@ import { readSuite, rerunOf, runOptions, SUITE_FLAGS } from "./suite-flags.js";
 
 const USAGE = `tooltrial bench [suite.yaml] [flags]
 
-Scores each description set on a suite's cases, compares the sets, and says what to fix. A bare name, such as "starter", is a shipped suite.`;
+Scores each description set on a suite's cases, compares the sets, and says what to fix. A bare name, such as "starter", is a shipped suite. With --model agent, it writes the sheets that lack answers and exits with 2, until your agent has answered them.`;
 
 const FLAGS = {
   ...SUITE_FLAGS,
@@ -23,6 +28,10 @@ const FLAGS = {
   "check-judge": switchFlag(
     "Run the control, with descriptions swapped, as a whole arm; --no-check-judge leaves it out (default: a sample, where cheap)",
   ),
+  base: textFlag(
+    "Compare with the first set as it was at this git ref, using that commit's answers; <ref>:<file> names its snapshot",
+  ),
+  prune: switchFlag("Delete the stored answers to wordings and cases that the suite no longer has"),
   shard: textFlag("Run part i of n, as in 2/4; merge the parts with tooltrial report"),
 } as const;
 
@@ -49,10 +58,22 @@ export const run: Command = async (args, io) => {
     );
   }
   const suite = { ...readSuite(flags, "bench"), split: flags.split === "all" ? undefined : flags.split };
+  if (flags.prune && (flags.sets || flags.split || shard || flags["dry-run"] || !usesSheets(suite))) {
+    throw new UserError(`--prune needs a whole run of ${AGENT}. Leave out --sets, --split, --shard and --dry-run.`);
+  }
   const out = await chooseOutput(flags, suite.name, OWN_FILES, io);
 
   const progress = progressLine(io.stderr, "Preparing the trials");
-  const options = { ...runOptions(flags, io, progress), checkJudge: flags["check-judge"], shard, gates };
+  const options = {
+    ...runOptions(flags, io, progress),
+    checkJudge: flags["check-judge"],
+    shard,
+    gates,
+    base: flags.base,
+  };
+  const onPrune = flags.prune
+    ? (count: number): void => say(io, `Deleted ${counted(count, "answer")} from ${suite.answers}`)
+    : undefined;
   if (flags["dry-run"]) {
     const warnings = isGated ? [UNGATED] : [];
     const onWarnings = (known: Warning[]): void => void warnings.unshift(...known);
@@ -65,11 +86,19 @@ export const run: Command = async (args, io) => {
   // Calls are recorded aside, and join the folder only with the rest of their run.
   const spool = scratchIn(out);
   try {
-    const finished = await runSuite(suite, { ...options, spool: spool.path, rerun: rerunOf(flags) }).finally(
+    const finished = await runSuite(suite, { ...options, spool: spool.path, rerun: rerunOf(flags), onPrune }).finally(
       progress.clear,
     );
     const write: typeof writeRun = (folder, whole, summary) => writeRun(folder, whole, summary, spool.path);
     return await deliverResults(finished, summarize(finished, { split: flags.split }), { ...flags, out }, io, write);
+  } catch (error) {
+    if (!(error instanceof AnswersMissing && error.waiting)) throw error;
+    for (const fault of error.faults) say(io, `Warning: ${fault}`);
+    const shortcut = `--model ${AGENT}:${HOST_JUDGES}`;
+    io.stdout.write(
+      flags.json ? formatJson(error.waiting) : renderWaiting(error.waiting, shortcut, { width: widthOf(io) }),
+    );
+    return EXIT.couldNotRun;
   } finally {
     await spool.remove();
   }

@@ -5,8 +5,8 @@ import type { JudgeForecast } from "../bench/forecast.js";
 import type { Run, Warning } from "../bench/results.js";
 import { replaceFiles } from "../files/folder.js";
 import type { Improvement } from "../improve/workbench.js";
-import type { Waiting } from "../improve/writer.js";
 import { HOST_JUDGES, WRITERS } from "../judges/references.js";
+import type { Waiting } from "../judges/sheets/waiting.js";
 import { renderWaiting } from "../report/improvement.js";
 import { renderForecasts } from "../report/spending.js";
 import type { TextOptions } from "../report/text.js";
@@ -78,7 +78,7 @@ export async function improve<Result extends object>(flags: Flags, io: Io, work:
   const onUnwritten = (error: unknown): void => void unwritten.push(error);
   const outcome = await work.run(suite, { ...options, onUnwritten }).finally(progress.clear);
   if ("brief" in outcome) {
-    io.stdout.write(flags.json ? formatJson(outcome) : renderWaiting(outcome, layout));
+    io.stdout.write(flags.json ? formatJson(outcome) : renderWaiting(outcome, "--writer", layout));
     return EXIT.done;
   }
   const { result, run } = outcome;

@@ -57,9 +57,9 @@ export function progressLine(stream: NodeJS.WriteStream, job: string): ProgressL
         : " MB";
       show(label, `${megabytes(doneBytes)}${whole}`, { urgent: (totalBytes ?? 0) > 1e7 });
     },
-    trials({ model, done, total, secondsLeft, control }) {
+    trials({ model, done, total, secondsLeft, control, unit = "trials" }) {
       const left = secondsLeft ? `, about ${duration(secondsLeft)} left` : "";
-      show(control ? `${model}, with descriptions swapped` : model, `${done} of ${total} trials${left}`);
+      show(control ? `${model}, with descriptions swapped` : model, `${done} of ${total} ${unit}${left}`);
     },
     reading: (file, rows) => show(file, `${rows} rows read`),
     step: (topic, detail) => show(topic, detail),

@@ -28,7 +28,7 @@ export const SUITE_FLAGS = {
   "send-key-to": listFlag("Let an API key go to this host, which the suite names"),
   concurrency: textFlag("Requests at once to an agent (default 4)"),
   "request-timeout": textFlag(
-    `Seconds allowed for each request to an agent, or of silence from ${HOST_JUDGES} (default 120)`,
+    `Seconds allowed for each request to an agent, or of silence from ${HOST_JUDGES} (default 120, or 600 for a sheet)`,
   ),
   "dry-run": switchFlag("Print the requests and tokens that this would spend, less what is cached, and spend none"),
   "max-requests": textFlag("Stop when agents have been sent this many requests"),
@@ -43,6 +43,7 @@ export interface SuiteFlags
   sets?: string[];
   model?: string[];
   view?: View;
+  base?: string;
   "tool-choice"?: Suite["toolChoice"];
   "send-key-to"?: string[];
   cache: boolean;
@@ -105,6 +106,7 @@ export function rerunOf({ positionals, sets, model, view, orders, "base-url": ur
     model: model?.join(),
     view,
     orders,
+    base: others.base,
     "base-url": baseUrl,
     "tool-choice": others["tool-choice"],
     "send-key-to": others["send-key-to"]?.join(),

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { messageOf, UserError } from "../base/errors.js";
+import { isInside, relativePosix } from "./confine.js";
 import { decodeText, MAX_INPUT_BYTES, readText } from "./text.js";
 
 function gitShow(object: string, cwd: string): Buffer {
@@ -29,5 +30,40 @@ function readRevision(revision: string, path: string, cwd: string): Buffer {
     const reason = String((cause as { stderr?: Buffer }).stderr ?? messageOf(cause)).trim();
     const remedy = `Check that "${revision}" is fetched and that the file is committed there.`;
     throw new UserError(`git cannot read this (${reason}). ${remedy}`, { place: { file: location }, cause });
+  }
+}
+
+function realPathOf(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
+}
+
+/**
+ * Writes these files and folders as they were at `revision` into the empty folder `into`, and leaves the repository
+ * alone. Gives each one's place there, where it is absent if the commit lacks it.
+ */
+export function exportPaths(revision: string, cwd: string, paths: string[], into: string): string[] {
+  const env = { ...process.env, GIT_INDEX_FILE: join(into, ".index"), GIT_LITERAL_PATHSPECS: "1" };
+  const git = (folder: string, ...args: string[]): string =>
+    execFileSync("git", args, {
+      cwd: folder,
+      env,
+      encoding: "utf8",
+      stdio: "pipe",
+      maxBuffer: MAX_INPUT_BYTES,
+    }).replace(/\n$/, "");
+  try {
+    const top = realpathSync(git(cwd, "rev-parse", "--show-toplevel"));
+    const commit = git(top, "rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`);
+    const real = paths.map(realPathOf);
+    const names = real.map((path) => (isInside(top, path) ? relativePosix(top, path) || "." : ".outside"));
+    const present = names.filter((name) => git(top, "ls-tree", commit, "--", name));
+    const quietly = ["-c", `core.hooksPath=${join(into, ".no-hooks")}`, "-c", "core.sparseCheckout=false"];
+    if (present.length) git(top, ...quietly, `--work-tree=${into}`, "checkout", commit, "--", ...present);
+    return names.map((name) => join(into, name));
+  } catch (cause) {
+    const reason = String((cause as { stderr?: string }).stderr ?? messageOf(cause)).trim();
+    throw new UserError(`git cannot read "${revision}" (${reason}). Name a branch or commit that is fetched.`, {
+      cause,
+    });
   }
 }

@@ -6,7 +6,7 @@ import { words } from "../retrieval/words.js";
 import { sum } from "../stats/sample.js";
 import { parametersOf } from "../surface/find-parameter.js";
 import type { SurfaceTool } from "../surface/reword.js";
-import { type Sentence, sentencesOf, withoutSentence } from "./sentences.js";
+import { type Sentence, sentencesOf, withoutSentence } from "../text/sentences.js";
 
 const WARNING =
   /\b(warning|caution|danger\w*|important|critical|careful\w*|beware|irreversibl\w+|permanent\w*|destructive|undone|undo|deprecated|experimental|confirm\w*|approv\w+|consent|sensitive|never|do(es)? not|don't|doesn't|must not|data loss|unsafe|at your own risk)\b|⚠/i;

@@ -22,6 +22,7 @@ import {
   toolRow,
 } from "../init/brief.js";
 import { NONE_TOOL, prepareJudge } from "../judges/judge.js";
+import type { Waiting } from "../judges/sheets/waiting.js";
 import { countTokens } from "../models/tokens.js";
 import { appendCases, type NewCase, withCasesAdded } from "../suite/append-cases.js";
 import { readCaseFile } from "../suite/case-files.js";
@@ -29,7 +30,7 @@ import { toCases } from "../suite/cases.js";
 import { type OpenSuite, type RunOptions, withOpenSuite } from "../suite/run-suite.js";
 import type { Suite } from "../suite/suite.js";
 import { markdownCode } from "../text/escape.js";
-import { openWriter, visibleText, type Waiting, type Writer, writeAll, writeBrief, writerForecast } from "./writer.js";
+import { openWriter, visibleText, type Writer, writeAll, writeBrief, writerForecast } from "./writer.js";
 
 export const DRAFTING_SCHEMA = "tooltrial/drafting/v1";
 
@@ -278,10 +279,12 @@ export function draftCases(suite: Suite, options: DraftOptions): Promise<Draftin
         : undefined;
     if (!drafts) {
       const closed = [`${relativePosix(folder, suite.descriptions) || "."}/`, suite.source.surface ?? "surface.json"];
-      return {
-        brief: await writeBrief(join(folder, CASES_BRIEF), casesBrief(tools, { closed, perTool: options.perTool })),
+      return writeBrief(
+        "cases",
+        join(folder, CASES_BRIEF),
+        casesBrief(tools, { closed, perTool: options.perTool }),
         answer,
-      };
+      );
     }
     const { added: fresh, dropped } = sift(drafts, suite, opened, writing?.writer.name ?? "an agent");
     const isStored = fresh.length === 0 || (await appendCases(file, fresh).then(() => true, options.onUnwritten));

@@ -28,8 +28,8 @@ import type { ModelEntry, Suite } from "../suite/suite.js";
 import { nameMatcher } from "../surface/filter.js";
 import type { SurfaceTool } from "../surface/reword.js";
 import { counted } from "../text/format.js";
+import { type Sentence, sentencesOf, withoutSentence } from "../text/sentences.js";
 import { probeOf, replan } from "./probing.js";
-import { type Sentence, sentencesOf, withoutSentence } from "./sentences.js";
 
 export const EXPLANATION_SCHEMA = "tooltrial/explanation/v1";
 

@@ -16,6 +16,11 @@ export interface Probe {
 
 /** `subject` is what the command varies, for the refusal of a view that hides it. */
 export async function probeOf(judge: FullJudge, { settings }: Plan, subject: string): Promise<Probe> {
+  if (judge.sheets) {
+    throw new UserError(
+      `Each ${subject} that is tried would take new sheets from ${judge.name}. Give --model search, and then test the result with "tooltrial bench --model ${judge.name}".`,
+    );
+  }
   const view = await viewOf(judge, settings);
   if (view === "names" && !judge.traits.host) {
     throw new UserError(`The names view shows no description, so no ${subject} can matter. Give --view compact.`);

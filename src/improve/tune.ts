@@ -6,6 +6,7 @@ import { groupBy } from "../base/tally.js";
 import type { JudgeForecast } from "../bench/forecast.js";
 import type { Run } from "../bench/results.js";
 import { prepareJudge } from "../judges/judge.js";
+import type { Waiting } from "../judges/sheets/waiting.js";
 import { choiceInWords } from "../score/advice.js";
 import { NO_CHANGE } from "../score/comparisons.js";
 import { summarize } from "../score/summarize.js";
@@ -14,6 +15,7 @@ import type { Suite } from "../suite/suite.js";
 import type { SurfaceTool } from "../surface/reword.js";
 import { shorten } from "../text/escape.js";
 import { counted, listed, signedPoints } from "../text/format.js";
+import { sentencesOf } from "../text/sentences.js";
 import { isCaution } from "./cuts.js";
 import type { Edits, ToolEdit } from "./new-set.js";
 import { checkRewrite, newQuotes, type Rejection, type RewriteRules, tokenBudget } from "./rewrite-checks.js";
@@ -25,7 +27,6 @@ import {
   rewriteBrief,
   rewritePrompt,
 } from "./rewrite-tasks.js";
-import { sentencesOf } from "./sentences.js";
 import {
   casesLost,
   type Improvement,
@@ -35,7 +36,7 @@ import {
   type Workbench,
   withWorkbench,
 } from "./workbench.js";
-import { openWriter, type Waiting, type Writer, writeAll, writeBrief, writerForecast } from "./writer.js";
+import { openWriter, type Writer, writeAll, writeBrief, writerForecast } from "./writer.js";
 
 export const TUNING_SCHEMA = "tooltrial/tuning/v1";
 
@@ -310,7 +311,7 @@ export function tuneSuite(suite: Suite, options: TuneOptions): Promise<{ result:
       const answer = answerFile(suite, options, round);
       if (!writer && !options.answers?.[round - 1] && !existsSync(answer)) {
         const stem = join(dirname(suite.file), `${options.into}-brief`);
-        return { brief: await writeBrief(stem, rewriteBrief(tasks, tools, basename(answer))), answer };
+        return writeBrief("rewrite", stem, rewriteBrief(tasks, tools, basename(answer)), answer);
       }
       const proposals = writer
         ? await askWriter(writer, tasks, tools, suite.seed + round, options)

@@ -8,6 +8,7 @@ import type { JudgeForecast } from "../bench/forecast.js";
 import { writeAtomic } from "../files/atomic.js";
 import type { FullJudge, WriteOptions, Writing, Written } from "../judges/judge.js";
 import { familyOf, WRITERS } from "../judges/references.js";
+import { WAITING_SCHEMA, type Waiting } from "../judges/sheets/waiting.js";
 import type { OpenSuite } from "../suite/run-suite.js";
 import type { ModelEntry } from "../suite/suite.js";
 
@@ -18,7 +19,8 @@ export async function openWriter(entry: ModelEntry, { judgeFor }: OpenSuite): Pr
     `${entry.reference} cannot write. Give --writer ${WRITERS}, or leave it out for a brief.`,
   );
   // Refused before it is opened, which could download a model.
-  if (familyOf(entry.reference)?.kind === "search") throw refusal;
+  const family = familyOf(entry.reference);
+  if (family?.kind === "search" || family?.hasSheets) throw refusal;
   const judge = await judgeFor(entry);
   if (!judge.writing) throw refusal;
   return judge as Writer;
@@ -75,17 +77,12 @@ export async function writeAll(
   return replies;
 }
 
-/** A command waits for an agent to answer this brief. */
-export interface Waiting {
-  brief: string;
-  answer: string;
-}
-
-/** Writes `<stem>.md`, or a numbered file beside it if that holds something else. Gives its path. */
-export async function writeBrief(stem: string, content: string): Promise<string> {
+/** Writes `<stem>.md`, or a numbered file beside it if that holds something else, and waits for its answer. */
+export async function writeBrief(kind: string, stem: string, content: string, answer: string): Promise<Waiting> {
   for (let copy = 1; ; copy++) {
     const file = `${stem}${copy > 1 ? `-${copy}` : ""}.md`;
     if (!existsSync(file)) await writeAtomic(file, content);
-    if (readFileSync(file, "utf8") === content) return file;
+    if (readFileSync(file, "utf8") === content)
+      return { schema: WAITING_SCHEMA, brief: file, sheets: [{ kind, file, answer }] };
   }
 }

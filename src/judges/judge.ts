@@ -43,8 +43,10 @@ export interface Question {
   /** The case's earlier messages, then its prompt as the last user message. */
   messages: Message[];
   exchanges?: Exchange[];
-  /** For a judge that sorts the tools itself: which of several askings this is, from 0. */
+  /** For a host, and for a judge with `sheets`: which of several askings this is, from 0. */
   repeat?: number;
+  /** For a judge with `sheets`: whether the call's arguments are wanted too. */
+  withArguments?: boolean;
   /** True when the model itself must answer, and no cache. */
   fresh?: boolean;
 }
@@ -68,6 +70,9 @@ export interface Conduct {
   alongside?: string[];
   /** In a host that defers tools: those that its searches loaded. */
   found?: string[];
+  /** From the reader of a sheet: the other tool if it was torn, and its reason if it gave one. */
+  second?: string;
+  why?: string;
   /** The last prompt and every reply. */
   tokens?: number;
   /** The model that a host chose, or that stood behind an alias. */
@@ -157,6 +162,8 @@ export interface Written {
   text: string;
   /** True when it ran out of room. */
   cut: boolean;
+  /** As in `Conduct`. */
+  model?: string;
 }
 
 /** Drafts should vary, and still keep to the task. */
@@ -245,6 +252,21 @@ export interface Writing {
   write(prompt: string, options: WriteOptions): Promise<Written>;
 }
 
+export interface GatherOptions {
+  signal?: AbortSignal;
+  onProgress?(sheets: number, total: number): void;
+}
+
+/** Gets all of a run's answers first, many to a sheet. `rank` then only replays them, and gives the first choice alone. */
+export interface Sheets {
+  /** Is told what the run will ask. */
+  expect(asked: { set: string; case: string; question: Question }[]): void;
+  /** What the missing answers would take. */
+  forecast(): Promise<Forecast & { sheets: number }>;
+  /** Gets them, or throws `AnswersMissing`. Gives what the user should know of the answers. */
+  gather(options: GatherOptions): Promise<{ code: string; message: string }[]>;
+}
+
 /** A judge must only rank. Opening one loads no weights: the first method that needs them does. */
 export interface Judge {
   /** Its name in reports: the reference as the user wrote it. */
@@ -261,6 +283,7 @@ export interface Judge {
   readonly batches?: Batches;
   readonly calls?: Calls;
   readonly writing?: Writing;
+  readonly sheets?: Sheets;
   close?(): Promise<void>;
 }
 
@@ -279,7 +302,7 @@ export function isPseudoTool({ name, description = NONE_TOOL.description }: Tool
 
 /** Methods are called on the judge, which may be an instance of a class. */
 export function withDefaults(judge: Judge): FullJudge {
-  const { name, kind, traits, cost = { price: "unknown" }, batches, calls, writing } = judge;
+  const { name, kind, traits, cost = { price: "unknown" }, batches, calls, writing, sheets } = judge;
   const count = cost.countTokens ?? countTokens;
   const meters: Meters = {
     countTokens: count,
@@ -297,6 +320,7 @@ export function withDefaults(judge: Judge): FullJudge {
     batches,
     calls,
     writing,
+    sheets,
     close: async () => judge.close?.(),
   };
 }

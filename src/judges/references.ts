@@ -7,6 +7,7 @@ import type { ModelOptions } from "../models/options.js";
 import { endpointModel, guessAtHub, LOCAL_FORMS, NAMED_MODELS, namesModel } from "../models/store/reference.js";
 import { CLAUDE_CODE } from "./claude-code/own-tools.js";
 import type { FullJudge, JudgeKind, Traits } from "./judge.js";
+import type { Desk } from "./sheets/desk.js";
 
 export interface JudgeOptions extends ModelOptions {
   /** False keeps `search` and `blend` from reading and writing their parts' answers on disk. */
@@ -14,6 +15,8 @@ export interface JudgeOptions extends ModelOptions {
   log?: Logger;
   /** What a host calls the server, as in `mcp__<server>__<tool>`. */
   serverName?: string;
+  /** Opens the suite's sheets and answers. */
+  desk?(): Promise<Desk>;
 }
 
 /** One row of the table: what is known of a judge from its reference alone. */
@@ -28,6 +31,8 @@ export interface JudgeFamily extends Pick<Traits, "host" | "pairsOrders"> {
   forms: string[];
   /** True when it is asked over an HTTP API, and so takes request fields. */
   isEndpoint?: boolean;
+  /** True when it has `sheets`, and so replays what the suite stores. */
+  hasSheets?: boolean;
   open(reference: string, model: string | undefined, options: JudgeOptions): Promise<FullJudge>;
 }
 
@@ -73,8 +78,33 @@ export const BLEND: JudgeFamily = {
   },
 };
 
+/** A reply to a sheet is far longer than a call. */
+const SHEET_TIMEOUT_MS = 600_000;
+
+export const AGENT = "agent";
+
 /** In the order that help lists them. */
 export const FAMILIES: JudgeFamily[] = [
+  {
+    pattern: /^agent(?::(.*))?$/,
+    kind: "agent",
+    label: "your own agent",
+    forms: [AGENT, `${AGENT}:<writer>`],
+    hasSheets: true,
+    async open(name, reference, { desk, budget, requestTimeoutMs = SHEET_TIMEOUT_MS, ...options }) {
+      if (!desk)
+        throw new UserError(`${name} keeps its answers beside a suite. Run it with "tooltrial bench" or runSuite.`);
+      const family = reference === undefined ? undefined : familyOf(reference);
+      if (reference && (!family || family.hasSheets || family.kind === "search" || family.pairsOrders))
+        throw new UserError(`${reference} cannot answer sheets. After "${AGENT}:", name ${WRITERS}.`);
+      const open = (): Promise<FullJudge> => openJudge(reference as string, { ...options, budget, requestTimeoutMs });
+      return (await import("./sheets/judge.js")).sheetJudge(
+        name,
+        await desk(),
+        reference ? { reference, open, budget } : undefined,
+      );
+    },
+  },
   {
     pattern: /^bm25$/,
     storedNames: /^bm25:/,
@@ -90,7 +120,7 @@ export const FAMILIES: JudgeFamily[] = [
     pattern: /^claude-code(?::(.*))?$/,
     storedNames: /^claude-code\b/,
     kind: "agent",
-    label: "an agent",
+    label: "an agent for each trial",
     forms: [CLAUDE_CODE, `${CLAUDE_CODE}:<model>`],
     host: CLAUDE_CODE,
     open: async (...given) => (await import("./claude-code/judge.js")).openClaudeCode(...given),
@@ -98,7 +128,7 @@ export const FAMILIES: JudgeFamily[] = [
   {
     pattern: /^(?:openai|anthropic):/,
     kind: "agent",
-    label: "an agent",
+    label: "an agent for each trial",
     forms: ["anthropic:<model>", "openai:<model>"],
     isEndpoint: true,
     open: async (reference, _model, options) =>
@@ -133,9 +163,10 @@ const kinds = [...new Set(FAMILIES.map(({ label }) => label))].map(
   (label) => `${label} (${oneOf(formsOf((family) => family.label === label))})`,
 );
 
-/** These three are for help and messages. */
+/** These are for help and messages. */
 export const EVERY_JUDGE = `${kinds.slice(0, -1).join(", ")}, or ${kinds.at(-1)}`;
 export const HOST_JUDGES: string = oneOf(FAMILIES.flatMap(({ host }) => host ?? []));
+export const ONE_AT_A_TIME: string = oneOf([HOST_JUDGES, ...formsOf(({ isEndpoint = false }) => isEndpoint)]);
 export const WRITERS: string = oneOf([HOST_JUDGES, ...formsOf(({ isEndpoint = false }) => isEndpoint), LOCAL.label]);
 
 /** The judge that a reference names. A local model is fetched if need be, but its weights are not loaded. */

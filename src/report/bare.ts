@@ -92,8 +92,8 @@ function inferChance(trials: readonly Trial[]): number | undefined {
 }
 
 /** The view and the method are placeholders: a bare record is never stored, and no summary shows them. */
-function inferModel(name: string, chance: number | undefined): RunModel {
-  const { kind, host } = familyOfName(name) ?? {};
+function inferModel(name: string, chance: number | undefined, trials: readonly Trial[]): RunModel {
+  const { kind, host, hasSheets } = familyOfName(name) ?? {};
   const model: RunModel = {
     name,
     kind,
@@ -102,6 +102,10 @@ function inferModel(name: string, chance: number | undefined): RunModel {
     descriptionTokens: {},
     orderFixed: kind === "search",
   };
+  if (hasSheets) {
+    const readings = new Set(trials.flatMap((trial) => (trial.model === name ? trial.order : []))).size;
+    return { ...model, readings, rankDepth: 1 };
+  }
   // A host gives only its first choice, and its own tools compete, so chance is unknown.
   return host ? { ...model, host, orderFixed: true, rankDepth: 1 } : { ...model, chance };
 }
@@ -127,7 +131,7 @@ export function bareRun(files: readonly TrialsFile[]): Run {
     metric: `recall@${DEFAULT_K[0]}`,
     margin: DEFAULT_MARGIN,
     sets: sets.map((name) => ({ name, tools: {}, leftOut: [] })),
-    models: namesIn(files, "model").map((name) => inferModel(name, chance)),
+    models: namesIn(files, "model").map((name) => inferModel(name, chance, trials)),
     cases: inferCases(files, trials),
     rivals: [],
     warnings: repeats ? [{ code: "repeated-trials", message: repeated }, ...unpaired] : unpaired,

@@ -20,8 +20,8 @@ export function findingsTitle(shown: number, all: number): string {
 }
 
 export function headlineOf([first, ...others]: Fault, several: Several): string {
-  const armOf = ({ set, model }: Finding): string =>
-    [several.sets && `in "${set}"`, several.models && `with ${model}`].filter(Boolean).join(" ");
+  const armOf = ({ set, model, judge = "agent" }: Finding): string =>
+    [several.sets && `in "${set}"`, (several.models || judge !== "agent") && `with ${model}`].filter(Boolean).join(" ");
   const { kind, message, regressions, cases } = first;
   if (kind === "doubtful-label") return message;
   const where = armOf(first).replace(/^./, (letter) => letter.toUpperCase());
@@ -29,7 +29,8 @@ export function headlineOf([first, ...others]: Fault, several: Several): string 
   const elsewhere = others.map((each) => `${armOf(each)} (${counted(each.cases.length, "case")})`);
   return [
     where ? `${where}: ${message}` : message,
-    regressions && `The baseline gets ${broken} right.`,
+    regressions &&
+      (kind === "torn" ? `The baseline leaves ${broken} in no doubt.` : `The baseline gets ${broken} right.`),
     elsewhere.length && `Also found ${listed(elsewhere, 3)}.`,
   ]
     .filter(Boolean)
@@ -42,9 +43,23 @@ export function asideOf(
   { expected, chosen, argument }: Finding["requests"][number],
 ): string {
   if (argument) return argument;
+  if (kind === "torn") return "";
   if (requests.some((each) => each.expected !== requests[0]?.expected)) return `for ${expected}`;
   const varies = requests.some((each) => each.chosen !== requests[0]?.chosen);
   return varies || kind === "doubtful-label" ? `went to ${choiceInWords(chosen)}` : "";
+}
+
+export function reasonOf({ why }: Pick<Finding["requests"][number], "why">): string {
+  return why ? ` Its reason: "${shorten(oneLine(why), 300)}"` : "";
+}
+
+/** The sentences that changed or, with none, the descriptions. Each is a label and a text. */
+export function evidenceOf({ changes = [], descriptions }: Finding): [label: string, text: string][] {
+  const changed = changes.flatMap(({ tool = "the instructions", added, removed }): [string, string][] => [
+    [`added to ${tool}`, added.join(" ")],
+    [`removed from ${tool}`, removed.join(" ")],
+  ]);
+  return changed.length ? changed.filter(([, text]) => text) : descriptions.map(({ tool, text }) => [tool, text]);
 }
 
 /** A bare `trials.csv` may have no prompts. */
@@ -60,13 +75,13 @@ export function faultAsText(fault: Fault, index: number, several: Several, width
   const indent = " ".repeat(number.length);
   const requests = finding.requests.map((request) => {
     const aside = asideOf(finding, request);
-    return folded(`${quoteOf(request, 110)}${aside && ` (${aside})`}`, width, `${indent}- `);
+    return folded(`${quoteOf(request, 110)}${aside && ` (${aside})`}${reasonOf(request)}`, width, `${indent}- `);
   });
   return [
     folded(headlineOf(fault, several), width, number),
     ...requests,
-    ...finding.descriptions.map(({ tool, text }) =>
-      folded(`${tool}: ${descriptionOf(text, 110)}`, width, `${indent}> `),
+    ...evidenceOf(finding).map(([label, text]) =>
+      folded(`${label}: ${descriptionOf(text, finding.changes?.length ? 300 : 110)}`, width, `${indent}> `),
     ),
     folded(finding.fix, width, indent),
   ].join("");
@@ -77,10 +92,10 @@ export function faultAsMarkdown(fault: Fault, index: number, several: Several): 
   const number = `${index + 1}. `;
   const requests = finding.requests.map((request) => {
     const aside = shorten(asideOf(finding, request), 200);
-    return `- ${escapeMarkdown(`${quoteOf(request, 200)}${aside && ` (${aside})`}`)}`;
+    return `- ${escapeMarkdown(`${quoteOf(request, 200)}${aside && ` (${aside})`}${reasonOf(request)}`)}`;
   });
-  const descriptions = finding.descriptions.map(
-    ({ tool, text }) => `> ${markdownCode(shorten(tool, 100))}: ${escapeMarkdown(descriptionOf(text, 300))}`,
+  const descriptions = evidenceOf(finding).map(
+    ([label, text]) => `> ${markdownCode(shorten(label, 100))}: ${escapeMarkdown(descriptionOf(text, 300))}`,
   );
   const blocks = [
     `**${escapeMarkdown(shorten(headlineOf(fault, several), 600))}**`,

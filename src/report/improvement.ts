@@ -1,4 +1,4 @@
-// What `cases`, `tune` and `trim` print.
+// What `cases`, `tune` and `trim` print, and any command that waits for an agent.
 
 import { dirname } from "node:path";
 import { groupBy, tally } from "../base/tally.js";
@@ -7,14 +7,19 @@ import type { Drafting } from "../improve/draft-cases.js";
 import type { Trimming } from "../improve/trim.js";
 import type { Attempt, Tuning } from "../improve/tune.js";
 import type { Improvement } from "../improve/workbench.js";
-import type { Waiting } from "../improve/writer.js";
+import type { Waiting } from "../judges/sheets/waiting.js";
 import { decidingComparisons } from "../score/summary.js";
 import { oneLine, shorten } from "../text/escape.js";
 import { boundInPoints, counted, listed, percent, signedPoints, whole } from "../text/format.js";
 import { joined, lines, resultBlocks, type TextOptions, warningLines } from "./text.js";
 
-export function renderWaiting({ brief, answer }: Waiting, layout: TextOptions): string {
-  const next = `It writes ${answer}. Then run this command again. To have a model do it at once, give --writer.`;
+/** `shortcut` says how to have a model do it at once. */
+export function renderWaiting({ brief, sheets }: Waiting, shortcut: string, layout: TextOptions): string {
+  const work =
+    sheets[0]?.file === brief
+      ? `writes ${sheets[0].answer}`
+      : `has ${counted(sheets.length, "sheet")} answered, each in a fresh context`;
+  const next = `It ${work}. Then run this command again. To have a model do it at once, give ${shortcut}.`;
   return `${lines(["Tell your coding agent, in a new session:"], layout)}  Follow ${oneLine(brief)}\n${lines([next], layout)}`;
 }
 

@@ -13,6 +13,7 @@ import {
   hasBody,
   parameterRows,
   type Rows,
+  rankRows,
 } from "./rows.js";
 import {
   agreementSentences,
@@ -40,9 +41,10 @@ function list(title: string, items: string[]): string[] {
 
 function fixes(summary: Summary): string[] {
   const all = distinctFindings(summary.findings);
-  if (all.length === 0) return [noFindings(summary) ?? []].flat().map((sentence) => `${sentence}\n`);
+  const none = [noFindings(summary) ?? []].flat().map((sentence) => `${escapeMarkdown(sentence)}\n`);
+  if (all.length === 0) return none;
   const shown = all.slice(0, MAX_FINDINGS).map((fault, index) => faultAsMarkdown(fault, index, severalIn(summary)));
-  return [`## ${findingsTitle(shown.length, all.length)}\n`, ...shown];
+  return [...none, `## ${findingsTitle(shown.length, all.length)}\n`, ...shown];
 }
 
 /** `report.md`, which also suits a pull request's comment or a CI job's summary. */
@@ -62,6 +64,7 @@ export function renderMarkdown(summary: Summary): string {
     ...list("Warnings", warnings),
     ...fixes(summary),
     ...table("Scores", armRows(summary)),
+    ...table("Each case", rankRows(summary)),
     ...table("Conduct", conductRows(summary), `${CONDUCT_LEAD}\n`),
     ...table("Differences", comparisonRows(summary), `${changes}\n`),
     ...table("Calls", behaviourRows(summary)),

@@ -4,6 +4,7 @@ import { groupBy } from "../base/tally.js";
 import { CONTROL_SET } from "../bench/results.js";
 import type { Arm, Behaviour, Comparison, ParameterUse, Summary } from "../score/summary.js";
 import type { Interval } from "../stats/intervals.js";
+import { oneLine, shorten } from "../text/escape.js";
 import { counted, listed, NO_VALUE, percent, points, pValue, range, signedPoints, whole } from "../text/format.js";
 import type { TableLayout } from "../text/tables.js";
 
@@ -82,6 +83,22 @@ export function decidingRows(summary: Summary): Rows {
   ];
   const compares = arms.some(({ comparison }) => comparison);
   return armTable(summary, arms, [scoreColumn(summary.metric, true), ...(compares ? changes : [])]);
+}
+
+/** For a judge that gives only its first choice, that stands in place of the rank. */
+export function rankRows({ ranks = [], models }: Summary): Rows {
+  const sets = [...new Set(ranks.flatMap((each) => each.sets.map(({ set }) => set)))];
+  const rows = ranks.map(({ model, case: id, prompt, sets: own }) => {
+    const cells = sets.map((name) => {
+      const { rank, chosen } = own.find(({ set }) => set === name) ?? {};
+      if (rank === undefined) return NO_VALUE;
+      return models.some((each) => each.name === model && each.rankDepth === 1)
+        ? chosen || "varies"
+        : `rank ${+rank.toFixed(1)}`;
+    });
+    return [(models.length > 1 ? `${model}: ` : "") + shorten(oneLine(prompt || id), 50), ...cells];
+  });
+  return { rows: [["request", ...sets], ...rows], left: [0] };
 }
 
 export const CONDUCT_LEAD =

@@ -1,7 +1,8 @@
 // A summary in words, as plain text. Each format escapes it.
 
 import { CONTROL_SET } from "../bench/results.js";
-import type { JudgeKind, View } from "../judges/judge.js";
+import { type JudgeKind, NONE_TOOL, type View } from "../judges/judge.js";
+import { ONE_AT_A_TIME } from "../judges/references.js";
 import { oneOrderSentence } from "../score/doubts.js";
 import { type Arm, type Comparison, decidingComparisons, type JudgeCheck, type Summary } from "../score/summary.js";
 import { anotherJudge, sampledControl } from "../score/warnings.js";
@@ -146,10 +147,13 @@ export function verdicts(summary: Summary): VerdictText[] {
   return [...summary.judgeChecks.filter(({ failed }) => failed).map(failedControl), ...scores];
 }
 
-/** Whether each judge could tell descriptions apart, except for those whose failure is among the verdicts. */
+export const SHEET_LIMITS = `A sheet cannot see a look around or a reply in words, and may overstate an instruction's effect. To confirm those one request at a time, use ${ONE_AT_A_TIME}.`;
+
+/** Whether each judge could tell descriptions apart, except for those whose failure is among the verdicts. For sheets, what they cannot see. */
 export function controlSentences({ models, judgeChecks }: Summary): string[] {
-  return models.flatMap(({ name, control }) => {
+  return models.flatMap(({ name, control, readings, answeredBy = ["a model"] }) => {
     const check = judgeChecks.find(({ model }) => model === name);
+    if (readings && !check) return `The sheets of ${name} were answered by ${listed(answeredBy)}. ${SHEET_LIMITS}`;
     if (check?.failed) return [];
     if (check?.readsDescriptions === "yes") return `${name} reads descriptions here: ${swapEffect(check)}`;
     if (check) return `It is unclear whether ${name} reads descriptions here: ${swapEffect(check)}`;
@@ -186,16 +190,26 @@ export function severalIn({ arms, models }: Summary): Several {
   };
 }
 
-/** What stands in the place of findings. They come only from a whole run's tool choices. */
-export function noFindings({ complete, arms, split, withheld }: Summary): string | undefined {
+/** What stands in the place of findings, or of an agent's. They come only from a whole run's tool choices. */
+export function noFindings(summary: Summary): string | undefined {
+  const { complete, arms, split, withheld, models, findings, untried = [] } = summary;
   if (!complete || !arms.some(({ tools }) => tools.length > 0)) return undefined;
   const isFlawless = ({ set, metrics }: Arm): boolean =>
     set === CONTROL_SET ||
     Object.entries(metrics).every(([name, { value }]) => name === "probability" || value > 1 - 1e-9);
-  if (arms.every(isFlawless)) return "There is nothing to fix: every scored case is right.";
-  return split?.name === "test" || withheld
-    ? "There are no findings: they come only from training cases, so that no wording is fitted to the test."
-    : "No finding explains the cases that go wrong. report.html lists them.";
+  const agents = models.flatMap(({ name, kind }) => (kind === "agent" ? name : []));
+  const own = arms.filter(({ model }) => agents.length === 0 || agents.includes(model));
+  if (findings.some(({ model }) => own.some((arm) => arm.model === model))) return undefined;
+  if (!own.every(isFlawless) && (split?.name === "test" || withheld))
+    return "There are no findings: they come only from training cases, so that no wording is fitted to the test.";
+  if (agents.length && own.some(({ tools }) => tools.length > 0)) {
+    const tested = `${counted(summary.cases, "request")} for ${counted(new Set(own.flatMap(({ tools }) => tools.flatMap((each) => (each.expected && each.tool !== NONE_TOOL.name ? each.tool : [])))).size, "tool")}`;
+    const how = own.every(isFlawless) ? "every scored trial is right" : "no scored case goes wrong under most orders";
+    return `Nothing found with ${listed(agents)}: of ${tested}, ${how}.${untried.length ? ` Not tested: ${untried.join("; ")}.` : ""}`;
+  }
+  if (!own.every(isFlawless)) return "No finding explains the cases that go wrong. report.html lists them.";
+  const names = listed(models.map(({ name }) => name));
+  return `With ${names}, the right tool comes first in every scored case. That holds only for ${models.length > 1 ? "these judges" : "this judge"}, and an agent may choose otherwise.`;
 }
 
 function allPairOrders({ models }: Summary): boolean {
@@ -234,9 +248,9 @@ export function methodNotes(summary: Summary): string[] {
     ...summary.models.map(judgeNote),
     !summary.models[0]?.view && `Scored from trials alone: the view and the wording are not known.`,
     ...summary.models.map(
-      ({ name, rankDepth, host }) =>
+      ({ name, rankDepth, host, readings }) =>
         rankDepth !== undefined &&
-        `${name} was asked for ${counted(rankDepth, "rank")}, so a metric that needs more is left out.${host ? "" : ' The suite\'s "k" and "metric" set how many.'}`,
+        `${name} was asked for ${counted(rankDepth, "rank")}, so a metric that needs more is left out.${host || readings ? "" : ' The suite\'s "k" and "metric" set how many.'}`,
     ),
     shortlist &&
       `Shortlist of ${shortlist.size}: each case was offered only its tool's group of look-alikes, the same in every ` +

@@ -16,11 +16,15 @@ export interface ForecastOptions {
 
 export function forecastSentence(forecast: JudgeForecast, { maxRequests, dryRun }: ForecastOptions): string {
   const { model, paid, trials, cachedTrials, requests, mostRequests, tokens } = forecast;
+  if (forecast.sheets === 0) return `${model} has answers for its ${counted(trials, "trial")}, and needs no sheet.`;
   if (cachedTrials === trials)
     return `${model} has its ${counted(trials, "trial")} in the cache, and needs no request.`;
   const due =
-    counted(trials - cachedTrials, "trial") + (cachedTrials ? ` (${whole(cachedTrials)} more in the cache)` : "");
+    counted(trials - cachedTrials, "trial") +
+    (cachedTrials ? ` (${whole(cachedTrials)} more ${forecast.sheets ? "are answered" : "in the cache"})` : "");
   const lead = `${model} ${dryRun ? "would" : "will"} ${forecast.writes ? `write up to ${counted(trials, "text")}` : `run ${due}`}`;
+  const onSheets = forecast.sheets ? ` on ${counted(forecast.sheets, "sheet")}` : "";
+  if (onSheets && !paid) return `${lead}${onSheets}, which hold ${counted(tokens, "token")}, for your agent to answer.`;
   if (!paid)
     return `${lead} on this machine${tokens ? `, reading up to about ${counted(tokens, "token")}` : ""}, with no request.`;
   if (mostRequests === 0) return `${lead}, with no request.`;
@@ -29,7 +33,7 @@ export function forecastSentence(forecast: JudgeForecast, { maxRequests, dryRun 
     maxRequests !== undefined && maxRequests < mostRequests
       ? ` The run stops at ${counted(maxRequests, "request")}.`
       : "";
-  return `${lead}: about ${counted(requests, "request")}${most} and ${counted(tokens, "input token")}, which may cost money or quota.${stop}`;
+  return `${lead}${onSheets}: about ${counted(requests, "request")}${most} and ${counted(tokens, "input token")}, which may cost money or quota.${stop}`;
 }
 
 /** What `--dry-run` prints. */

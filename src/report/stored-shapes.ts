@@ -46,7 +46,13 @@ export const RECORD_SHAPE: JsonSchema = shape(
     models: listOf(
       shape(
         { name: text, view: { enum: VIEWS }, method: text, descriptionTokens: mapOf(number) },
-        { control: shape({}, { set: text, skipped: text }), rankDepth: number, host: text, answeredBy: listOf(text) },
+        {
+          control: shape({}, { set: text, skipped: text }),
+          rankDepth: number,
+          readings: count,
+          host: text,
+          answeredBy: listOf(text),
+        },
       ),
       1,
     ),

@@ -1,11 +1,21 @@
 import type { Rerun, Warning } from "../bench/results.js";
 import { shellWord } from "../files/terminal.js";
+import { AGENT } from "../judges/references.js";
 import { distinctFindings, topFindings } from "../score/findings.js";
 import { decidingComparisons, type Summary } from "../score/summary.js";
 import { oneLine } from "../text/escape.js";
 import { folded, terminalTable } from "../text/tables.js";
 import { faultAsText, findingsTitle } from "./findings.js";
-import { armRows, behaviourRows, comparisonRows, conductRows, decidingRows, hasBody, type Rows } from "./rows.js";
+import {
+  armRows,
+  behaviourRows,
+  comparisonRows,
+  conductRows,
+  decidingRows,
+  hasBody,
+  type Rows,
+  rankRows,
+} from "./rows.js";
 import {
   agreementSentences,
   controlSentences,
@@ -37,26 +47,27 @@ function nextStep(summary: Summary): [why: string, command: string] | undefined 
     return ["tooltrial", name, suite, ...words].map((word) => shellWord(word)).join(" ");
   };
 
+  const agents = models.filter(({ kind }) => kind === "agent");
   const unedited = decidingComparisons(summary).find(({ wording }) => wording?.identical);
   if (unedited) {
     const folder = arms.find(({ set }) => set === unedited.set)?.folder;
     return [`edit ${folder ?? `"${unedited.set}"`}, and then compare again`, command("bench")];
   }
+  const isChoice = summary.metric === "recall@1" && !summary.metrics.some((name) => name.startsWith("ndcg"));
+  if (agents.length === 0 && isChoice)
+    return ["see what your own agent does", command("bench", { model: AGENT, orders: undefined })];
   if (judgeChecks.length === models.length && judgeChecks.every(({ failed }) => failed)) {
     const tried = new Set(models.map(({ name }) => name));
     const model = ["blend", "blend:standard"].find((name) => !tried.has(name));
     if (model) return ["try a judge that may read descriptions here", command("bench", { model })];
   }
+  const finding = summary.findings.find(({ descriptions }) => descriptions.length);
   // With an agent, each sentence would cost another run.
-  const isCheap = (model: string): boolean => models.some(({ name, kind }) => name === model && kind !== "agent");
-  const finding = summary.findings.find(
-    ({ kind, descriptions, model }) => kind !== "doubtful-label" && descriptions.length && isCheap(model),
-  );
-  if (finding && models.find(({ name }) => name === finding.model)?.view !== "names") {
+  if (finding && agents.length === 0 && models.find(({ name }) => name === finding.model)?.view !== "names") {
     const model = models.length > 1 ? finding.model : flags.model;
     return [
       "see which sentences earn requests, and which steal them",
-      command("explain", { model, split: summary.split && "train" }),
+      command("explain", { model, base: undefined, split: summary.split && "train" }),
     ];
   }
   return ["check the cases, and see which tools have none", `tooltrial lint ${shellWord(suite)}`];
@@ -103,9 +114,11 @@ export function renderText(summary: Summary, options: TextOptions = {}): string 
   const next = nextStep(summary);
   return joined([
     ...resultBlocks(summary, options),
+    table(rankRows(summary), options),
     ...[armRows, comparisonRows, behaviourRows].map((rows) => verbose && table(rows(summary), options)),
     verbose && lines(methodNotes(summary), options),
-    lines([faults.length ? findingsTitle(faults.length, all.length) : noFindings(summary)], options),
+    lines([noFindings(summary)], options),
+    faults.length > 0 && lines([findingsTitle(faults.length, all.length)], options),
     ...faults.map((fault, index) => faultAsText(fault, index, severalIn(summary), width)),
     lines([!verbose && "--verbose adds every finding and metric, and the method."], options) +
       // A command is never folded, so that it can be pasted.

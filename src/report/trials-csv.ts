@@ -16,6 +16,8 @@ const CONDUCT_COLUMNS = {
   safe: "safe",
   forbidden_calls: "forbiddenCalls",
   failed_parameters: "failedParameters",
+  second: "second",
+  why: "why",
 } as const;
 /** A blank cell says that a list does not apply. */
 const EMPTY_LIST = "(nothing)";
@@ -152,6 +154,8 @@ export async function readTrials(file: string, { signal, onProgress }: ReadOptio
     for (const [column, field] of conductColumns) {
       if (field === "noCall" || field === "safe") {
         if (given(column)) trial[field] = truth(column);
+      } else if (field === "second" || field === "why") {
+        if (text(column)) trial[field] = text(column);
       } else if (text(column)) trial[field] = text(column) === EMPTY_LIST ? [] : text(column).split("|").map(shared);
     }
     if (given("error")) trial.error = text("error");

@@ -3,16 +3,20 @@
 import { formatPlace } from "../base/errors.js";
 import { groupBy, tally } from "../base/tally.js";
 import { valueAt, wantedInWords } from "../bench/arguments.js";
-import type { Episode, RunSet } from "../bench/results.js";
+import type { Episode, RunModel, RunSet } from "../bench/results.js";
+import { quotesName } from "../bench/warnings.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { HOST_IDS, ownToolNames } from "../judges/hosts.js";
 import { NONE_TOOL } from "../judges/judge.js";
+import { AGENT } from "../judges/references.js";
 import { words } from "../retrieval/words.js";
 import { sum } from "../stats/sample.js";
 import { ORIGINAL } from "../surface/set.js";
 import { shorten } from "../text/escape.js";
 import { counted, listed, whole } from "../text/format.js";
+import { sentencesOf } from "../text/sentences.js";
 import type { Scoring } from "./arms.js";
+import { changedSentences, MAX_PROMPT, reasonFor } from "./changes.js";
 import type { CaseChoice } from "./choices.js";
 import type { Finding } from "./summary.js";
 
@@ -20,7 +24,6 @@ const MOST_REQUESTS = 3;
 const MOST_TOOLS = 3;
 const MOST_WORDS = 3;
 const MAX_ARGUMENT = 80;
-const MAX_PROMPT = 300;
 const MAX_DESCRIPTION = 1500;
 
 /** An empty choice is a tie, or one that changes with the order of the tools. */
@@ -35,7 +38,8 @@ export interface Miss extends CaseChoice {
   regressed: boolean;
 }
 
-export interface Cause extends Pick<Finding, "kind" | "model" | "tool" | "parameter" | "other"> {
+export interface Cause extends Pick<Finding, "kind" | "tool" | "parameter" | "other"> {
+  model: RunModel;
   set: RunSet;
   /** The tool whose description to change. */
   edit: string;
@@ -97,7 +101,51 @@ function luringWords({ set, misses }: Cause): string {
   return ` ${who} ${told}, which its text has and their own tool's lacks.`;
 }
 
-function advise(cause: Cause, arms: number, rivals: string[]): [message: string, fix: string] {
+/** A sentence such as "For X, use b instead" steers a model away from X, and draws a search to it. */
+function redirectIn({ set, tool, other, misses }: Cause): string | undefined {
+  const asked = new Set(misses.flatMap((miss) => words(miss.case.prompt)));
+  const sentences = sentencesOf(descriptionIn(set, tool) ?? "").map(({ text }) => text);
+  const otherName = toolIn(set, other ?? "")?.name;
+  const redirects = (text: string): boolean =>
+    /\b(not|never|instead)\b|n['’]t\b/i.test(text) || (!!otherName && quotesName(text, otherName));
+  const plain = new Set(words([tool, ...sentences.filter((text) => !redirects(text))].join(" ")));
+  return sentences.find((text) => redirects(text) && words(text).some((word) => asked.has(word) && !plain.has(word)));
+}
+
+/** What a search did for a reason of its own, which the usual advice would mistake. */
+function explainSearch(cause: Cause): [message: string, fix: string] | undefined {
+  const { kind, model, set, tool, misses } = cause;
+  const redirect = kind === "takes-requests" && redirectIn(cause);
+  if (redirect) {
+    return [
+      `A search matches words even after a "not", so this draws the requests that it turns away: "${shorten(redirect, MAX_PROMPT)}"`,
+      `Keep that sentence only if a model makes the last choice.${whereToEdit(set, tool)}`,
+    ];
+  }
+  if (kind !== "missed" && kind !== "rarely-chosen") return undefined;
+  const texts = Object.values(set.tools).map(({ name, description = "" }) => `${name} ${description}`);
+  const held = new Set(words(texts.join(" ")));
+  const asked = [...new Set(misses.flatMap((miss) => miss.case.prompt.match(/[\p{L}\p{N}]+/gu) ?? []))].filter(
+    (word) => words(word).length,
+  );
+  if (
+    model.view !== "compact" ||
+    !texts.length ||
+    !asked.length ||
+    asked.some((word) => words(word).some((stem) => held.has(stem)))
+  )
+    return undefined;
+  const quotedWords = listed(
+    asked.map((word) => `"${shorten(word, 30)}"`),
+    MOST_WORDS,
+  );
+  return [
+    `No name or description holds the request${misses.length > 1 ? "s'" : "'s"} word${asked.length > 1 ? "s" : ""} ${quotedWords}.`,
+    `Put what users call it into the description of ${tool}.${whereToEdit(set, tool)}`,
+  ];
+}
+
+function advise(cause: Cause, rivals: string[]): [message: string, fix: string] {
   const { kind, set, tool, other = "", edit, misses, owned } = cause;
   const requests = counted(misses.length, "request");
   const [owners, takers] = [misses.map(({ owner }) => owner), misses.map(({ chosen }) => chosen)];
@@ -112,7 +160,7 @@ function advise(cause: Cause, arms: number, rivals: string[]): [message: string,
       const from = new Set(owners).size > 1 ? `: ${split(owners, "from")}` : ` from ${other}`;
       const orOther = descriptionIn(set, other) === undefined ? "" : `, or say in that of ${other} that it serves them`;
       return [
-        `${tool} takes ${requests}${from}.${luringWords(cause)}`,
+        `${tool} takes ${requests}${from}.${cause.model.kind === "agent" ? "" : luringWords(cause)}`,
         edit === tool
           ? `Narrow the description of ${tool}${orOther}.${where}`
           : `Of the two, only ${edit} was reworded. Say again that it serves them.${where}`,
@@ -160,13 +208,16 @@ function advise(cause: Cause, arms: number, rivals: string[]): [message: string,
         `${tool} is chosen, but its parameter "${cause.parameter}" is wrong in ${requests}.`,
         `Say in the description of "${cause.parameter}" what to give, and when.${where}`,
       ];
+    case "torn":
+      return [
+        `${tool} and ${other} overlap: readers were torn between them for ${requests}.`,
+        `Say in the description of ${tool} when ${other} serves better, or make them one tool.${where}`,
+      ];
     case "doubtful-label": {
       const { id, place } = (misses[0] as Miss).case;
-      const wrong = arms > 1 ? "Every set and judge misses" : "The judge misses";
-      const ifRight = descriptionIn(set, tool) === undefined ? "" : ` If it is right, reword ${tool}.${where}`;
       return [
-        `${wrong} the case "${id}", and no other finding explains it. Its label, ${tool}, may be wrong.`,
-        `Check the label${place ? ` at ${formatPlace(place)}` : ""}.${ifRight}`,
+        `The case "${id}" is missed, and none of your tools is concerned. Its label, ${tool}, may be wrong.`,
+        `Check the label${place ? ` at ${formatPlace(place)}` : ""}.`,
       ];
     }
   }
@@ -181,7 +232,7 @@ function argumentIn(
   if (parameter === undefined) return undefined;
   const order = trials.find(({ failedParameters }) => failedParameters?.includes(parameter))?.order;
   const episode = episodes.find(
-    (one) => one.case === each.id && one.set === set.name && one.model === model && one.order === order,
+    (one) => one.case === each.id && one.set === set.name && one.model === model.name && one.order === order,
   );
   if (!episode) return undefined;
   const value = valueAt(episode.calls[0]?.arguments, parameter);
@@ -201,9 +252,35 @@ function quoted(cause: Cause, episodes: Episode[]): Finding["requests"] {
       const miss = same[0] as Miss;
       const { case: each, owner, chosen } = miss;
       const request = { case: each.id, prompt: shorten(each.prompt, MAX_PROMPT), expected: owner, chosen };
-      const argument = argumentIn(cause, miss, episodes);
-      return argument ? { ...request, argument } : request;
+      const [argument, why] = [
+        argumentIn(cause, miss, episodes),
+        reasonFor(cause.kind === "torn" ? { ...miss, chosen: "" } : miss),
+      ];
+      return { ...request, ...(argument && { argument }), ...(why && { why }) };
     });
+}
+
+/** A cheap judge speaks only for itself. An agent that chooses another tool may be right. */
+function fixFor({ model, kind, misses, parameter }: Cause, fix: string, models: RunModel[]): string {
+  if (model.kind === "search" || model.kind === "local") {
+    const ask = models.some((each) => each.kind === "agent")
+      ? ""
+      : `For Claude or another large model, edit nothing before you try --model ${AGENT}. `;
+    const caveat =
+      parameter && model.kind === "search"
+        ? ` But ${model.name} only passes the request on: confirm with a language model.`
+        : "";
+    return `${ask}If you serve such a ${model.kind === "search" ? "search" : "model"}: ${fix}${caveat}`;
+  }
+  const [
+    {
+      case: { place },
+      chosen,
+    },
+  ] = misses as [Miss];
+  const mayBeRight = model.kind === "agent" && kind.startsWith("takes-") && !misses.some(({ regressed }) => regressed);
+  const where = place ? `${misses.length > 1 ? ", as" : ""} at ${formatPlace(place)}` : "";
+  return mayBeRight ? `${fix} If ${chosen} is right too, add it to "expected"${where}.` : fix;
 }
 
 export function describeCause(found: Cause, { run: { record, episodes }, baseline }: Scoring): Finding {
@@ -211,13 +288,18 @@ export function describeCause(found: Cause, { run: { record, episodes }, baselin
   const bringTools = found.misses.every((miss) => miss.case.ownTools);
   const cause = bringTools ? { ...found, set: { ...found.set, tools: {}, files: undefined } } : found;
   const { model, set, kind, tool, parameter, other, edit, misses } = cause;
-  const [fault, fix] = advise(cause, record.models.length * record.sets.length, record.rivals);
-  const isSearch = record.models.some((each) => each.name === model && each.kind === "search");
-  const caveat =
-    parameter && isSearch ? ` But ${model} only passes the request on: confirm with a language model.` : "";
+  const [usual, usualFix] = advise(cause, record.rivals);
+  const [reason, fix = usualFix] = (model.kind === "search" && explainSearch(cause)) || [];
+  const fault = reason ? `${usual} ${reason}` : usual;
+  const before = record.sets.find(({ name }) => name === baseline) as RunSet;
+  const concerned = [
+    ...new Set([edit, ...misses.flatMap(({ regressed, owner, chosen }) => (regressed ? [tool, owner, chosen] : []))]),
+  ];
+  const isBlamed = model.kind === "agent" && !bringTools && misses.some(({ regressed }) => regressed);
   const served = toolIn(set, tool)?.name ?? tool;
   return {
-    model,
+    model: model.name,
+    judge: model.kind,
     set: set.name,
     kind,
     tool,
@@ -227,8 +309,9 @@ export function describeCause(found: Cause, { run: { record, episodes }, baselin
     regressions: set.name === baseline ? undefined : misses.filter(({ regressed }) => regressed).length,
     file: kind === "doubtful-label" ? misses[0]?.case.place?.file : fileOf(set, edit),
     message: served === tool ? fault : `${fault} The set renames ${tool} to "${served}".`,
-    fix: fix + caveat,
+    fix: fixFor(cause, fix, record.models),
     requests: quoted(cause, episodes),
+    changes: isBlamed ? changedSentences(before, set, concerned).slice(0, 2) : undefined,
     descriptions: [tool, other ?? NONE_TOOL.name].flatMap((name) => {
       const text = descriptionIn(set, name);
       return text === undefined ? [] : { tool: name, text: shorten(text.trim(), MAX_DESCRIPTION) };

@@ -1,7 +1,7 @@
 // The cases that the baseline always wins, and a set always loses.
 
 import { groupBy, tally } from "../base/tally.js";
-import { type Asking, CONFIRMATIONS, samples } from "../bench/confirm.js";
+import { type Asking, confirmationsFor, samples } from "../bench/confirm.js";
 import { CONTROL_SET, missingShards, type Run, type RunModel, type Trial, WITHHELD } from "../bench/results.js";
 import { estimateUnder } from "../stats/estimate.js";
 import type { Scoring } from "./arms.js";
@@ -42,7 +42,8 @@ export function findBroken(grounds: Grounds): Pick<Summary, "broken" | "unconfir
     for (const each of tried.flatMap(({ name }) => suspects(grounds, model, name))) {
       const [before, after] = [scoresOf({ ...each, set: baseline }), scoresOf(each)];
       if (before.includes(0) || after.includes(1)) continue;
-      const isSure = !samples(model, temperature) || Math.min(before.length, after.length) >= CONFIRMATIONS;
+      const isSure =
+        !samples(model, temperature) || Math.min(before.length, after.length) >= confirmationsFor(model, run.record);
       const shown = withheld.has(each.case) ? { ...each, case: WITHHELD, was: WITHHELD, now: WITHHELD } : each;
       found[isSure ? "broken" : "unconfirmed"].push(shown);
     }

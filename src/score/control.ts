@@ -11,7 +11,8 @@ import { subtract } from "./grid.js";
 import { type Metric, toolRecall } from "./metrics.js";
 import type { JudgeCheck } from "./summary.js";
 
-const READS = { worse: "yes", unclear: "unclear", same: "no", better: "no" } as const;
+/** A judge that gains by the swap reads descriptions too, and they mislead it. */
+const READS = { worse: "yes", unclear: "unclear", same: "no", better: "yes" } as const;
 /** A loss that is unclear but this large speaks of too few cases, and not against the judge. */
 const TELLING_LOSS = 0.1;
 

@@ -1,4 +1,4 @@
-// What to fix: sorts each arm's wrong cases by their cause, so that no case is in two of its findings.
+// What to fix: sorts each arm's wrong cases by their cause, so that no miss is in two of its findings.
 
 import { groupBy, tally } from "../base/tally.js";
 import { compareText } from "../base/values.js";
@@ -7,12 +7,16 @@ import { NONE_TOOL } from "../judges/judge.js";
 import { mean } from "../stats/sample.js";
 import { type Cause, describeCause, type Miss, toolIn } from "./advice.js";
 import type { Scoring } from "./arms.js";
-import { type CaseChoice, caseChoices } from "./choices.js";
+import { CLEAR_SHIFT } from "./changes.js";
+import { type CaseChoice, caseChoices, choiceIn } from "./choices.js";
 import type { Finding } from "./summary.js";
 
 /** A tool is hardly ever chosen when it gets no more than this share of as many requests as it should. */
 const RARELY = 1 / 4;
 const TOP = 3;
+
+/** These show no request that the wording loses. */
+const isAside = (kind: Finding["kind"]): boolean => kind === "torn" || kind === "doubtful-label";
 
 interface ArmChoices {
   model: RunModel;
@@ -44,11 +48,42 @@ function wrongArgumentIn({ right, chosen, trials, case: { expected = [] } }: Cas
   return [chosen || (expected[0] as string), commonest(failed.flat()) as string];
 }
 
-function findCauses({ run: { record } }: Scoring, { model, set, choices }: ArmChoices, baseline: ArmChoices): Cause[] {
+const winShare = ({ trials }: CaseChoice): number => mean(trials.map(({ rank }) => Number(rank === 1)));
+
+/** The pairs of tools between which readers said that they were torn, by how many of them. */
+function doubtsIn({ trials }: CaseChoice): [pair: string, readers: number][] {
+  const pairs = trials.flatMap((trial) => (trial.second ? JSON.stringify([choiceIn(trial), trial.second].sort()) : []));
+  return tally(pairs).ranked();
+}
+
+/** Two tools overlap where half of the readers could not decide between them. No label is read. */
+function findTorn(
+  { model, set, choices }: ArmChoices,
+  baseline: ArmChoices,
+  isOurs: (tool: string) => boolean,
+): Cause[] {
+  const sureBefore = new Set(baseline.choices.flatMap((each) => (doubtsIn(each).length ? [] : each.case)));
+  const torn = choices.filter((each) => (doubtsIn(each)[0]?.[1] ?? 0) * 2 >= each.trials.length);
+  return [...groupBy(torn, (each) => doubtsIn(each)[0]?.[0] as string)].flatMap(([pair, some]): Cause[] => {
+    const [tool = "", other] = (JSON.parse(pair) as string[]).sort((a, b) => Number(isOurs(b)) - Number(isOurs(a)));
+    const misses = some.map((each) => ({ ...each, owner: ownerOf(each, set), regressed: sureBefore.has(each.case) }));
+    const isPair = isOurs(tool) && other !== NONE_TOOL.name;
+    return isPair ? [{ kind: "torn", model, set, tool, other, edit: tool, misses, owned: 0 }] : [];
+  });
+}
+
+function findCauses({ run: { record } }: Scoring, arm: ArmChoices, baseline: ArmChoices): Cause[] {
+  const { model, set, choices } = arm;
   const rivals = new Set(record.rivals);
   const isOurs = (tool: string): boolean => tool !== "" && tool !== NONE_TOOL.name && !rivals.has(tool);
   const reworded = (tool: string): boolean => shownOf(set, tool, model) !== shownOf(baseline.set, tool, model);
   const rightBefore = new Set(baseline.choices.flatMap((each) => (each.right ? each.case : [])));
+  const winsBefore = new Map(baseline.choices.map((each) => [each.case, winShare(each)]));
+  // An agent can lose a coin flip that the baseline won, and the wording is not to blame for that.
+  const hasRegressed = (each: CaseChoice): boolean =>
+    model.kind === "agent"
+      ? (winsBefore.get(each.case) ?? 0) - winShare(each) >= CLEAR_SHIFT
+      : rightBefore.has(each.case);
   const owned = tally(choices.map((each) => ownerOf(each, set)));
   const chosenFor = tally(choices.map(({ chosen }) => chosen));
   const causes: Cause[] = [];
@@ -69,7 +104,7 @@ function findCauses({ run: { record } }: Scoring, { model, set, choices }: ArmCh
         regressed: soundBefore.has(each.case) && (!parameter || rightBefore.has(each.case)),
       }));
       const other = parameter ? undefined : commonest(misses.map(({ owner }) => owner));
-      causes.push({ kind, model: model.name, set, tool, parameter, other, edit: tool, misses, owned: owned.of(tool) });
+      causes.push({ kind, model, set, tool, parameter, other, edit: tool, misses, owned: owned.of(tool) });
     }
     return new Set(faulty);
   }
@@ -77,7 +112,7 @@ function findCauses({ run: { record } }: Scoring, { model, set, choices }: ArmCh
   const others = choices.filter((each) => !unsafe.has(each));
   single("wrong-argument", others, wrongArgumentIn);
   let left = others.flatMap((each): Miss[] =>
-    each.right ? [] : [{ ...each, owner: ownerOf(each, set), regressed: rightBefore.has(each.case) }],
+    each.right ? [] : [{ ...each, owner: ownerOf(each, set), regressed: hasRegressed(each) }],
   );
 
   // A judge that was asked for one choice does not show how far behind the right tool was.
@@ -97,7 +132,7 @@ function findCauses({ run: { record } }: Scoring, { model, set, choices }: ArmCh
       // A tool that is as it was cannot be why its neighbour, just reworded, began to lose requests.
       const otherChanged = kind === "takes-requests" && others.size === 1 && reworded(other ?? "") && !reworded(tool);
       const edit = other && otherChanged && misses.some(({ regressed }) => regressed) ? other : tool;
-      causes.push({ kind, model: model.name, set, tool, other, edit, misses, owned: owned.of(tool) });
+      causes.push({ kind, model, set, tool, other, edit, misses, owned: owned.of(tool) });
     }
     const explained = new Set(groups.flatMap(([, misses]) => misses));
     left = left.filter((miss) => !explained.has(miss));
@@ -126,29 +161,20 @@ function findCauses({ run: { record } }: Scoring, { model, set, choices }: ArmCh
   explain("rarely-chosen", "owner", ({ owner }) => isOurs(owner), isRarelyChosen);
   explain("takes-requests", "chosen", ({ chosen }) => isOurs(chosen));
   explain("missed", "owner", ({ owner }) => isOurs(owner));
-  // What is left concerns none of our tools, so only its label could be mended.
-  const strays = left.map((miss) => ({ tool: miss.owner, other: miss.chosen || undefined, misses: [miss] }));
-  return causes.concat(
-    strays.map((stray) => ({ ...stray, kind: "doubtful-label", model: model.name, set, edit: stray.tool, owned: 0 })),
+  // What is left concerns none of our tools, so only its label could be mended, and only an agent can doubt that.
+  const strays = (model.kind === "agent" ? left : []).map(
+    (miss): Cause => ({
+      kind: "doubtful-label",
+      model,
+      set,
+      tool: miss.owner,
+      other: miss.chosen || undefined,
+      edit: miss.owner,
+      misses: [miss],
+      owned: 0,
+    }),
   );
-}
-
-/** One case is no pattern. If nothing gets it right and no pattern takes it in, its label is as likely at fault. */
-function doubtLabels(causes: Cause[], arms: ArmChoices[]): Cause[] {
-  const isLone = ({ kind, misses }: Cause): boolean =>
-    misses.length === 1 && ["takes-requests", "rarely-chosen", "missed", "doubtful-label"].includes(kind);
-  const trusted = new Set([
-    ...arms.flatMap(({ choices }) => choices.flatMap((each) => (each.right ? each.case.id : []))),
-    ...causes.flatMap((cause) => (isLone(cause) ? [] : cause.misses.map((miss) => miss.case.id))),
-  ]);
-  const doubted = new Set<string>();
-  return causes.flatMap((cause) => {
-    const [{ case: each, owner, chosen }] = cause.misses as [Miss];
-    if (trusted.has(each.id)) return cause.kind === "doubtful-label" ? [] : cause;
-    if (doubted.has(each.id)) return [];
-    doubted.add(each.id);
-    return { ...cause, kind: "doubtful-label", tool: owner, other: chosen || undefined, edit: owner };
-  });
+  return [...causes, ...strays, ...findTorn(arm, baseline, isOurs)];
 }
 
 export function findFixes(scoring: Scoring): Finding[] {
@@ -161,15 +187,17 @@ export function findFixes(scoring: Scoring): Finding[] {
     const before = arms.find(({ set }) => set.name === baseline) as ArmChoices;
     return arms.flatMap((arm) => findCauses(scoring, arm, before));
   });
-  const weighed = doubtLabels(causes, byModel.flat()).map((cause) => {
-    const { misses, kind, set } = cause;
+  const weighed = causes.map((cause) => {
+    const { misses, kind, set, model } = cause;
+    const isAgents = model.kind === "agent";
     const regressions = misses.filter(({ regressed }) => regressed).length;
     const alike = misses.filter(({ owner, chosen }) => [owner, chosen].includes(cause.other ?? "")).length;
-    // Among equals: what a set broke, wording before labels, the set being tried, the plainer pattern, the further miss.
-    const ties = [regressions, Number(kind !== "doubtful-label"), Number(set.name !== baseline), alike];
+    // Among equals: what a set broke, the set being tried, the plainer pattern, the further miss.
+    const ties = [regressions, Number(set.name !== baseline), alike];
+    const leads = [isAgents, kind === "forbidden-call", !isAside(kind), isAgents && regressions].map(Number);
     return {
       cause,
-      weights: [Number(kind === "forbidden-call"), misses.length, ...ties, mean(misses.map(({ rank }) => rank))],
+      weights: [...leads, misses.length, ...ties, mean(misses.map(({ rank }) => rank))],
     };
   });
   weighed.sort(
@@ -181,15 +209,15 @@ export function findFixes(scoring: Scoring): Finding[] {
 }
 
 /**
- * Each fault with the arms that have it, costliest first. A set being tried is the one that will be edited, so its
+ * Each fault with the arms that have it, an agent's first and then the costliest. A set being tried is the one that will be edited, so its
  * findings go before the baseline's, which alone have no count of regressions.
  */
 export function distinctFindings(findings: readonly Finding[]): [Finding, ...Finding[]][] {
-  const placeOf = ({ kind, regressions }: Finding): number =>
-    kind === "doubtful-label" ? 2 : Number(regressions === undefined);
+  const placeOf = ({ judge, kind, regressions }: Finding): number =>
+    4 * Number(judge !== "agent") + 2 * Number(isAside(kind)) + Number(regressions === undefined);
   const ordered = findings.toSorted((a, b) => placeOf(a) - placeOf(b));
-  const faultOf = ({ kind, tool, parameter, cases }: Finding): string =>
-    JSON.stringify([kind, tool, parameter, kind === "doubtful-label" && cases]);
+  const faultOf = ({ kind, tool, other, parameter, cases }: Finding): string =>
+    JSON.stringify([kind, tool, parameter, kind === "doubtful-label" && cases, kind === "torn" && other]);
   return [...groupBy(ordered, faultOf).values()] as [Finding, ...Finding[]][];
 }
 

@@ -105,9 +105,13 @@ export function winOf(metric: Metric): Metric {
 }
 
 /** Whether a judge that was asked for only its first few choices ranked deep enough for this metric. */
-export function isSupported(metric: Metric, { name, rankDepth, host }: RunModel, trials: readonly Trial[]): boolean {
+export function isSupported(
+  metric: Metric,
+  { name, rankDepth, host, readings }: RunModel,
+  trials: readonly Trial[],
+): boolean {
   if (rankDepth === undefined || (metric.deepestRank ?? 0) <= rankDepth) return true;
-  if (host) return false;
+  if (host || readings) return false;
   // The first tool below those asked for has an exact rank only when it is the last one left.
   return !trials.some(({ model, expected, rank = 0 }) => model === name && expected && rank > rankDepth + 1);
 }

@@ -7,6 +7,7 @@ import { counted, listed } from "../text/format.js";
 import { findAgreements } from "./agreement.js";
 import { describeArm, metricsFor, type Scoring, shownIds } from "./arms.js";
 import { findBroken } from "./broken.js";
+import { findMoved, rankFewCases } from "./changes.js";
 import { compareSets } from "./comparisons.js";
 import { checkJudge } from "./control.js";
 import { findFixes } from "./findings.js";
@@ -14,6 +15,7 @@ import { layOut } from "./grid.js";
 import { chooseMetrics, isSupported } from "./metrics.js";
 import { SUMMARY_SCHEMA, type Summary } from "./summary.js";
 import { findWarnings } from "./warnings.js";
+import { untriedIn } from "./wording.js";
 
 export interface SummaryOptions {
   /** The set that the others are compared with. By default, the first. */
@@ -48,7 +50,9 @@ function prepareScoring(run: Run, options: SummaryOptions): Scoring {
   if (shallow) {
     throw new UserError(
       `${shallow.name} was asked for only ${counted(shallow.rankDepth ?? 0, "rank")} in this run, so ${deciding.name} is not known. ` +
-        (shallow.host ? "Score" : `Run bench again with "metric: ${deciding.name}" in the suite, or score`) +
+        (shallow.host || shallow.readings
+          ? "Score"
+          : `Run bench again with "metric: ${deciding.name}" in the suite, or score`) +
         ` with --metric recall@${shallow.rankDepth}.`,
     );
   }
@@ -81,15 +85,44 @@ function summaryOf(scoring: Scoring, findingsFrom: Scoring): Summary {
     hiddenCases: record.hiddenCases,
     complete,
     models: record.models.map((model) => {
-      const { name, kind, host, answeredBy, view, method, fileHash, chance, pairsOrders, control, rankDepth } = model;
+      const {
+        name,
+        kind,
+        host,
+        answeredBy,
+        view,
+        method,
+        fileHash,
+        chance,
+        pairsOrders,
+        control,
+        rankDepth,
+        readings,
+      } = model;
       if (isBare(record)) return { name, chance };
-      return { name, kind, host, answeredBy, view, method, fileHash, chance, pairsOrders, control, rankDepth };
+      return {
+        name,
+        kind,
+        host,
+        answeredBy,
+        view,
+        method,
+        fileHash,
+        chance,
+        pairsOrders,
+        control,
+        rankDepth,
+        readings,
+      };
     }),
     rivals: record.rivals,
     shortlist: record.shortlist,
     arms,
     comparisons,
     ...findBroken(scoring),
+    moved: complete ? findMoved(findingsFrom) : undefined,
+    ranks: complete && grid.cases.length === findingsFrom.grid.cases.length ? rankFewCases(findingsFrom) : undefined,
+    untried: isBare(record) ? undefined : untriedIn(record),
     judgeChecks: record.models.flatMap((model) => checkJudge(scoring, model) ?? []),
     agreements: complete ? findAgreements(scoring, comparisons) : undefined,
     leftOut: record.sets.flatMap(({ name: set, leftOut: cases }) =>

@@ -1,6 +1,7 @@
 // `summary.json`. Outside scripts read it, so fields may be added but never changed. Scores are shares, from 0 to 1.
 
 import type { RunCost, RunModel, RunRecord, Split, Warning } from "../bench/results.js";
+import type { JudgeKind } from "../judges/judge.js";
 import type { Difference, Interval } from "../stats/intervals.js";
 import type { Settlement } from "../stats/settle.js";
 import type { JudgedDifference, Verdict } from "../stats/verdict.js";
@@ -107,6 +108,30 @@ export interface BrokenCase {
   now: string;
 }
 
+/** A request for which an agent chooses another tool under the set, in three quarters of the orders or more. */
+export interface MovedCase extends BrokenCase {
+  prompt: string;
+  outcome: "lost" | "won" | "neither";
+  /** A reader's reason for the new choice. */
+  why?: string;
+}
+
+export interface CaseRanks {
+  model: string;
+  case: string;
+  prompt: string;
+  /** The right tool's mean rank, and the usual first choice. */
+  sets: { set: string; rank: number; chosen: string }[];
+}
+
+/** The first few sentences that a set adds to a text, and takes from it. */
+export interface ChangedText {
+  /** Absent for the server's instructions. */
+  tool?: string;
+  added: string[];
+  removed: string[];
+}
+
 export interface Arm {
   model: string;
   set: string;
@@ -200,6 +225,8 @@ export interface JudgeCheck extends Difference {
  */
 export interface Finding {
   model: string;
+  /** The findings of a search or a local model hold only for such a judge. */
+  judge?: JudgeKind;
   set: string;
   kind:
     | "takes-requests"
@@ -209,6 +236,7 @@ export interface Finding {
     | "missed"
     | "doubtful-label"
     | "no-call"
+    | "torn"
     | "forbidden-call"
     | "wrong-argument";
   /** The tool that takes requests, for the first two kinds, or that is forbidden. For the rest, the one that was expected. */
@@ -219,14 +247,16 @@ export interface Finding {
   other?: string;
   /** Their ids. */
   cases: string[];
-  /** For a set other than the baseline: how many of them the baseline gets right. */
+  /** For a set other than the baseline: how many of them the baseline gets right, or leaves in no doubt. */
   regressions?: number;
   /** The file to edit, where the run knows it. For a doubtful label it is the file of cases. */
   file?: string;
   message: string;
   fix: string;
-  /** A few of the cases. `chosen` is empty when no one tool was. `argument` tells a wrong one from what was wanted. */
-  requests: { case: string; prompt: string; expected: string; chosen: string; argument?: string }[];
+  /** A few of the cases. `chosen` is empty when no one tool was. `argument` tells a wrong one from what was wanted, and `why` is a reader's reason. */
+  requests: { case: string; prompt: string; expected: string; chosen: string; argument?: string; why?: string }[];
+  /** For an agent's regressions: what the set changed in the text of the tools concerned. */
+  changes?: ChangedText[];
   descriptions: { tool: string; text: string }[];
 }
 
@@ -266,12 +296,18 @@ export interface Summary {
   broken: BrokenCase[];
   /** Those that seem broken to a judge that samples, and that fresh askings have neither confirmed nor cleared. */
   unconfirmed: BrokenCase[];
+  /** Where an agent met two sets or more. Those that it lost come first, and no withheld case is here. */
+  moved?: MovedCase[];
+  /** Where there are at most ten cases, and two sets or more. */
+  ranks?: CaseRanks[];
+  /** What no case puts to the test, each in a phrase. */
+  untried?: string[];
   judgeChecks: JudgeCheck[];
   /** Where the run has an agent and a judge of another kind. */
   agreements?: Agreement[];
   /** Cases whose tools a set does not offer. They are in none of its comparisons. */
   leftOut: { set: string; cases: string[] }[];
-  /** What to fix, costliest first. */
+  /** What to fix: an agent's first, and then the costliest. */
   findings: Finding[];
   warnings: Warning[];
   cost: RunCost;

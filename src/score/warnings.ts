@@ -19,6 +19,7 @@ type Check = (summary: Summary, scoring: Scoring) => Warning[];
 export const BOTH_NAMES = 'If a tool was renamed, give its cases both names, as in "expected: old|new".';
 
 const CEILING = 0.95;
+const FEWEST_READINGS = 4;
 /** How far above chance a baseline is still no better: for certain, and when its interval reaches chance. */
 const NEAR_CHANCE = { always: 0.03, unlessShown: 0.15 };
 
@@ -93,10 +94,20 @@ const unseenChanges: Check = (summary, { run }) =>
     return [{ code, message: `In "${set}", ${unseenSentences(model, wording)}`, model, set }];
   });
 
-const baselineAtCeiling: Check = ({ arms, baseline, metric }) =>
+const fewReadings: Check = ({ models, comparisons }) =>
+  models.flatMap(({ name: model, readings = FEWEST_READINGS }) => {
+    const message = `${model} has only ${readings} readers for each case, and so few give false verdicts more often than one time in twenty. Use ${FEWEST_READINGS} orders or more.`;
+    return readings > 1 && readings < FEWEST_READINGS && comparisons.length
+      ? [{ code: "few-readings", message, model }]
+      : [];
+  });
+
+const baselineAtCeiling: Check = ({ arms, baseline, metric, models }) =>
   arms.flatMap(({ model, set, metrics }) => {
     const value = metrics[metric]?.value ?? 0;
-    if (set !== baseline || value < CEILING) return [];
+    // That is where an agent should be, and where it shows a loss best.
+    const hasSheets = models.some(({ name, readings }) => name === model && readings);
+    if (set !== baseline || value < CEILING || hasSheets) return [];
     const message =
       `The baseline is at the ceiling with ${model}: ${metric} is ${percent(value)}, so a better set has no room to ` +
       "show it. Add harder cases, or tools that look alike.";
@@ -132,7 +143,7 @@ const unreadDescriptions: Check = (summary) =>
     const more = sampledControl(summary, model)
       ? "Give --check-judge for a larger control."
       : "Add cases, or try a larger model or another view.";
-    const finding = readsDescriptions === "no" ? "does not read" : "is not shown to read";
+    const finding = readsDescriptions === "no" && failed ? "does not read" : "is not shown to read";
     const remedy = failed ? anotherJudge(model) : more;
     const message = `${model} ${finding} descriptions on this surface, so a verdict of "same" from it means nothing. ${remedy}`;
     return [{ code: "descriptions-unread", message, model }];
@@ -172,6 +183,7 @@ const CHECKS = [
   hiddenLosses,
   stealing,
   modelsDisagree,
+  fewReadings,
   baselineAtCeiling,
   baselineAtChance,
 ];

@@ -1,11 +1,12 @@
 // Which parts of a set's change a judge was shown, and which it was not.
 
-import type { RunModel, RunSet } from "../bench/results.js";
+import type { RunModel, RunRecord, RunSet } from "../bench/results.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { canonicalJson } from "../files/json.js";
+import { NONE_TOOL } from "../judges/judge.js";
 import { nameMatcher } from "../surface/filter.js";
 import { HOSTS } from "../surface/host-limits.js";
-import { listed, whole } from "../text/format.js";
+import { counted, listed, whole } from "../text/format.js";
 import type { Scoring } from "./arms.js";
 import { isScored } from "./grid.js";
 import { winOf } from "./metrics.js";
@@ -156,6 +157,18 @@ export function compareWording(scoring: Scoring, model: RunModel, set: RunSet): 
     neverWon: touched.filter((name) => before.has(name) && expected.has(name) && !winners.has(name) && !isListed(name)),
     sameNames: changed.names.length + added.length + removed.length === 0,
   };
+}
+
+export function untriedIn({ cases, sets, rivals, models }: RunRecord): string[] {
+  const expected = new Set(cases.flatMap((each) => each.expected ?? []));
+  const idle = [...new Set(sets.flatMap(({ tools }) => Object.keys(tools)))].filter((name) => !expected.has(name));
+  const gaps = [
+    idle.length > 0 && `${counted(idle.length, "tool")} with no case (${listed(idle, 3)})`,
+    !expected.has(NONE_TOOL.name) && "requests that need no tool",
+    !cases.some((each) => each.arguments) && "arguments",
+    rivals.length === 0 && !models.some(({ host }) => host) && "competition from a host's other tools",
+  ];
+  return gaps.filter((gap) => typeof gap === "string");
 }
 
 export function unseenSentences(model: string, { unseen }: WordingChange): string {

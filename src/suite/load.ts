@@ -4,7 +4,7 @@ import { messageOf, type Place, UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
 import type { Case } from "../bench/cases.js";
 import type { ItemRule } from "../bench/items.js";
-import { DEFAULT_ORDERS, DEFAULT_PAIRS } from "../bench/plan.js";
+import { DEFAULT_ORDERS, DEFAULT_PAIRS, DEFAULT_READINGS } from "../bench/plan.js";
 import { warningAt } from "../bench/results.js";
 import { PACKAGE_ROOT } from "../files/locations.js";
 import { readText, withoutFence } from "../files/text.js";
@@ -96,13 +96,18 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
   const givenHost = overrides.baseUrl && URL.canParse(overrides.baseUrl) ? new URL(overrides.baseUrl).host : [];
   const [judges, orders] = [readModels(checked, baseDir, overrides), overrides.orders ?? keys.orders];
   const hasPairs = [...judges.models, judges.confirmer].some((each) => each && familyOf(each.reference)?.pairsOrders);
+  // A shipped suite lies in the package, which is no place for a user's answers.
+  const [stem, home] = [basename(file, extname(file)), file === given ? file : basename(file)];
   return {
-    name: keys.name ?? basename(file, extname(file)),
+    name: keys.name ?? stem,
     file,
     source: readSource(checked, baseDir),
     tools: nameList(keys.tools),
     untested: nameList(keys.untested),
     descriptions: besideSuite(file, keys.descriptions ?? "descriptions"),
+    answers: besideSuite(home, keys.answers ?? "answers"),
+    sheets: besideSuite(home, join("tooltrial-sheets", stem)),
+    reader: keys.reader,
     sets: readSets(checked, overrides.sets),
     ...judges,
     baseUrl: overrides.baseUrl ?? keys["base-url"],
@@ -112,6 +117,7 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
     k,
     orders: orders ?? DEFAULT_ORDERS,
     pairs: orders === undefined && hasPairs ? DEFAULT_PAIRS : undefined,
+    readings: orders ?? DEFAULT_READINGS,
     seed: keys.seed,
     metric: keys.metric ?? `recall@${k[0]}`,
     margin: keys.margin / 100,

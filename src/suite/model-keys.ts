@@ -54,7 +54,8 @@ function readEntry(written: JsonObject, baseDir: string, place: Place, warnings:
   const reference = text("model");
   if (!reference) throw refuse('this judge needs "model", as in { model: "openai:gpt-5.6", base-url: "https://…" }.');
   const hasFields = Object.keys(fields).length > 0;
-  const isEndpoint = familyOf(reference)?.isEndpoint;
+  const family = familyOf(reference);
+  const isEndpoint = family?.isEndpoint || (family?.hasSheets && reachesEndpoint(reference));
   if (hasFields && !isEndpoint) {
     warn(`${reference} ignores ${quoteNames(Object.keys(fields))}. Only openai: and anthropic: take request fields.`);
   }

@@ -7,8 +7,10 @@ import { type LiveSet, liveSet, type OpenSet } from "../bench/plan.js";
 import type { Origin } from "../bench/record.js";
 import type { RunSet } from "../bench/results.js";
 import { type Catalog, type CatalogOptions, openCatalog } from "../catalog/catalog.js";
+import { readableTool } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { isInside, relativePosix } from "../files/confine.js";
+import { sha256 } from "../files/json.js";
 import { openSources, savedSource } from "../sources/open.js";
 import { toolFiles } from "../surface/file-names.js";
 import { assertPatternsMatch, nameMatcher } from "../surface/filter.js";
@@ -17,6 +19,7 @@ import { rewordTools, strayWording } from "../surface/reword.js";
 import { readSavedSurface } from "../surface/saved.js";
 import { FIRST_SET, ORIGINAL, originalSet, type SetProblem } from "../surface/set.js";
 import { createSurface, formatProblem } from "../surface/surface.js";
+import { keepSurface, usesSheets } from "./base.js";
 import type { SetListing } from "./refused-lists.js";
 import { chooseRivals } from "./source-keys.js";
 import type { RivalEntry, Suite } from "./suite.js";
@@ -34,22 +37,36 @@ export interface OpenSets {
   close(): Promise<void>;
 }
 
+interface OpenOptions extends CatalogOptions {
+  /** Whether a live rival that has no snapshot gets one. */
+  keepsRivals?: boolean;
+}
+
 const namesOf = (tools: ToolDefinition[]): string[] => tools.map(({ name }) => name);
 
-async function listRival(entry: RivalEntry, options: CatalogOptions): Promise<ToolDefinition[]> {
+/** Beside answers, a live rival is listed once, so that its next release makes none of them stale. */
+async function listRival(entry: RivalEntry, suite: Suite, options: OpenOptions): Promise<ToolDefinition[]> {
   if ("tool" in entry) return [entry.tool];
+  const { surface, server, serverName, mcpConfig } = entry.source;
+  const snapshot = join(
+    suite.answers,
+    `rival-${sha256(JSON.stringify([server, serverName, mcpConfig])).slice(0, 8)}.json`,
+  );
+  const isKept = !surface && usesSheets(suite);
+  if (isKept && existsSync(snapshot)) return chooseRivals(readSavedSurface(snapshot).tools, entry);
   const catalog = await openSources(entry.source, options);
   const tools = catalog.tools();
   await catalog.close();
+  if (isKept && options.keepsRivals) await keepSurface(snapshot, tools.map(readableTool));
   return chooseRivals(tools, entry);
 }
 
-async function listRivals(suite: Suite, sets: LiveSet[], options: CatalogOptions): Promise<ToolDefinition[]> {
+async function listRivals(suite: Suite, sets: LiveSet[], options: OpenOptions): Promise<ToolDefinition[]> {
   const ours = sets.flatMap(({ tools }) => tools);
   const taken = new Set(ours.flatMap((tool) => [tool.originalName, tool.definition.name]));
   const rivals: ToolDefinition[] = [];
   for (const entry of suite.rivals) {
-    for (const tool of await listRival(entry, options)) {
+    for (const tool of await listRival(entry, suite, options)) {
       if (taken.has(tool.name)) {
         const message = `the rival "${tool.name}" has the name of another tool. Give it a "prefix", or leave it out.`;
         throw new UserError(message, { place: entry.place });
@@ -79,11 +96,11 @@ function splitSeedOf({ descriptions }: Suite, descriptionSet = ORIGINAL): number
 }
 
 /** Starts a suite's sources, once, and applies each of its sets. */
-export async function openSets(suite: Suite, options: CatalogOptions = {}): Promise<OpenSets> {
+export async function openSets(suite: Suite, options: OpenOptions = {}): Promise<OpenSets> {
   const catalogs = new Set<Catalog>();
   const close = async (): Promise<void> => void (await Promise.all([...catalogs].map((catalog) => catalog.close())));
-  const loaded = suite.sets.map(({ name, surface, place }) =>
-    surface ? undefined : loadSet({ descriptions: suite.descriptions, descriptionSet: name }, place),
+  const loaded = suite.sets.map(({ name, surface, wording, place }) =>
+    surface ? wording && loadSet(wording) : loadSet({ descriptions: suite.descriptions, descriptionSet: name }, place),
   );
   try {
     let shared: Catalog | undefined;

@@ -8,6 +8,7 @@ import { type Logger, silentLogger } from "../catalog/provider.js";
 import { cachedJudge } from "../judges/cached.js";
 import { type FullJudge, type Judge, withDefaults } from "../judges/judge.js";
 import { familyOf, type JudgeOptions, openJudge } from "../judges/references.js";
+import type { Desk } from "../judges/sheets/desk.js";
 import type { ModelOptions } from "../models/options.js";
 import { RequestBudget, type Usage } from "../models/spending.js";
 import { askingsDue } from "../score/broken.js";
@@ -15,6 +16,7 @@ import { type Gates, hasGate } from "../score/gate-terms.js";
 import { chooseMetrics } from "../score/metrics.js";
 import { openSpool } from "../spool/spool.js";
 import { formatProblem } from "../surface/surface.js";
+import { keepOwnSurface, usesSheets, withBase } from "./base.js";
 import { checkSuite, reachableFolders } from "./checks.js";
 import { type OpenSets, openSets, originOf } from "./open-sets.js";
 import { refusedLists } from "./refused-lists.js";
@@ -38,6 +40,12 @@ export interface RunOptions
   maxRequests?: number;
   /** Told what each judge that may cost money has spent, when it is closed, however the run ended. */
   onUsage?(usage: Usage & { model: string }): void;
+  /** A git ref, or `<git ref>:<snapshot>`. The first set as it was there, with its answers, becomes the baseline. */
+  base?: string;
+  /** True when a judge with sheets may only replay, so that no sheet is written and no writer asked. */
+  replayOnly?: boolean;
+  /** When given, the stored answers that the run does not ask for are deleted, and it is told how many. */
+  onPrune?(answers: number): void;
   /** Opens a model reference. Give your own to bring a judge of your own. */
   openJudge?(reference: string, options: JudgeOptions): Promise<Judge>;
 }
@@ -94,6 +102,7 @@ export interface OpenSuite extends OpenSets {
   /** Judges are opened only when asked for, so that a fault in the suite is told before any download. */
   judgeFor(model: ModelEntry): Promise<FullJudge>;
   judgesFor(models: ModelEntry[]): Promise<FullJudge[]>;
+  desk(): Promise<Desk>;
   /** Frees a judge's memory now, and not at the end. */
   release(judge: FullJudge): Promise<void>;
 }
@@ -105,7 +114,16 @@ export async function withOpenSuite<Result>(
   work: (opened: OpenSuite) => Promise<Result>,
 ): Promise<Result> {
   const { log = silentLogger } = options;
-  const open = await openSets(suite, { log: options.log, signal: options.signal });
+  const { signal, dryRun, replayOnly } = options;
+  const open = await openSets(suite, { log: options.log, signal, keepsRivals: !dryRun && !replayOnly });
+  const { name, seed, answers, sheets, reader, baseAnswers } = suite;
+  const base = baseAnswers === undefined ? undefined : { set: suite.sets[0]?.name ?? "", answers: baseAnswers };
+  let openDesk: Desk | undefined;
+  async function desk(): Promise<Desk> {
+    const { Desk } = await import("../judges/sheets/desk.js");
+    openDesk ??= new Desk({ suite: name, seed, answers, sheets, reader, base, replayOnly });
+    return openDesk;
+  }
   const judges = new Set<FullJudge>();
   const budget = options.maxRequests === undefined ? undefined : new RequestBudget(options.maxRequests);
   async function release(judge: FullJudge): Promise<void> {
@@ -117,7 +135,16 @@ export async function withOpenSuite<Result>(
   async function judgeFor(entry: ModelEntry): Promise<FullJudge> {
     const { reference, baseDir, baseUrl = suite.baseUrl, requestFields } = entry;
     const serverName = entry.serverName ?? suite.source.serverName ?? suite.name;
-    const settings = { ...options, baseDir, baseUrl, keyHosts: suite.keyHosts, requestFields, serverName, budget };
+    const settings = {
+      ...options,
+      baseDir,
+      baseUrl,
+      keyHosts: suite.keyHosts,
+      requestFields,
+      serverName,
+      budget,
+      desk,
+    };
     const given = withDefaults(await (options.openJudge ?? openJudge)(reference, settings));
     const { view = given.traits.view, toolChoice = given.traits.toolChoice, name = given.name } = entry;
     const named = withinBudget({ ...given, name, traits: { ...given.traits, view, toolChoice } }, budget);
@@ -135,35 +162,46 @@ export async function withOpenSuite<Result>(
     const plan = planSuite(suite, open, options.checkJudge ?? (hasGate(options.gates) ? "gate" : "cheap"));
     checkPlan(suite, plan);
     plan.warnings.push(...(await refusedLists(open.listings)));
-    return await work({ ...open, suite, plan, judgeFor, judgesFor, release });
+    return await work({ ...open, suite, plan, judgeFor, judgesFor, desk, release });
   } finally {
     await Promise.allSettled([open.close(), ...[...judges].map(release)]);
   }
 }
 
 /** What `runSuite` would spend. No model is asked, though a local one is fetched. */
-export function forecastSuite(suite: Suite, options: RunOptions = {}): Promise<JudgeForecast[]> {
-  return withOpenSuite(suite, { ...options, dryRun: true }, async ({ plan, judgesFor }) =>
-    forecastPlan(plan, await judgesFor(suite.models), options),
+export function forecastSuite(given: Suite, options: RunOptions = {}): Promise<JudgeForecast[]> {
+  return withBase(given, options.base, (suite) =>
+    withOpenSuite(suite, { ...options, dryRun: true }, async ({ plan, judgesFor }) =>
+      forecastPlan(plan, await judgesFor(suite.models), options),
+    ),
   );
 }
 
-/** Runs every trial of a suite, or of one shard of it. */
-export function runSuite(suite: Suite, options: RunOptions = {}): Promise<Run> {
-  const { log = silentLogger, spool, rerun, gates } = options;
-  return withOpenSuite(suite, options, async ({ sets, plan, judgesFor, release }) => {
-    const judges = await judgesFor(suite.models);
-    const records = spool !== undefined && plan.cases.some(({ relevant }) => relevant);
-    const spools = records ? sets.map(({ surface }) => openSpool(surface, { folder: spool, log })) : [];
-    try {
-      return await evaluatePlan(plan, judges, {
-        ...options,
-        origin: { ...originOf(suite), rerun, spool },
-        toConfirm: gates?.failOnBroken ? askingsDue : undefined,
-        onJudgeDone: release,
-      });
-    } finally {
-      await Promise.all(spools.map((each) => each.close()));
-    }
-  });
+async function runOpenSuite(opened: OpenSuite, options: RunOptions): Promise<Run> {
+  const { suite, sets, plan, judgesFor, desk, release } = opened;
+  const { log = silentLogger, spool, rerun, gates, replayOnly, onPrune } = options;
+  const judges = await judgesFor(suite.models);
+  const records = spool !== undefined && plan.cases.some(({ relevant }) => relevant);
+  const spools = records ? sets.map(({ surface }) => openSpool(surface, { folder: spool, log })) : [];
+  try {
+    const run = await evaluatePlan(plan, judges, {
+      ...options,
+      origin: { ...originOf(suite), rerun, spool },
+      toConfirm: gates?.failOnBroken ? askingsDue : undefined,
+      onJudgeDone: release,
+    });
+    if (usesSheets(suite) && !replayOnly)
+      await keepOwnSurface(suite, sets).catch((error) => log.warn(messageOf(error)));
+    onPrune?.(await (await desk()).prune());
+    return run;
+  } finally {
+    await Promise.all(spools.map((each) => each.close()));
+  }
+}
+
+/** Runs every trial of a suite, or of one shard of it. Where sheets lack answers, it throws `AnswersMissing`. */
+export function runSuite(given: Suite, options: RunOptions = {}): Promise<Run> {
+  return withBase(given, options.base, (suite) =>
+    withOpenSuite(suite, options, (opened) => runOpenSuite(opened, options)),
+  );
 }

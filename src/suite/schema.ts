@@ -38,6 +38,8 @@ interface SuiteKeys extends SourceKeys {
   provider?: Names;
   providers?: string[] | Record<string, JsonObject | null>;
   descriptions?: string;
+  answers?: string;
+  reader?: string;
   "description-set"?: string;
   sets?: string | (string | number | { name: string | number; surface?: string })[];
   models?: string | JsonObject | (string | JsonObject)[];

@@ -6,12 +6,15 @@ import type { Warning } from "../bench/results.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import type { View } from "../judges/judge.js";
 import type { SourceChoice } from "../sources/open.js";
+import type { SetChoice } from "../surface/load-set.js";
 
 /** An entry of a suite's `sets`. */
 export interface SuiteSet {
   name: string;
   /** For wording that lives in a server's source: a snapshot file, or `<git ref>:<path>`. */
   surface?: string;
+  /** A set that rewords that surface, as at the commit of `--base`. */
+  wording?: SetChoice;
   place?: Place;
 }
 
@@ -40,6 +43,13 @@ export interface Suite extends Omit<Settings, "shortlist" | "rivals" | "folders"
   source: SourceChoice & { baseDir: string };
   tools?: string[];
   descriptions: string;
+  /** The folders of the stored answers, and of the sheets that lack some. */
+  answers: string;
+  sheets: string;
+  /** The model that answers sheets by hand, in place of the name that it gives. */
+  reader?: string;
+  /** Where the baseline is from another commit: the folder of that commit's answers. */
+  baseAnswers?: string;
   /** The first is the baseline. */
   sets: SuiteSet[];
   models: ModelEntry[];

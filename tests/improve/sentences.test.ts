@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { sentencesOf, withoutSentence } from "../../src/improve/sentences.js";
+import { sentencesOf, withoutSentence } from "../../src/text/sentences.js";
 
 it.each([
   [["Reads a file.", " ", "read_dir lists one!", " ", "Why?"]],

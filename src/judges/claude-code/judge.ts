@@ -224,7 +224,7 @@ export async function openClaudeCode(
     const text = wordsIn(events);
     if (failure && !(failure instanceof OutOfRoom && text.trim())) throw failure;
     if (!text.trim()) throw new Error("Claude Code wrote no text");
-    return { text, cut: failure !== undefined };
+    return { text, cut: failure !== undefined, model: events.findLast(isReply)?.message?.model };
   }
 
   const shaping = Object.entries(env).filter(([key]) => SHAPES_ANSWERS.test(key));

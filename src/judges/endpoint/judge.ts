@@ -79,7 +79,8 @@ export async function openEndpointJudge(name: string, options: ModelOptions): Pr
         const question: Question = { offer: { view: "full", tools: [] }, messages: [{ role: "user", content }] };
         const sampling = { temperature: WRITING_TEMPERATURE, seed };
         const asking = { mayStop: true, sampling, signal, leastRoom: maxTokens };
-        return (await complete(promptOf(question, question.offer), asking)).written;
+        const reply = await complete(promptOf(question, question.offer), asking);
+        return { ...reply.written, model: reply.model };
       },
     },
     cost: {

@@ -8,7 +8,7 @@ import type { Arm } from "../../score/summary.js";
 import { sum } from "../../stats/sample.js";
 import { shorten } from "../../text/escape.js";
 import { counted, listed, whole } from "../../text/format.js";
-import { asideOf, type Fault, headlineOf, quoteOf } from "../findings.js";
+import { asideOf, evidenceOf, type Fault, headlineOf, quoteOf, reasonOf } from "../findings.js";
 import { noFindings, severalIn } from "../sentences.js";
 import { describeCase } from "./flips.js";
 import { bounded, type Content, html, type Markup, searchBox, section, tallPanel } from "./markup.js";
@@ -25,10 +25,11 @@ export function fixes({ summary }: Page): Content {
   const draw = (fault: Fault): Markup => {
     const [finding] = fault;
     const requests = finding.requests.map(
-      (request) => html`<li>${quoteOf(request, 300)} <small>${shorten(asideOf(finding, request), 200)}</small></li>`,
+      (request) =>
+        html`<li>${quoteOf(request, 300)} <small>${shorten(asideOf(finding, request), 200)}${reasonOf(request)}</small></li>`,
     );
-    const descriptions = finding.descriptions.map(
-      ({ tool, text }) => html`<div><b>${shorten(tool, 100)}</b><pre>${text || "(no description)"}</pre></div>`,
+    const descriptions = evidenceOf(finding).map(
+      ([label, text]) => html`<div><b>${shorten(label, 100)}</b><pre>${text || "(no description)"}</pre></div>`,
     );
     return html`<details class="fix"${faults.indexOf(fault) < OPEN_FINDINGS && html` open`}><summary>
       <span class="badge">${counted(finding.cases.length, "case")}</span> ${shorten(headlineOf(fault, severalIn(summary)), 800)}</summary>
@@ -39,7 +40,8 @@ export function fixes({ summary }: Page): Content {
   const folded =
     more > 0 &&
     html`<details><summary>${counted(more, "smaller finding")}</summary>${shown.slice(LISTED_FINDINGS)}${rest}</details>`;
-  const lead = "The costliest come first. Each counts the cases whose first choice is wrong under most tool orders.";
+  const lead =
+    `${noFindings(summary) ?? ""} The costliest come first. A miss is a case whose first choice is wrong under most tool orders.`.trim();
   return section("findings", title, lead, html`<div class="panel">${shown.slice(0, LISTED_FINDINGS)}${folded}</div>`);
 }
 

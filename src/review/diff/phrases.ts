@@ -1,5 +1,5 @@
-import { sentencesOf } from "../../improve/sentences.js";
 import { whole } from "../../text/format.js";
+import { sentencesOf } from "../../text/sentences.js";
 import { CHANGE_CLASSES, type ChangeClass, type SurfaceChange, type SurfaceDiff, type TokenChange } from "./change.js";
 
 export const HEADINGS: Record<ChangeClass, string> = {

@@ -4,7 +4,7 @@ import { pace } from "../../base/pace.js";
 import { suggestName } from "../../base/suggest.js";
 import type { Case } from "../../bench/cases.js";
 import { FEWEST_GROUPS } from "../../bench/control.js";
-import { PASTED_FIX, pastedPrompts } from "../../bench/pasted-prompts.js";
+import { pastedFix, pastedPrompts } from "../../bench/pasted-prompts.js";
 import type { Plan } from "../../bench/plan.js";
 import type { Warning } from "../../bench/results.js";
 import { plainPrompt } from "../../bench/split.js";
@@ -145,7 +145,8 @@ function checkPasted(plan: Plan, suite: Suite): LintFinding[] {
   const subjects = new Map(
     plan.sets.map(({ name, surface }) => [name, surface && subjectOf(surface, originOf(suite, name).saved)]),
   );
-  return pastedPrompts(plan).map(({ set, tool, place, cases }) => {
+  return pastedPrompts(plan).map((pasted) => {
+    const { set, tool, place, cases } = pasted;
     const subject = subjects.get(set);
     const isBrought = cases.every(({ tools }) => tools);
     const source = isBrought ? cases[0]?.place : tool ? subject?.placeOfTool(tool) : subject?.placeOfWhole;
@@ -158,7 +159,7 @@ function checkPasted(plan: Plan, suite: Suite): LintFinding[] {
       severity: "warning",
       place: { ...(place ?? source), ...(tool && { tool: tool.definition.name }) },
       message: `the ${tool ? "wording repeats" : "instructions repeat"} the prompt of ${named}, word for word or nearly.`,
-      fix: PASTED_FIX,
+      fix: pastedFix(pasted, plan),
     };
   });
 }

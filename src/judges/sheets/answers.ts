@@ -1,0 +1,183 @@
+// The answers that a project commits. They cost money, so nothing but `prune` removes one.
+
+import { existsSync, readdirSync } from "node:fs";
+import { join, posix } from "node:path";
+import { type Place, UserError } from "../../base/errors.js";
+import { groupBy } from "../../base/tally.js";
+import { compareText, isObject } from "../../base/values.js";
+import { replaceFiles } from "../../files/folder.js";
+import { parseObject } from "../../files/json.js";
+import { plainText } from "../../files/terminal.js";
+import { readText } from "../../files/text.js";
+import { toolFileStem } from "../../surface/file-names.js";
+import { toJson } from "../../text/escape.js";
+import type { Answer } from "./reply.js";
+import type { Slot } from "./sheet.js";
+
+export const ANSWERS_SCHEMA = "tooltrial/answers/v1";
+const EARLIER = "earlier";
+
+/** A line of a file in `answers/` that says what the lines below it answer. Fields may be added but never changed. */
+export interface AnswersHead {
+  schema: typeof ANSWERS_SCHEMA;
+  kind: string;
+  suite: string;
+  /** Absent for a wording that no set has now. Such a file lies in `earlier/`. */
+  set?: string;
+  /** The reader, in lower case. */
+  model: string;
+  /** What followed `agent:`, if a writer was asked. */
+  writer?: string;
+  view: string;
+  /** The hash of the tools, rivals and instructions as shown, with the view and the seed. Answers are found by this alone. */
+  shown: string;
+  /** When an answer was last added. */
+  at: string;
+}
+
+/** One request's answers. */
+export interface AnswersLine {
+  /** For people. */
+  case?: string;
+  /** The hash of the request. */
+  asked: string;
+  /** By tool order, with null where there is none. Those with one `sheet` came from one reader. */
+  answers: ((Answer & { sheet: string }) | null)[];
+}
+
+interface Section {
+  head: AnswersHead;
+  lines: Map<string, AnswersLine & { place?: Place }>;
+}
+
+/** What a run asks under one wording. */
+export interface InUse {
+  view: string;
+  /** The suite's sets that have it. */
+  sets: Set<string>;
+  /** By the hash of a request: its case. */
+  cases: Map<string, string>;
+}
+
+/** Readers spell their own names in many ways. It also makes a safe part of a file's name. */
+export function modelName(given: string): string {
+  return (given.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["unnamed"]).join("-").slice(0, 60);
+}
+
+const areTexts = (values: unknown[]): boolean => values.every((value) => typeof value === "string");
+
+function isAnswer(value: unknown): boolean {
+  if (!isObject(value)) return value === null;
+  return areTexts([value.tool, value.second ?? "", value.why ?? ""]) && isObject(value.arguments ?? {});
+}
+
+export class Answers {
+  readonly #sections: Section[] = [];
+  /** Each file's text as it was read. */
+  readonly #files = new Map<string, string>();
+
+  constructor(readonly folder: string) {
+    for (const part of ["", EARLIER].filter((each) => existsSync(join(folder, each)))) {
+      const names = readdirSync(join(folder, part)).filter((name) => /^[^.].*\.jsonl$/.test(name));
+      for (const name of names.sort()) this.#read(posix.join(part, name));
+    }
+  }
+
+  #read(name: string): void {
+    const file = join(this.folder, name);
+    this.#files.set(name, readText(file));
+    let section: Section | undefined;
+    for (const [at, text] of this.#files.get(name)?.split("\n").entries() ?? []) {
+      if (!text.trim()) continue;
+      const [value = {}, place] = [parseObject(text), { file, line: at + 1 }];
+      const { schema, kind, suite, model, shown, set = "", asked, answers } = value;
+      if (schema === ANSWERS_SCHEMA && areTexts([kind, suite, model, set, value.at]) && /^\w+$/.test(String(shown))) {
+        section = this.#sectionFor({ ...value, model: modelName(model as string) } as AnswersHead);
+      } else if (section && typeof asked === "string" && Array.isArray(answers) && answers.every(isAnswer)) {
+        // Two branches may each have answered a request. Their merge keeps the first answer for each order.
+        const line = section.lines.get(asked) ?? { ...(value as unknown as AnswersLine), place };
+        for (const [order, answer] of answers.entries()) line.answers[order] ??= answer;
+        section.lines.set(asked, line);
+      } else if (schema !== ANSWERS_SCHEMA && String(schema).startsWith("tooltrial/answers/")) {
+        throw new UserError(`the format "${schema}" is newer than this program. Upgrade tooltrial.`, { place });
+      } else {
+        const remedy = section
+          ? "Restore it from git, or delete the line to have it asked again."
+          : 'Restore it from git. If it is a file of your own, name another folder under "answers" in the suite.';
+        throw new UserError(`this is no line of stored answers. ${remedy}`, { place });
+      }
+    }
+  }
+
+  #sectionFor(head: AnswersHead): Section {
+    const found = this.#of(head.shown, head.model).find((each) => each.head.suite === head.suite);
+    return found ?? (this.#sections[this.#sections.push({ head, lines: new Map() }) - 1] as Section);
+  }
+
+  #of(shown: string, model: string): Section[] {
+    return this.#sections.filter(({ head }) => head.shown === shown && head.model === model);
+  }
+
+  get heads(): AnswersHead[] {
+    return this.#sections.map(({ head }) => head);
+  }
+
+  find(model: string, { shown, asked, order }: Slot): (Answer & { place?: Place }) | undefined {
+    const line = this.#of(shown, model)
+      .map(({ lines }) => lines.get(asked))
+      .find((each) => each?.answers[order]);
+    return line && { ...(line.answers[order] as Answer), place: line.place };
+  }
+
+  /** An answer that is there already stays. Says whether this one was added. */
+  add(head: AnswersHead, { asked, order }: Slot, answer: Answer & { sheet: string }): boolean {
+    const section = this.#sectionFor(head);
+    const line = section.lines.get(asked) ?? { asked, answers: [] };
+    if (line.answers[order]) return false;
+    line.answers[order] = answer;
+    section.lines.set(asked, line);
+    section.head = { ...section.head, writer: head.writer ?? section.head.writer, at: head.at };
+    return true;
+  }
+
+  /** Drops this suite's answers to wordings and requests that are not in use, in the views that are. Gives their number. */
+  prune(suite: string, inUse: Map<string, InUse>): number {
+    const views = new Set([...inUse.values()].map(({ view }) => view));
+    let dropped = 0;
+    for (const { head, lines } of this.#sections.filter(({ head }) => head.suite === suite && views.has(head.view))) {
+      for (const { asked, answers } of lines.values()) {
+        if (!inUse.get(head.shown)?.cases.has(asked) && lines.delete(asked)) dropped += answers.filter(Boolean).length;
+      }
+    }
+    return dropped;
+  }
+
+  /** Gives each set's file to its present wording, so that a pull request's diff shows the answers that changed. */
+  async save(suite: string, inUse: Map<string, InUse>): Promise<void> {
+    const sections = this.#sections.filter(({ lines }) => lines.size > 0);
+    const own = sections.filter(({ head }) => head.suite === suite);
+    const present = own.filter(({ head }) => inUse.get(head.shown)?.sets.size);
+    for (const { head } of present) {
+      const { sets } = inUse.get(head.shown) as InUse;
+      if (!sets.has(head.set ?? "")) [head.set] = sets;
+    }
+    for (const { head } of own.filter((each) => !present.includes(each))) {
+      if (present.some((each) => each.head.set === head.set && each.head.model === head.model)) head.set = undefined;
+    }
+    const fileOf = ({ head: { set, model, shown } }: Section): string =>
+      set === undefined ? `${EARLIER}/${shown}.${model}.jsonl` : `${toolFileStem(set)}.${model}.jsonl`;
+    const textOf = ({ head, lines }: Section): string => {
+      const cases = head.suite === suite ? inUse.get(head.shown)?.cases : undefined;
+      const rows = [...lines.values()].map(({ case: id, asked, answers }) =>
+        JSON.stringify({ case: cases?.get(asked) ?? id, asked, answers }),
+      );
+      const { schema, kind, suite: name, set, ...rest } = head;
+      return [toJson({ schema, kind, suite: name, set, ...rest }), ...rows.map(plainText).sort(compareText), ""].join(
+        "\n",
+      );
+    };
+    const files = new Map([...groupBy(sections, fileOf)].map(([name, some]) => [name, some.map(textOf).join("")]));
+    const changed = [...files].filter(([name, text]) => this.#files.get(name) !== text);
+    await replaceFiles(this.folder, new Map(changed), () => [...this.#files.keys()].filter((name) => !files.has(name)));
+  }
+}
