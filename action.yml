@@ -15,7 +15,7 @@ inputs:
     description: The path of a suite whose cases benchmark the head against the base. The benchmark is skipped when nothing changed, unless "min" is given.
     default: ""
   model:
-    description: The judge for the benchmark, such as "search", or several with commas. By default, the suite's.
+    description: The judge for the benchmark, such as "agent", or several with commas. By default, the suite's.
     default: ""
   fail-on:
     description: What fails the job. A list of "breaking", "any", "worse" and "broken", or "none". The last two gates need a suite.
@@ -66,24 +66,26 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         ACTION_PATH: ${{ github.action_path }}
-        SUITE: ${{ inputs.suite }}
-        MODEL: ${{ inputs.model }}
+        INPUT_SUITE: ${{ inputs.suite }}
+        INPUT_MODEL: ${{ inputs.model }}
       run: |
-        needs_no_runtime='^( *(bm25|claude-code|(openai|anthropic|claude-code):[^,]*) *(,|$))+$'
-        if [[ -z $SUITE || $MODEL =~ $needs_no_runtime ]]; then
-          home=$RUNNER_TEMP/tooltrial-small runtime=--omit=peer
-        else
-          home=$RUNNER_TEMP/tooltrial-full runtime=--include=peer
-          key=$(if [[ -n $MODEL ]]; then git hash-object --stdin <<<"$MODEL"; else git hash-object -- "$SUITE"; fi)
-          echo "models-key=tooltrial-models-$key" >>"$GITHUB_OUTPUT"
-        fi
         # In a copy, since the action's folder may be the checkout under review.
-        if [[ ! -d $home/dist ]]; then
+        install() {
+          home=$RUNNER_TEMP/tooltrial-$1 main=$RUNNER_TEMP/tooltrial-$1/dist/review/action/main.js
+          [[ -d $home/dist ]] && return
           mkdir -p "$home"
           cp -R "$ACTION_PATH"/{package.json,package-lock.json,tsconfig.json,scripts,schemas,src} "$home"
-          (cd "$home" && npm ci --omit=dev "$runtime" --no-audit --no-fund)
+          (cd "$home" && npm ci --omit=dev "$2" --no-audit --no-fund)
+        }
+        install small --omit=peer
+        # Only the suite knows its judges, so the small install reads it.
+        runtime=$(node "$main" runtime)
+        if [[ $runtime == needed ]]; then
+          install full --include=peer
+          key=$(if [[ -n $INPUT_MODEL ]]; then git hash-object --stdin <<<"$INPUT_MODEL"; else git hash-object -- "$INPUT_SUITE"; fi)
+          echo "models-key=tooltrial-models-$key" >>"$GITHUB_OUTPUT"
         fi
-        echo "main=$home/dist/review/action/main.js" >>"$GITHUB_OUTPUT"
+        echo "main=$main" >>"$GITHUB_OUTPUT"
 
     - id: models
       name: Restore models

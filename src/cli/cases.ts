@@ -7,7 +7,7 @@ import { parseCount, SUITE_FLAGS } from "./suite-flags.js";
 
 const USAGE = `tooltrial cases [suite.yaml] [flags]
 
-Drafts requests for each tool, for pairs that are easy to confuse and for no tool, and adds them to the suite's file of cases. The writer sees no description.`;
+Drafts requests for each tool, for the borders between look-alikes and with the host's own tools, for arguments and for no tool, and adds them to the suite's file of cases. The writer sees no description.`;
 
 const {
   sets: _sets,

@@ -22,12 +22,13 @@ const COMMANDS: Record<string, string> = {
 
 const EXAMPLES = `Start from your own server, which writes suite.yaml and a set to edit:
   tooltrial init -- node my-server.js
-Draft cases, score the wording on them, and have it improved:
-  tooltrial cases --writer claude-code
-  tooltrial bench --model search
-  tooltrial tune --model search --writer claude-code
-Serve the better wording:
-  tooltrial serve --description-set tuned -- node my-server.js
+Have your coding agent draft cases, and then say which tool it would call for each:
+  tooltrial cases
+  tooltrial bench
+After a change to the wording, ask again and compare:
+  tooltrial bench --base main --fail-on worse,broken
+Serve a set:
+  tooltrial serve --description-set candidate -- node my-server.js
 `;
 
 function overview(): string {

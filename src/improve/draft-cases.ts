@@ -3,6 +3,7 @@
 import { existsSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { formatPlace, UserError } from "../base/errors.js";
+import type { JsonObject } from "../base/values.js";
 import type { JudgeForecast } from "../bench/forecast.js";
 import type { LiveSet } from "../bench/plan.js";
 import { type Warning, warningAt } from "../bench/results.js";
@@ -11,13 +12,14 @@ import { quotesName } from "../bench/warnings.js";
 import { readableTool } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { relativePosix } from "../files/confine.js";
-import { sha256 } from "../files/json.js";
+import { parseObject, sha256 } from "../files/json.js";
 import {
   CASES_ANSWER,
   CASES_BRIEF,
   casesBrief,
   confusablePairs,
   DRAFTING_RULES,
+  HARD_KINDS,
   tasksPerTool,
   toolRow,
 } from "../init/brief.js";
@@ -62,7 +64,11 @@ export interface Drafting {
   added: NewCase[];
   /** What would have been added, had the file been writable. */
   unwritten?: NewCase[];
-  dropped: { prompt: string; reason: "repeat" | "quotes-name" | "unknown-tool" | "no-request"; place?: string }[];
+  dropped: {
+    prompt: string;
+    reason: "repeat" | "quotes-name" | "unknown-tool" | "unknown-parameter" | "no-request";
+    place?: string;
+  }[];
   /** The tools that no case expects, even now. */
   uncovered: string[];
   warnings: Warning[];
@@ -71,6 +77,7 @@ export interface Drafting {
 interface Draft {
   prompt: string;
   expected: string[];
+  arguments?: JsonObject;
   /** Shared by paraphrases. */
   task: string;
   place?: string;
@@ -80,28 +87,42 @@ interface Order {
   prompt: string;
   expected: string;
   tasks: number;
+  /** True when each line ends in the arguments that it settles. */
+  withArguments?: boolean;
 }
 
 function ordersFor(tools: ToolDefinition[], perTool: number): Order[] {
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
-  const order = (expected: string, tasks: number, shown: ToolDefinition[], wish: string): Order => ({
+  const order = (
+    expected: string,
+    tasks: number,
+    shown: ToolDefinition[],
+    wish: string,
+    withArguments = false,
+  ): Order => ({
     expected,
     tasks,
+    withArguments,
     prompt: [
       `An assistant has these tools, where ? marks an optional parameter:\n${shown.map(toolRow).join("\n")}`,
       `Write ${tasks} different requests that people would really type to it, ${wish}.`,
       DRAFTING_RULES.map((rule) => `- ${rule}`).join("\n"),
-      'Reply with one request on each line and nothing else. After it, write " | " and the same request in other words.',
+      `Reply with one request on each line and nothing else. After it, write " | " and ${withArguments ? "a JSON object of only the values that it settles" : "the same request in other words"}.`,
     ].join("\n\n"),
   });
   const around = (at: number): ToolDefinition[] => tools.slice(Math.max(0, at - MOST_LISTED / 4), at + MOST_LISTED / 4);
   const spread = tools.filter((_, at) => at % Math.ceil(tools.length / MOST_LISTED) === 0);
   const forTools = tools.map(({ name }, at) =>
-    order(name, perTool, around(at), `for which it should call ${markdownCode(name)}`),
+    order(
+      name,
+      perTool,
+      around(at),
+      `for which it should call ${markdownCode(name)}. Make one of them a request ${HARD_KINDS.forUs}`,
+    ),
   );
   const forPairs = confusablePairs(tools).flatMap((pair) =>
     [pair, pair.toReversed()].map(([right = "", wrong = ""]) => {
-      const wish = `which sound as if they were for ${markdownCode(wrong)}, but which only ${markdownCode(right)} can serve`;
+      const wish = HARD_KINDS.border(markdownCode(right), markdownCode(wrong));
       return order(
         right,
         TASKS_PER_SIDE,
@@ -110,27 +131,37 @@ function ordersFor(tools: ToolDefinition[], perTool: number): Order[] {
       );
     }),
   );
+  const forArguments = tools
+    .filter(({ inputSchema: { properties = {}, required = [] } }) =>
+      Object.keys(properties).some((name) => !required.includes(name)),
+    )
+    .map((tool) => order(tool.name, TASKS_PER_SIDE, [tool], HARD_KINDS.arguments, true));
   const forNone = Math.min(20, Math.ceil((perTool * tools.length) / 10));
   return [
     ...forTools,
     ...forPairs,
+    ...forArguments,
+    order(NONE_TOOL.name, Math.ceil(forNone / 2), spread, HARD_KINDS.forHost),
     order(NONE_TOOL.name, forNone, spread, "which no tool can serve: small talk, or something near to what they do"),
   ];
 }
 
 /** A reply's lines, without the numbers, quotes and talk that models add. */
-function draftsIn(reply: string, cut: boolean, { expected, tasks }: Order): Draft[] {
+function draftsIn(reply: string, cut: boolean, { expected, tasks, withArguments }: Order): Draft[] {
   const lines = reply
     .split("\n")
     .slice(0, cut ? -1 : undefined)
     .filter((line) => !/^\s*(```|#|$)|:\**\s*$/.test(line));
   const listed = lines.filter((line) => LIST_MARK.test(line) || line.includes(" | "));
-  return (listed.length ? listed : lines).slice(0, tasks).flatMap((line) => {
+  return (listed.length ? listed : lines).slice(0, tasks).flatMap((line): Draft[] => {
     const wordings = line
       .replace(LIST_MARK, "")
       .split(/\s\|\s/, 3)
       .flatMap((each) => each.trim().replace(/^["“]\s*(.*?)\s*["”]$/, "$1") || []);
-    return wordings.map((prompt) => ({ prompt, expected: [expected], task: wordings[0] as string }));
+    const [task = "", json = ""] = wordings;
+    if (withArguments)
+      return [{ prompt: task, expected: [expected], task, arguments: parseObject(json.replaceAll("`", "")) }];
+    return wordings.map((prompt) => ({ prompt, expected: [expected], task }));
   });
 }
 
@@ -163,14 +194,15 @@ async function askWriter(
 
 function readAnswer(file: string, warnings: Warning[]): Draft[] {
   const cases = toCases(readCaseFile(file, warnings), warnings);
-  for (const key of ["split", "before", "forbidden", "arguments", "relevant", "tools", "messages"] as const) {
+  for (const key of ["split", "before", "forbidden", "match", "relevant", "tools", "messages"] as const) {
     const { place } = cases.find((each) => each[key] && (key !== "messages" || each.messages.length)) ?? {};
-    const message = `only group, prompt and expected are taken, and not "${key}". Add it in the suite's own file.`;
+    const message = `only group, prompt, expected and arguments are taken, and not "${key}". Add it in the suite's own file.`;
     if (place) warnings.push(warningAt("unknown-key", place, message));
   }
-  return cases.map(({ prompt, expected = [], group, place }) => ({
+  return cases.map(({ prompt, expected = [], arguments: args, group, place }) => ({
     prompt: visibleText(prompt),
     expected,
+    arguments: args,
     task: group,
     place: formatPlace(place),
   }));
@@ -209,20 +241,30 @@ function sift(drafts: Draft[], suite: Suite, open: OpenSuite, by: string): Pick<
   const groups = new Map<string, string>();
   const hashOf = (text: string): string => sha256(plainPrompt(text)).slice(0, 8);
   const result: Pick<Drafting, "added" | "dropped"> = { added: [], dropped: [] };
-  for (const { prompt, expected, task, place } of drafts) {
+  const fits = ({ expected, arguments: args = {} }: Draft): boolean =>
+    Object.keys(args).every((key) =>
+      shown.some(
+        ({ originalName, definition }) =>
+          expected.includes(originalName) && Object.hasOwn(definition.inputSchema?.properties ?? {}, key),
+      ),
+    );
+  for (const draft of drafts) {
+    const { prompt, expected, task, place } = draft;
+    const args = Object.keys(draft.arguments ?? {}).length ? draft.arguments : undefined;
     // A paraphrase of a case that is there must not land on the other side of the split: it joins its group, or goes.
     const [twin, id] = [twins.get(task), `${LABEL}-${hashOf(prompt)}`];
     const group = groups.get(task) ?? twin?.namedGroup ?? `${expected[0]}-${hashOf(prompt)}`;
     groups.set(task, group);
     const faults = {
       "unknown-tool": expected.length === 0 || !expected.every((name) => known.has(name)),
+      "unknown-parameter": !fits(draft),
       "no-request": !/\p{L}/u.test(prompt) || (!place && (prompt.length > LONGEST_PROMPT || echoesRule(prompt))),
       repeat: seen.has(plainPrompt(prompt)) || ids.has(id) || (twin !== undefined && !twin.namedGroup),
       "quotes-name": names.some((name) => quotesName(prompt, name)),
     };
     const reason = (Object.keys(faults) as (keyof typeof faults)[]).find((each) => faults[each]);
     if (reason) result.dropped.push({ prompt, reason, place });
-    else result.added.push({ id, group, prompt, expected, notes: `${LABEL} by ${by}` });
+    else result.added.push({ id, group, prompt, expected, arguments: args, notes: `${LABEL} by ${by}` });
     if (!reason) seen.add(plainPrompt(prompt));
   }
   return result;

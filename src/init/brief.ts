@@ -1,9 +1,9 @@
 // What a drafter of cases is told. It holds no description, the present ones included: the baseline is one of the
 // wordings on trial, and cases that echo a wording make it win.
 
-import type { ToolDefinition } from "../catalog/tool.js";
+import type { JsonSchema, ToolDefinition } from "../catalog/tool.js";
 import { lookAlikePairs } from "../retrieval/look-alikes.js";
-import { markdownCode } from "../text/escape.js";
+import { markdownCode, shorten, toJson } from "../text/escape.js";
 
 export const CASES_BRIEF = "cases-brief";
 export const CASES_ANSWER = "cases-answer.csv";
@@ -18,6 +18,31 @@ export const DRAFTING_RULES: string[] = [
   "Vary the voice: questions and orders, terse and chatty, expert and beginner.",
 ];
 
+/** A large model gets nearly every plain request right, so these say where it does not. */
+export const HARD_KINDS = {
+  border: (right: string, wrong: string): string =>
+    `which use the words and the objects of ${wrong}, and where one detail makes ${right} the only right tool`,
+  forUs:
+    "which the assistant could also try with its own shell, file or web tools, but which one of these tools serves better",
+  forHost: "which use the words of these tools, but which are a job for the assistant's own shell, file or web tools",
+  arguments:
+    "which settle an optional parameter without naming it, as by a unit to convert, a negation, or users' words for an allowed value",
+};
+
+function typeOf(schema: JsonSchema | undefined): string {
+  if (Array.isArray(schema?.enum)) return shorten(schema.enum.map((value) => toJson(value)).join(" | "), 200);
+  return [schema?.type ?? []].flat().join(" | ");
+}
+
+/** With the types and allowed values of its parameters, which a case's `arguments` need. */
+export function toolRow({ name, inputSchema, annotations }: ToolDefinition): string {
+  const required = Array.isArray(inputSchema?.required) ? inputSchema.required : [];
+  const parameters = Object.entries(inputSchema?.properties ?? {}).map(([each, schema]) =>
+    [each + (required.includes(each) ? "" : "?"), typeOf(schema)].filter(Boolean).join(": "),
+  );
+  return `- ${markdownCode(`${name}(${parameters.join(", ")})`)}${annotations?.readOnlyHint ? ", read-only" : ""}`;
+}
+
 /** As in `find(query, limit?)`. */
 export function signatureOf({ name, inputSchema }: ToolDefinition): string {
   const required = Array.isArray(inputSchema?.required) ? inputSchema.required : [];
@@ -25,10 +50,6 @@ export function signatureOf({ name, inputSchema }: ToolDefinition): string {
     (each) => each + (required.includes(each) ? "" : "?"),
   );
   return `${name}(${parameters.join(", ")})`;
-}
-
-export function toolRow(tool: ToolDefinition): string {
-  return `- ${markdownCode(signatureOf(tool))}${tool.annotations?.readOnlyHint ? ", read-only" : ""}`;
 }
 
 export function tasksPerTool({ length }: readonly ToolDefinition[]): number {
@@ -53,7 +74,7 @@ export function casesBrief(
   { closed, perTool = tasksPerTool(tools) }: BriefParts,
 ): string {
   const pairs = confusablePairs(tools).map((pair) => `- ${pair.map((name) => markdownCode(name)).join(" and ")}\n`);
-  const forPairs = `\nThese are easy to confuse. Add two tasks for each side of a pair, which only that side can serve:\n\n${pairs.join("")}`;
+  const forPairs = `\nThese are easy to confuse:\n\n${pairs.join("")}`;
   return `# Draft test cases for an MCP server
 
 Write requests that people would really type to an assistant which has the tools below, each with the tool that
@@ -76,18 +97,28 @@ ${pairs.length ? forPairs : ""}
 ## What to write
 
 Write ${markdownCode(CASES_ANSWER)}, beside this file, with ${perTool} different tasks for each tool. Begin it with the row
-\`group,prompt,expected\`.
+\`group,prompt,expected,arguments\`.
 
 | Column | Holds |
 |---|---|
 | \`group\` | A name for the task. Rows that ask the same thing in other words share it, and count as one sample |
 | \`prompt\` | The request, in double quotes, with any double quote inside it doubled |
-| \`expected\` | The tool's name; names joined by \`\\|\` when each is right; or \`none\` when no tool should be called |
+| \`expected\` | The tool's name; names joined by \`\\|\` when each is right; or \`none\` when none of these should be called |
+| \`arguments\` | Mostly empty. Else a JSON object, quoted like the prompt, of only those numbers, truths and allowed values that the request leaves in no doubt |
 
 ${DRAFTING_RULES.map((rule) => `- ${rule}`).join("\n")}
 - Make about one row in ten \`none\`: small talk, or a request near to these tools that none of them can meet.
 - Prefer a new task to another wording of an old one.
-- Drop a row whose answer you doubt. Do not run the benchmark, and change no row to suit a result.
+
+A large model gets plain requests right, so one of those is enough for each tool. Make the others hard, but never unfair:
+a person who knows the tools must agree with the label.
+
+- For each side of each pair, write two ${HARD_KINDS.border("the other side", "this side")}.
+- Write a few ${HARD_KINDS.forUs}.
+- Write a few ${HARD_KINDS.forHost}. They expect \`none\`.
+- For each tool that allows it, write one or two ${HARD_KINDS.arguments}. Fill in \`arguments\` for those.
+
+Drop a row whose answer you doubt. Do not run the benchmark, and change no row to suit a result.
 
 When you finish, say so: \`tooltrial cases\` then adds your rows to the suite. Ask the person you work for to check the
 \`expected\` column, since its labels are a model's.

@@ -82,7 +82,10 @@ export async function writeStarter(
   );
   const contents = new Map([
     [join(folder, FILES.snapshot), formatSnapshot(snapshot)],
-    [join(folder, FILES.suite), suiteFile({ ...FILES, name, folder, cwd, live, descriptions, set })],
+    [
+      join(folder, FILES.suite),
+      suiteFile({ ...FILES, name, folder, cwd, live, descriptions, set, tools: snapshot.tools }),
+    ],
     [join(folder, FILES.cases), "id,group,prompt,expected\n"],
     [join(folder, FILES.brief), casesBrief(snapshot.tools, { closed })],
     [join(setFolder, "_set.md"), setHeaderFile(snapshot.instructions ?? undefined)],

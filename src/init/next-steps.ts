@@ -1,4 +1,5 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { isInside } from "../files/confine.js";
 import { PACKAGE_ROOT } from "../files/locations.js";
 import { shellWord } from "../files/terminal.js";
 import { HOST_JUDGES } from "../judges/references.js";
@@ -7,6 +8,8 @@ import type { Starter } from "./init.js";
 
 /** In full, since a host starts servers from another folder and often with another PATH. */
 const PROGRAM = [process.execPath, join(PACKAGE_ROOT, "dist", "cli", "bin.js")];
+
+const shown = (path: string): string => (isInside(resolve(), path) ? relative(".", path) : path);
 
 function commandLine(words: string[]): string {
   return `     ${words.map((word) => shellWord(word)).join(" ")}`;
@@ -22,6 +25,8 @@ function listFiles(files: string[], { setFolder }: Starter): string {
 export function nextSteps(starter: Starter): string {
   const { written, kept, suite, serve } = starter;
   const hadSuite = kept.includes(suite);
+  const command = (name: string, ...flags: string[]): string =>
+    commandLine(["tooltrial", name, ...(shown(suite) === "suite.yaml" ? [] : [shown(suite)]), ...flags]);
   const done = [
     `In ${dirname(suite)}:`,
     written.length > 0 && `  Wrote ${listFiles(written, starter)}.`,
@@ -33,17 +38,14 @@ export function nextSteps(starter: Starter): string {
   const steps = [
     "",
     "1. Get cases. Tell a coding agent, in a session that has not seen these tools:",
-    `     Follow ${starter.brief}`,
+    `     Follow ${shown(starter.brief)}`,
     `   Then take its answer in. With --writer ${HOST_JUDGES}, this drafts them itself:`,
-    commandLine([...PROGRAM, "cases", suite]),
-    "2. See what goes wrong (add --model search for a first look in seconds):",
-    commandLine([...PROGRAM, "bench", suite, ...(hadSuite ? ["--sets", `${ORIGINAL},${starter.set}`] : [])]),
-    '3. Have the set "tuned" made for you:',
-    commandLine([...PROGRAM, "tune", suite, "--model", "search"]),
-    "   Or write descriptions as the bodies of the files here, and step 2 compares them with the present ones:",
-    `     ${starter.setFolder}`,
+    command("cases"),
+    "2. Ask your agent which tools it would call. This writes sheets for it, and scores them when it is run again:",
+    command("bench", ...(hadSuite ? ["--sets", `${ORIGINAL},${starter.set}`] : [])),
+    `3. Write new descriptions as the bodies of the files in ${shown(starter.setFolder)}, and step 2 compares them with the present ones.`,
     serve
-      ? `4. If a set wins, serve it, with its name in place of "${starter.set}":`
+      ? `4. If "${starter.set}" wins, move its text into your source, or serve it:`
       : "To serve a set, run init again with the live server in place of --surface.",
     serve && commandLine(["claude", "mcp", "add", starter.name, "--", ...PROGRAM, ...serve]),
   ];

@@ -7,6 +7,7 @@ import type { ToolDefinition } from "../catalog/tool.js";
 import { isInside, relativePosix } from "../files/confine.js";
 import { PACKAGE_ROOT } from "../files/locations.js";
 import { loadYaml } from "../files/yaml.js";
+import { HOST_IDS, ownToolNames } from "../judges/hosts.js";
 import { parametersOf } from "../surface/find-parameter.js";
 import { ORIGINAL } from "../surface/set.js";
 
@@ -21,6 +22,7 @@ export interface SuiteParts {
   descriptions: string;
   cases: string;
   set: string;
+  tools: readonly ToolDefinition[];
 }
 
 function yaml(keys: JsonObject): string {
@@ -45,6 +47,8 @@ export function suiteFile(parts: SuiteParts): string {
   const source = live
     ? `# To run without the server, put "surface: ${snapshot}" in place of this block.\n${yaml(live)}`
     : `# To follow the live server, put "server: [its, command]" or "mcp-config: <file>" in place of this line.\n${yaml({ surface: snapshot })}`;
+  const taken = HOST_IDS.flatMap(ownToolNames).some((own) => parts.tools.some((tool) => tool.name === own));
+  const rivals = taken ? "" : `rivals: [{ host: ${HOST_IDS[0]} }] # The host's own tools compete with yours.\n`;
   return `# yaml-language-server: $schema=${schemaLocation(parts)}
 ${yaml({ name })}
 
@@ -52,8 +56,8 @@ ${source}
 
 ${yaml({ descriptions })}
 ${yaml({ sets: [ORIGINAL, set] })} # The first is the baseline.
-models: [blend] # search takes seconds; blend:standard uses a larger model, and is slower.
-${yaml({ cases })}
+models: [agent] # Your coding agent answers once, and its answers are replayed. search and blend need no agent.
+${rivals}${yaml({ cases })}
 `;
 }
 

@@ -27,6 +27,7 @@ const DROPPED: Record<Drafting["dropped"][number]["reason"], string> = {
   repeat: "repeating another case",
   "quotes-name": "quoting a tool's name",
   "unknown-tool": "expecting no tool that is offered",
+  "unknown-parameter": "expecting an argument that the tool lacks",
   "no-request": "being no request",
 };
 

@@ -4,6 +4,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isUserError, UserError } from "../base/errors.js";
+import type { JsonObject } from "../base/values.js";
 import { writeAtomic } from "../files/atomic.js";
 import { parseObject } from "../files/json.js";
 import { columnKey, ESCAPED_COLUMN, parseTable } from "../files/table.js";
@@ -19,6 +20,7 @@ export interface NewCase {
   group: string;
   prompt: string;
   expected: string[];
+  arguments?: JsonObject;
   notes: string;
 }
 
@@ -33,7 +35,12 @@ function addToTable(given: string, file: string, cases: NewCase[]): string {
     (field, at) => field ?? columnKey(header.cells[at] ?? ""),
   );
   const needed = ["expected", "group", ...(fields.includes("id") ? [] : ["notes"])];
-  const cellsOf = (each: NewCase): Record<string, string> => ({ ...each, expected: each.expected.join("|") });
+  const cellsOf = (each: NewCase): Record<string, string> => ({
+    ...each,
+    expected: each.expected.join("|"),
+    arguments: each.arguments ? toJson(each.arguments) : "",
+  });
+  if (cases.some((each) => each.arguments)) needed.push("arguments");
   if (cases.some((each) => hasControls(Object.values(cellsOf(each))))) needed.push(ESCAPED_COLUMN);
   const added = needed.filter((field) => !fields.map(columnKey).includes(columnKey(field)));
   const columns = [...fields, ...added];
@@ -76,9 +83,17 @@ export function withCasesAdded(file: string, cases: NewCase[]): Buffer {
   const read = (content: Buffer): unknown[] => {
     const text = decodeText(content, file);
     const found = text.trim() ? toCases(readCaseFile(file, [], text)) : [];
-    return found.map(({ prompt, expected, relevant, namedGroup }) => [prompt, expected ?? relevant, namedGroup]);
+    return found.map((each) => [
+      each.prompt,
+      each.expected ?? each.relevant,
+      each.namedGroup,
+      toJson(each.arguments ?? null),
+    ]);
   };
-  const wanted = [...read(bytes), ...cases.map(({ prompt, expected, group }) => [prompt, expected, group])];
+  const wanted = [
+    ...read(bytes),
+    ...cases.map((each) => [each.prompt, each.expected, each.group, toJson(each.arguments ?? null)]),
+  ];
   try {
     const edited = editText(bytes, (text) => add(text, file, cases));
     if (isDeepStrictEqual(read(edited), wanted)) return edited;

@@ -3,25 +3,31 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../base/errors.js";
+import { isUserError, messageOf } from "../../base/errors.js";
 import { cacheFolder } from "../../files/locations.js";
 import { familyOf, openJudge, reachesEndpoint } from "../../judges/references.js";
 import { loadSuite } from "../../suite/load.js";
+import type { ModelEntry } from "../../suite/suite.js";
 import { splitList } from "../../surface/filter.js";
 import { annotate, input, setOutputs, variable } from "./workflow.js";
 
 /** What these save serves only their own later runs, which is not worth a download. */
 const UNSHARED_EVENTS = ["pull_request", "merge_group"];
 
-function isRemote(reference: string): boolean {
-  return familyOf(reference)?.kind === "agent" || reachesEndpoint(reference);
+function localModels(): ModelEntry[] {
+  const [file, model] = [input("suite"), input("model")];
+  const models = file ? loadSuite(file, { models: model === undefined ? undefined : splitList([model]) }).models : [];
+  return models.filter(
+    ({ reference }) => familyOf(reference)?.kind !== "agent" && reference !== "bm25" && !reachesEndpoint(reference),
+  );
 }
 
-async function fetchModels(): Promise<void> {
-  const model = input("model");
-  const suite = loadSuite(variable("INPUT_SUITE"), { models: model === undefined ? undefined : splitList([model]) });
-  for (const { reference, baseDir } of suite.models) {
-    if (!isRemote(reference)) await (await openJudge(reference, { baseDir })).close();
+/** A suite that cannot be read needs none, and the review says what is wrong with it. */
+export function sayIfRuntimeIsNeeded(): void {
+  try {
+    if (localModels().length) process.stdout.write("needed\n");
+  } catch (error) {
+    if (!isUserError(error)) throw error;
   }
 }
 
@@ -30,7 +36,7 @@ export async function prepareModels(): Promise<void> {
   if (!process.env.VERDICT) {
     if (UNSHARED_EVENTS.includes(variable("GITHUB_EVENT_NAME"))) return;
     try {
-      await fetchModels();
+      for (const { reference, baseDir } of localModels()) await (await openJudge(reference, { baseDir })).close();
     } catch (error) {
       annotate("warning", `The models were not cached for later pull requests: ${messageOf(error)}`);
       return;

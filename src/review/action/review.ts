@@ -5,7 +5,7 @@ import { suggestName } from "../../base/suggest.js";
 import { parsePoints } from "../../score/gate-terms.js";
 import { splitList } from "../../surface/filter.js";
 import { formatSavedWarnings } from "../../surface/saved.js";
-import { toJson } from "../../text/escape.js";
+import { oneLine, toJson } from "../../text/escape.js";
 import { diffSurfaces } from "../diff/diff.js";
 import { DIFF_GATES, gateDiff } from "../diff/gate.js";
 import { formatDiffMarkdown } from "../diff/markdown.js";
@@ -69,6 +69,11 @@ async function lintChange(results: string): Promise<LintFinding[]> {
   return (await lint("head")).filter((finding) => !old.has(keyOf(finding)));
 }
 
+async function editsIn(suite: string, commit: string, compares: boolean): Promise<string[]> {
+  const { editedAnswers, editedCases } = await import("./edited-cases.js");
+  return [editedCases(suite, commit) ?? [], (!compares && editedAnswers(suite, commit)) || []].flat();
+}
+
 /** Compares the head with the base, and writes the job summary, the comment's text and the step's outputs. */
 export async function review(): Promise<void> {
   const { names, min } = readGates();
@@ -89,24 +94,34 @@ export async function review(): Promise<void> {
   // `min` needs no change, since the cases alone may have moved the score.
   const measured =
     suite && (compares || min !== undefined)
-      ? await tryMeasuring(results, { suite, model: input("model"), gates, sides })
+      ? await tryMeasuring(results, {
+          suite,
+          model: input("model"),
+          gates,
+          sides,
+          commit,
+          snapshot: input("surface"),
+          headSet: head.descriptionSet,
+        })
       : undefined;
-  const { effect, verdict = "" } = measured ?? {};
+  const { effect, verdict = "", command } = measured ?? {};
   // If a list was not read whole, the benchmark missed those tools too, so its gates cannot pass either.
   const isMeasured = min !== undefined || names.some((gate) => BENCH_GATES.includes(gate));
   const outcomes = [gateDiff(diff, names, isMeasured), measured?.gate ?? []].flat();
-  const edits = suite && (await import("./edited-cases.js")).editedCases(suite, commit);
+  const edits = suite ? await editsIn(suite, commit, compares) : [];
   const notes = [
-    ...(edits ? [edits] : []),
+    ...edits,
+    ...(measured?.notes ?? []),
     ...(base ? [] : ["The base has no such surface, so every tool counts as added."]),
     ...outcomes.flatMap(({ status, reasons, sensitivity = [] }) =>
       [...reasons, ...sensitivity].map((each) => `${LEADS[status]}: ${each}`),
     ),
     ...formatSavedWarnings(head),
   ];
-  const options = { effect, notes, name: input("name"), lint: await lintChange(results) };
+  const options = { effect, notes, command, name: input("name"), lint: await lintChange(results) };
 
   process.stdout.write(formatDiffText(diff, { effect }));
+  if (command) process.stdout.write(`Answers are missing. To ask for them, run: ${oneLine(command)}\n`);
   writeFileSync(join(results, "comment.md"), formatDiffMarkdown(diff, options));
   appendFileSync(
     variable("GITHUB_STEP_SUMMARY"),
@@ -114,6 +129,6 @@ export async function review(): Promise<void> {
   );
   const failure = outcomes.flatMap(({ reasons }) => reasons).join(" ");
   const code = outcomes.some(({ status }) => status === "failed") ? 1 : 2;
-  const news = String(diff.changes.length > 0 || Boolean(edits || failure));
+  const news = String(diff.changes.length > 0 || edits.length > 0 || Boolean(failure));
   setOutputs({ ...diff.counts, verdict, results, failure, code, news });
 }

@@ -4,7 +4,7 @@ import { parseJson } from "../../files/json.js";
 import { readText } from "../../files/text.js";
 import { type Fault, findingsTitle, type Several } from "../../report/findings.js";
 import { distinctFindings } from "../../score/findings.js";
-import { type Finding, SUMMARY_SCHEMA } from "../../score/summary.js";
+import { type Finding, type MovedCase, SUMMARY_SCHEMA } from "../../score/summary.js";
 import { NO_VALUE, signedPoints, whole } from "../../text/format.js";
 
 /** The part of a benchmark's summary that a review shows. */
@@ -30,6 +30,9 @@ export interface MeasuredEffect {
   cases?: number;
   /** Of the sets that were tried against the baseline, costliest first. */
   findings?: Finding[];
+  /** The requests for which an agent changed its tool, and what its answers cannot show. */
+  moved?: MovedCase[];
+  limits?: string;
 }
 
 const FINDINGS_SHOWN = 3;

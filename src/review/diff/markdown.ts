@@ -1,5 +1,7 @@
 import { faultAsMarkdown } from "../../report/findings.js";
-import { escapeMarkdown, markdownCode, shorten } from "../../text/escape.js";
+import { choiceInWords } from "../../score/advice.js";
+import { escapeMarkdown, markdownBlock, markdownCode, shorten } from "../../text/escape.js";
+import { counted } from "../../text/format.js";
 import { markdownTable } from "../../text/tables.js";
 import type { LintFinding } from "../lint/finding.js";
 import { CHANGE_CLASSES, type SurfaceChange, type SurfaceDiff } from "./change.js";
@@ -24,6 +26,8 @@ export interface DiffMarkdownOptions {
   name?: string;
   /** Plain sentences to show under the headline. */
   notes?: string[];
+  /** Where answers are missing: the command that asks for them. */
+  command?: string;
   /** About the new surface, the most pressing first. */
   lint?: LintFinding[];
 }
@@ -50,6 +54,30 @@ function formatQuote({ text }: SurfaceChange): string {
   return `  > ${formatWords(text.before, text.after)}\n`;
 }
 
+function formatMoved({ effect, command }: DiffMarkdownOptions, room: number): string[] {
+  const { moved, limits = "" } = effect ?? {};
+  if (command) {
+    const advice =
+      "Run this, have your coding agent follow the brief, and run it again. Then commit the folder of answers.";
+    return ["### Answers are missing", advice, markdownBlock(shorten(command, 1000), "sh")];
+  }
+  if (!moved) return [];
+  if (moved.length === 0) return ["### No request changed tool", escapeMarkdown(limits)];
+  const several = new Set(moved.map(({ model }) => model)).size > 1;
+  const rows = moved.map(({ model, prompt, was, now, outcome, why = "" }) => [
+    outcome === "neither" ? "moved" : outcome,
+    (several ? `${shorten(model, 40)}: ` : "") + shorten(prompt, 150),
+    ...[was, now].map((tool) => shorten(choiceInWords(tool), 64)),
+    shorten(why, 150),
+  ]);
+  const table = (count: number): string =>
+    markdownTable([["", "request", "was", "now", "its reason"], ...rows.slice(0, count)], { left: [0, 1, 2, 3, 4] });
+  let shown = Math.min(rows.length, MAX_EFFECT_ROWS);
+  while (shown > 1 && Buffer.byteLength(table(shown)) > room) shown--;
+  const rest = shown < rows.length ? `summary.json has ${rows.length - shown} more. ` : "";
+  return [`### ${counted(rows.length, "request")} changed tool`, table(shown).trimEnd(), escapeMarkdown(rest + limits)];
+}
+
 function formatRemoved({ changes }: SurfaceDiff, room: number): string[] {
   const removed = removedSentences(changes);
   let used = 0;
@@ -61,7 +89,7 @@ function formatRemoved({ changes }: SurfaceDiff, room: number): string[] {
       return used <= room;
     });
   const rest = removed.length > lines.length ? [`${removed.length - lines.length} more are marked under Wording.`] : [];
-  return lines.length ? ["### Removed sentences", lines.join("\n"), ...rest, "### Summary"] : [];
+  return lines.length ? ["### Removed sentences", lines.join("\n"), ...rest] : [];
 }
 
 function formatEffect(effect: MeasuredEffect): string {
@@ -102,9 +130,10 @@ function formatAdvice({ effect, lint = [] }: DiffMarkdownOptions, room: number):
 export function formatDiffMarkdown(diff: SurfaceDiff, options: DiffMarkdownOptions = {}): string {
   const { effect, name, notes = [], maxBytes = COMMENT_BYTES } = options;
   const heading = name ? `## Tool surface of ${escapeMarkdown(shorten(name, 100))}` : "## Tool surface";
+  const lead = [...formatMoved(options, maxBytes / 6), ...formatRemoved(diff, maxBytes / 8)].filter(Boolean);
   const paragraphs = [
     heading,
-    ...formatRemoved(diff, maxBytes / 8),
+    ...(lead.length ? [...lead, "### Summary"] : []),
     headline(diff),
     ...notes.slice(0, MAX_WARNINGS).map((note) => escapeMarkdown(shorten(note, 600))),
   ];
