@@ -100,7 +100,10 @@ function checkTrialsBelong({ file, trials, lines }: TrialsFile, record: RunRecor
     ["model", ({ model }) => models?.has(model)],
     ["set", ({ set }) => sets?.has(set)],
     ["case", (trial) => groups.has(trial.case)],
-    ["order", ({ order }) => !(order >= record.orders)],
+    [
+      "order",
+      ({ model, order }) => !(order >= (record.models.find(({ name }) => name === model)?.readings ?? record.orders)),
+    ],
     // A file without the column has each case as its own group.
     ["group", (trial) => [trial.case, groups.get(trial.case)].includes(trial.group)],
   ];

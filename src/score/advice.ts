@@ -119,7 +119,7 @@ function explainSearch(cause: Cause): [message: string, fix: string] | undefined
   if (redirect) {
     return [
       `A search matches words even after a "not", so this draws the requests that it turns away: "${shorten(redirect, MAX_PROMPT)}"`,
-      `Keep that sentence only if a model makes the last choice.${whereToEdit(set, tool)}`,
+      `That sentence may well help a model, so take it out only if the search alone makes the choice.`,
     ];
   }
   if (kind !== "missed" && kind !== "rarely-chosen") return undefined;
@@ -296,6 +296,11 @@ export function describeCause(found: Cause, { run: { record, episodes }, baselin
     ...new Set([edit, ...misses.flatMap(({ regressed, owner, chosen }) => (regressed ? [tool, owner, chosen] : []))]),
   ];
   const isBlamed = model.kind === "agent" && !bringTools && misses.some(({ regressed }) => regressed);
+  const changes = isBlamed ? changedSentences(before, set, concerned).slice(0, 2) : undefined;
+  const [changed] = changes ?? [];
+  const undo =
+    changed &&
+    `Look again at the change to ${changed.tool ?? "the server's instructions"}. If it is intended, edit these cases.${whereToEdit(set, changed.tool ?? "")}`;
   const served = toolIn(set, tool)?.name ?? tool;
   return {
     model: model.name,
@@ -307,11 +312,12 @@ export function describeCause(found: Cause, { run: { record, episodes }, baselin
     other,
     cases: misses.map((miss) => miss.case.id),
     regressions: set.name === baseline ? undefined : misses.filter(({ regressed }) => regressed).length,
-    file: kind === "doubtful-label" ? misses[0]?.case.place?.file : fileOf(set, edit),
+    file:
+      kind === "doubtful-label" ? misses[0]?.case.place?.file : fileOf(set, (kind !== "torn" && changed?.tool) || edit),
     message: served === tool ? fault : `${fault} The set renames ${tool} to "${served}".`,
-    fix: fixFor(cause, fix, record.models),
+    fix: (kind !== "torn" && undo) || fixFor(cause, fix, record.models),
     requests: quoted(cause, episodes),
-    changes: isBlamed ? changedSentences(before, set, concerned).slice(0, 2) : undefined,
+    changes,
     descriptions: [tool, other ?? NONE_TOOL.name].flatMap((name) => {
       const text = descriptionIn(set, name);
       return text === undefined ? [] : { tool: name, text: shorten(text.trim(), MAX_DESCRIPTION) };

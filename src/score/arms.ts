@@ -101,6 +101,7 @@ export function describeArm(scoring: Scoring, model: RunModel, set: RunSet): Arm
       ? shareOf(choices.filter(({ chosen }) => rivals.has(chosen)).length, choices.length)
       : undefined,
     behaviour,
-    conduct: conductOf(grid, cells, rivals),
+    // A sheet shows only a choice, and nothing of how a model would go about it.
+    conduct: model.readings ? undefined : conductOf(grid, cells, rivals),
   };
 }

@@ -69,9 +69,13 @@ export function changedSentences(baseline: RunSet, set: RunSet, tools: string[])
       const texts = tool === undefined ? [instructions] : descriptionsIn({ description, inputSchema });
       return new Set(texts.flatMap(sentencesOf).map(({ text }) => text.replace(/\s+/g, " ")));
     }) as [Set<string>, Set<string>];
-    const only = (own: Set<string>, other: Set<string>): string[] =>
-      [...own].flatMap((text) => (other.has(text) ? [] : shorten(text, MAX_PROMPT))).slice(0, MOST_SENTENCES);
-    const [added, removed] = [only(after, before), only(before, after)];
+    const only = (own: Set<string>, other: Set<string>): string[] => [...own].filter((text) => !other.has(text));
+    const [fresh, gone] = [only(after, before), only(before, after)];
+    // Text that was put after a sentence with no full stop reads as one sentence with it.
+    const stems = gone.filter((text) => fresh.some((each) => each.startsWith(`${text} `)));
+    const tails = fresh.map((each) => each.slice(stems.find((text) => each.startsWith(`${text} `))?.length).trim());
+    const few = (texts: string[]): string[] => texts.slice(0, MOST_SENTENCES).map((text) => shorten(text, MAX_PROMPT));
+    const [added, removed] = [few(tails), few(gone.filter((text) => !stems.includes(text)))];
     return added.length + removed.length ? [{ tool, added, removed }] : [];
   };
   const found = tools.flatMap(compare);

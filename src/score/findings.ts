@@ -159,6 +159,10 @@ function findCauses({ run: { record } }: Scoring, arm: ArmChoices, baseline: Arm
     ({ owner, chosen, trials }) => isOurs(owner) && chosen === NONE_TOOL.name && trials.some(({ noCall }) => noCall),
   );
   explain("rarely-chosen", "owner", ({ owner }) => isOurs(owner), isRarelyChosen);
+  // An agent follows the text that changed, so the finding is about that tool.
+  const wasTurnedAway = ({ owner, chosen, regressed }: Miss): boolean =>
+    regressed && reworded(owner) && !reworded(chosen);
+  if (model.kind === "agent") explain("missed", "owner", wasTurnedAway);
   explain("takes-requests", "chosen", ({ chosen }) => isOurs(chosen));
   explain("missed", "owner", ({ owner }) => isOurs(owner));
   // What is left concerns none of our tools, so only its label could be mended, and only an agent can doubt that.

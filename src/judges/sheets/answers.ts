@@ -5,6 +5,7 @@ import { join, posix } from "node:path";
 import { type Place, UserError } from "../../base/errors.js";
 import { groupBy } from "../../base/tally.js";
 import { compareText, isObject } from "../../base/values.js";
+import { notWritten } from "../../files/atomic.js";
 import { replaceFiles } from "../../files/folder.js";
 import { parseObject } from "../../files/json.js";
 import { plainText } from "../../files/terminal.js";
@@ -178,6 +179,10 @@ export class Answers {
     };
     const files = new Map([...groupBy(sections, fileOf)].map(([name, some]) => [name, some.map(textOf).join("")]));
     const changed = [...files].filter(([name, text]) => this.#files.get(name) !== text);
-    await replaceFiles(this.folder, new Map(changed), () => [...this.#files.keys()].filter((name) => !files.has(name)));
+    const gone = [...this.#files.keys()].filter((name) => !files.has(name));
+    if (changed.length + gone.length === 0) return;
+    await replaceFiles(this.folder, new Map(changed), () => gone).catch((error) => {
+      throw notWritten(this.folder, error, 'Make it writable, or name another folder under "answers" in the suite.');
+    });
   }
 }
