@@ -17,12 +17,20 @@ const markdownIn = (top: string): string[] =>
     .filter((name) => name.endsWith(".md"))
     .map((name) => `${top}/${name.replaceAll("\\", "/")}`);
 
+/** Answers the sheets that `bench --json` lists. */
+const READER = `const fs = require("fs");
+for (const { file, answer } of JSON.parse(fs.readFileSync(0, "utf8")).sheets) {
+  const ids = fs.readFileSync(file, "utf8").match(/(?<=^{"id":")\\d+/gm);
+  const lines = [{ model: "scripted" }, ...ids.map((id) => ({ id, tool: "read_graph" }))];
+  fs.writeFileSync(answer, lines.map((line) => JSON.stringify(line)).join("\\n"));
+}`;
+
 /**
  * Stands for a clone and an installed `tooltrial`, where `npx` has nothing to fetch. `bm25` takes the place of `search`, so
- * that no model is needed, and `smoke` takes that of the host.
+ * that no model is needed, `smoke` takes that of the host, and `READER` that of the user's agent.
  */
 function machine(): { top: string; run(script: string, cwd: string): string } {
-  const top = folder({ "package.json": "{}" });
+  const top = folder({ "package.json": "{}", "reader.cjs": READER });
   const bin = join(top, "node_modules/.bin");
   for (const path of [bin, join(top, "clone"), join(top, "empty")]) mkdirSync(path, { recursive: true });
   symlinkSync(BIN, join(bin, "tooltrial"));
@@ -34,6 +42,7 @@ function machine(): { top: string; run(script: string, cwd: string): string } {
   const run = (script: string, cwd: string): string => {
     const adapted = script
       .replaceAll("--model search", "--model bm25")
+      .replace(/^tooltrial bench$/gm, `$& --json | node ${join(top, "reader.cjs")}\n$&`)
       .replace(/claude mcp add \w+/, "tooltrial smoke --upstream-cwd .. --call read_graph --args {}");
     return execSync(`set -e\n${adapted}`, { cwd: join(top, cwd), env, encoding: "utf8", stdio: "pipe" });
   };
@@ -61,7 +70,7 @@ describe("the README", () => {
     for (const part of [
       /Added 88 model-labelled cases/,
       /What to fix/,
-      /candidate +47 .* (better|worse|same|unclear) +1,093/,
+      /candidate +88 .* (better|worse|same|unclear) +1,093/,
       /ok +call/,
       /"calls": 1/,
     ]) {
@@ -70,19 +79,24 @@ describe("the README", () => {
   });
 });
 
-it("the quickstart goes from a server to a tuned set that is served", () => {
+it("the quickstart goes from a server to a set that an agent has judged, and that is served, or tuned", () => {
   const { top, run } = machine();
-  const [init, cases, bench, askForRewrites, tune, serve, ...more] = commandsOf("docs/quickstart.md");
+  const [init, cases, bench, benchAgain, serve, ...more] = commandsOf("docs/quickstart.md");
   expect(more).toEqual([]);
   const answer = (name: string, text: string): void => writeFileSync(join(top, "empty", name), text);
   const rewrites = markdownIn(`${SAMPLES}/candidate`).map((file) => [basename(file, ".md"), [read(file)]]);
 
   expect(run(init, "empty")).toContain("cases-brief.md");
   answer("cases-answer.csv", read(`${SAMPLES}/cases-answer.csv`));
-  expect(run([cases, bench, askForRewrites].join("\n"), "empty")).toContain("Follow tuned-brief.md");
+  expect(run([cases, bench].join("\n"), "empty")).toContain("read_graph takes");
+  answer("descriptions/candidate/search_nodes.md", read(`${SAMPLES}/candidate/search_nodes.md`));
+  expect(run(benchAgain, "empty")).not.toContain("worded alike");
+  expect(run(serve, "empty")).toMatch(/ok +call/);
+
+  const tune = "tooltrial tune --model search";
+  expect(run(tune, "empty")).toContain("Follow tuned-brief.md");
   answer("tuned-answer.json", JSON.stringify(Object.fromEntries(rewrites)));
   expect(run(tune, "empty")).toMatch(/tuned +47 .* (better|worse|same|unclear)/);
-  expect(run(serve, "empty")).toMatch(/ok +call/);
 });
 
 describe("the manual", () => {

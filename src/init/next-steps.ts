@@ -1,4 +1,5 @@
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, delimiter, dirname, join, relative, resolve } from "node:path";
 import { isInside } from "../files/confine.js";
 import { PACKAGE_ROOT } from "../files/locations.js";
 import { shellWord } from "../files/terminal.js";
@@ -8,6 +9,12 @@ import type { Starter } from "./init.js";
 
 /** In full, since a host starts servers from another folder and often with another PATH. */
 const PROGRAM = [process.execPath, join(PACKAGE_ROOT, "dist", "cli", "bin.js")];
+
+/** npx and npm scripts put it there for their own run only. */
+function isOnPath(): boolean {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter((each) => basename(each) !== ".bin");
+  return folders.some((each) => existsSync(join(each, "tooltrial")));
+}
 
 const shown = (path: string): string => (isInside(resolve(), path) ? relative(".", path) : path);
 
@@ -37,6 +44,7 @@ export function nextSteps(starter: Starter): string {
   ];
   const steps = [
     "",
+    !isOnPath() && `Below, tooltrial stands for: ${commandLine(PROGRAM).trim()}`,
     "1. Get cases. Tell a coding agent, in a session that has not seen these tools:",
     `     Follow ${shown(starter.brief)}`,
     `   Then take its answer in. With --writer ${HOST_JUDGES}, this drafts them itself:`,

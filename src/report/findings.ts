@@ -23,7 +23,6 @@ export function headlineOf([first, ...others]: Fault, several: Several): string 
   const armOf = ({ set, model, judge = "agent" }: Finding): string =>
     [several.sets && `in "${set}"`, (several.models || judge !== "agent") && `with ${model}`].filter(Boolean).join(" ");
   const { kind, message, regressions, cases } = first;
-  if (kind === "doubtful-label") return message;
   const where = armOf(first).replace(/^./, (letter) => letter.toUpperCase());
   const broken = regressions === cases.length ? (regressions > 1 ? "them all" : "it") : `${regressions} of them`;
   const elsewhere = others.map((each) => `${armOf(each)} (${counted(each.cases.length, "case")})`);

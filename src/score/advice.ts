@@ -215,10 +215,11 @@ function advise(cause: Cause, rivals: string[]): [message: string, fix: string] 
       ];
     case "doubtful-label": {
       const { id, place } = (misses[0] as Miss).case;
-      return [
-        `The case "${id}" is missed, and none of your tools is concerned. Its label, ${tool}, may be wrong.`,
-        `Check the label${place ? ` at ${formatPlace(place)}` : ""}.`,
-      ];
+      const missed = `The case "${id}" is missed, and none of your tools is concerned.`;
+      // Only an agent's choice is a reason to doubt a label.
+      return cause.model.kind === "agent"
+        ? [`${missed} Its label, ${tool}, may be wrong.`, `Check the label${place ? ` at ${formatPlace(place)}` : ""}.`]
+        : [missed, "There is nothing of yours to reword."];
     }
   }
 }
@@ -262,7 +263,7 @@ function quoted(cause: Cause, episodes: Episode[]): Finding["requests"] {
 
 /** A cheap judge speaks only for itself. An agent that chooses another tool may be right. */
 function fixFor({ model, kind, misses, parameter }: Cause, fix: string, models: RunModel[]): string {
-  if (model.kind === "search" || model.kind === "local") {
+  if ((model.kind === "search" || model.kind === "local") && kind !== "doubtful-label") {
     const ask = models.some((each) => each.kind === "agent")
       ? ""
       : `For Claude or another large model, edit nothing before you try --model ${AGENT}. `;

@@ -165,8 +165,8 @@ function findCauses({ run: { record } }: Scoring, arm: ArmChoices, baseline: Arm
   if (model.kind === "agent") explain("missed", "owner", wasTurnedAway);
   explain("takes-requests", "chosen", ({ chosen }) => isOurs(chosen));
   explain("missed", "owner", ({ owner }) => isOurs(owner));
-  // What is left concerns none of our tools, so only its label could be mended, and only an agent can doubt that.
-  const strays = (model.kind === "agent" ? left : []).map(
+  // What is left concerns none of our tools, so only its label could be mended.
+  const strays = left.map(
     (miss): Cause => ({
       kind: "doubtful-label",
       model,

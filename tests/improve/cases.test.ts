@@ -25,7 +25,7 @@ describe("cases", () => {
   it("writes a brief without any wording, then adds what is fit of the answer, once", async () => {
     const { cwd, run, read } = shop();
     expect((await run()).stdout).toContain("Follow cases-brief.md");
-    expect(read("cases-brief.md")).toContain("`refund(id?)`");
+    expect(read("cases-brief.md")).toContain("`refund(id?: string)`");
     expect(read("cases-brief.md")).not.toMatch(WORDING);
 
     const rows = [
@@ -86,13 +86,36 @@ describe("cases", () => {
     const { stdout } = await shop(alike).run("--writer", "openai:m", "--base-url", server.baseUrl, "--json");
     const { added, dropped } = JSON.parse(stdout);
     const sent = JSON.stringify(server.posts().map(({ body }) => body));
-    expect(sent).toContain("but which only");
+    for (const aim of ["one detail makes", "a job for the assistant's own shell", "settle an optional parameter"])
+      expect(sent).toContain(aim);
     expect(sent).not.toMatch(WORDING);
     expect(sent).not.toContain("I want my money back");
     expect(new Set(added.flatMap(({ expected }) => expected))).toEqual(new Set(["refund", "track", "invoice", "none"]));
     const groupOf = (prompt) => added.find((each) => each.prompt === prompt).group;
     expect([groupOf("Job 1") === groupOf("Task 1"), groupOf("Job 1") === groupOf("Job 2")]).toEqual([true, false]);
-    expect([added.length, dropped.length]).toEqual([2 * count + 1, count - 1]);
+    // The lists for the three tools' arguments have no paraphrases.
+    expect([added.length, dropped.length]).toEqual([2 * count + 1 - 3, count - 1]);
+  });
+
+  it("takes the arguments that a request settles, from a writer or a brief, unless the tool lacks them", async () => {
+    const server = await standInEndpoint(({ body }) =>
+      saying(
+        /track.*settle an optional/s.test(body.messages[0].content)
+          ? '1. Seven of them | `{"id": "7"}`\n2. Red ones | {"hue": 1}'
+          : "1. Same",
+      ),
+    );
+    const written = shop();
+    const { dropped } = JSON.parse(
+      (await written.run("--writer", "openai:m", "--base-url", server.baseUrl, "--json")).stdout,
+    );
+    const briefed = shop({ "cases-answer.csv": 'prompt,expected,arguments\nSeven of them,track,"{""id"":""7""}"\n' });
+    await briefed.run();
+    for (const { cwd } of [written, briefed]) {
+      const withArguments = casesIn(join(cwd, "cases.csv")).filter((each) => each.arguments);
+      expect(withArguments).toMatchObject([{ prompt: "Seven of them", expected: ["track"], arguments: { id: "7" } }]);
+    }
+    expect(dropped).toContainEqual({ prompt: "Red ones", reason: "unknown-parameter" });
   });
 
   it("refuses a suite with no file of cases", async () => {

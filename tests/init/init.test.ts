@@ -55,7 +55,11 @@ const servedBy = (stdout) =>
   runPrinted(
     /claude mcp add \S+ -- (.*)/.exec(stdout)[1].replace(" --descriptions ", " --print-surface --descriptions "),
   );
-const benchedBy = (stdout) => runPrinted(`${/^ +(.* bench .*)$/m.exec(stdout)[1]} --model bm25 --json`);
+function benchedBy(stdout, cwd) {
+  const program = /tooltrial stands for: (.*)/.exec(stdout)?.[1] ?? "tooltrial";
+  const line = `${program} ${/^ +tooltrial (bench.*)$/m.exec(stdout)[1]} --model bm25 --json`;
+  return JSON.parse(execFileSync("sh", ["-c", line], { cwd, encoding: "utf8", stdio: "pipe" }));
+}
 
 describe("from a live server", async () => {
   const cwd = project();
@@ -79,8 +83,16 @@ describe("from a live server", async () => {
     expect(existsSync(new URL(url))).toBe(true);
   });
 
+  test("starts a suite on the user's agent, beside the host's own tools, and prints short commands", () => {
+    expect(read(trial, "suite.yaml")).toMatch(/^models: \[agent\].*\nrivals: \[\{ host: claude-code \}\]/m);
+    expect(stdout.match(/^ +tooltrial .*/gm).map((line) => line.trim())).toEqual([
+      "tooltrial cases 'my trial/suite.yaml'",
+      "tooltrial bench 'my trial/suite.yaml'",
+    ]);
+  });
+
   test("writes a brief with the tools' names and none of their wording", () => {
-    expect(read(trial, "cases-brief.md")).toContain("lookup(key?)");
+    expect(read(trial, "cases-brief.md")).toContain("lookup(key?: string)");
     expect(read(trial, "cases-brief.md")).not.toMatch(/Fetches|primary key|Be brief/);
   });
 
@@ -90,14 +102,14 @@ describe("from a live server", async () => {
     appendFileSync(join(trial, "descriptions/candidate/_set.md"), "Be kind.\n");
     const stale = (summary) => JSON.stringify(summary.warnings).match(/has changed since/g) ?? [];
 
-    const summary = benchedBy(stdout);
+    const summary = benchedBy(stdout, cwd);
     expect(summary.arms.map((arm) => [arm.set, arm.metrics["recall@1"].value])).toEqual([
       ["original", 0],
       ["candidate", 1],
     ]);
     expect(stale(summary)).toHaveLength(0);
     writeFileSync(join(cwd, "my server/tools.json"), listing(" now"));
-    expect(stale(benchedBy(stdout))).toHaveLength(3);
+    expect(stale(benchedBy(stdout, cwd))).toHaveLength(3);
   });
 
   test("run again, it adds a set and changes no file", async () => {
@@ -217,7 +229,7 @@ test("carries the workspace, providers and the filter into the suite", async () 
   const { stdout } = await tooltrial(["init", "--out", "trial", ...flags], { cwd });
   appendFileSync(join(cwd, "trial/cases.csv"), "a,a,files on a topic,rt_search\n");
   expect(servedBy(stdout).tools.map((tool) => tool.name)).toEqual(["okf_search", "rt_search"]);
-  expect(benchedBy(stdout).arms).toHaveLength(2);
+  expect(benchedBy(stdout, cwd).arms).toHaveLength(2);
 });
 
 test.each([

@@ -32,6 +32,9 @@ const data = () =>
     "azure-mcp/prompts.jsonl": jsonLines(CASES),
     "azure-mcp/before.tools.json": surface("apples", "y"),
     "azure-mcp/after.tools.json": surface("apples", "pears"),
+    "azure-mcp/choices.jsonl": jsonLines(
+      CASES.map(({ prompt }) => ({ prompt, wording: "before", view: "compact", tool: "none" })),
+    ),
     "bfcl/BFCL_v4_multiple.json": jsonLines([bfcl]),
     "bfcl/possible_answer/BFCL_v4_multiple.json": "",
     "bfcl/BFCL_v4_irrelevance.json": "",
@@ -56,6 +59,7 @@ describe("npm run bench:judges", () => {
       "| All rewrites: sees a gain of 10 points or more, of 1 | 1 |",
       "| All rewrites: sees a gain that was not there, of 1 | 1 |",
       "| All rewrites: correlation of 2 changes | 1.00 |",
+      "| bm25 | 1 | 2 | 1 | 1 (100.0%) | 2 |",
       "| Points lost when descriptions are swapped, mean of 2 suites | 100.0 |",
     ]) {
       expect(stdout).toContain(row);

@@ -53,6 +53,15 @@ describe.each(releases)("what %s stored", (release) => {
   });
 });
 
+test("stored answers are replayed, and a sheet that lacks some has the name that it had", async () => {
+  const cwd = folder(contents(join(FIXTURES, "next", "sheets")));
+  const { arms, findings } = JSON.parse((await tooltrial(["bench", "--json"], { cwd })).stdout);
+  expect(arms.map(({ metrics }) => metrics["recall@1"].value)).toEqual([1, 2 / 3].map((each) => expect.closeTo(each)));
+  expect(findings[0].requests[0].why).toBe("refund is deprecated.");
+  const { stdout } = await tooltrial(["bench", "--json", "--orders", "3"], { cwd });
+  expect(JSON.parse(stdout)).toMatchObject(JSON.parse(readFileSync(join(cwd, "waiting.json"), "utf8")));
+});
+
 test("every versioned format is in the manual's table, and has a frozen sample", () => {
   const files = readdirSync(join(REPO, "src"), { recursive: true }).filter((file) => file.endsWith(".ts"));
   const source = files.map((file) => readFileSync(join(REPO, "src", file), "utf8")).join();

@@ -38,7 +38,7 @@ describe("findings", () => {
       ["takes-none", "grep", "none", 4],
       ["rival-takes", "grep", "Bash", 3],
       ["missed", "list", "none", 2],
-      ["doubtful-label", "read", "list", 1],
+      ["takes-requests", "list", "read", 1],
     ]);
   });
 
@@ -86,14 +86,37 @@ describe("findings", () => {
     ]);
   });
 
-  it("doubt a label once, and only when no set or judge gets the case right", () => {
-    const options = { ...expecting("read", "read"), models: ["m", "n"] };
-    const always = (index) => (index ? {} : to("grep"));
-    expect(brief(madeUpRun({ a: always, b: always }, options))).toEqual([["doubtful-label", "read", "grep", 1]]);
-    const kinds = brief(
-      madeUpRun({ a: always, b: (index, _, model) => (model === "n" ? {} : always(index)) }, options),
+  it.each([
+    ["agent", true],
+    ["search", false],
+  ])("of the kind %s doubt a label (%s) only where none of our tools is concerned", (kind, doubts) => {
+    const run = runOf(
+      [
+        ["none", to("Bash")],
+        ["read", to("grep")],
+      ],
+      { record: { rivals: ["Bash"] } },
     );
-    expect(kinds).toEqual(times(3, ["takes-requests", "grep", "read", 1]));
+    run.record.models[0].kind = kind;
+    const { findings } = summarize(run);
+    expect(findings.map((each) => [each.kind, each.message.includes("may be wrong")])).toEqual([
+      ["takes-requests", false],
+      ["doubtful-label", doubts],
+    ]);
+  });
+
+  it("do not blame the wording for a coin flip that an agent won under the baseline", () => {
+    const lost = (orders) => (_, order) => (order < orders ? to("grep") : {});
+    const regressions = [5, 8].map((orders) => {
+      const run = madeUpRun({ a: lost(2), b: lost(orders) }, { ...expecting("read"), orders: 8 });
+      run.record.models[0].kind = "agent";
+      const { findings, moved } = summarize(run);
+      return [findings[0].regressions, moved.length];
+    });
+    expect(regressions).toEqual([
+      [0, 0],
+      [1, 1],
+    ]);
   });
 
   it("are not drawn from one shard", () => {
@@ -143,8 +166,9 @@ describe("bench", () => {
       expect(report).toMatch(/track takes 4 requests from refund.*money back.*Edit descriptions\/greedy\/track\.md/s);
     }
     const next = stdout.trim().split("\n").at(-1).trim();
-    expect(next).toBe("tooltrial explain suite.yaml --sets original,greedy");
-    expect((await tooltrial(next.split(" ").slice(1), { cwd })).stdout).toContain(PLANTED);
+    expect(next).toBe("tooltrial bench suite.yaml --sets original,greedy --model agent");
+    expect((await tooltrial(next.split(" ").slice(1), { cwd })).stdout).toContain("16 sheets");
+    expect(first.fix).toMatch(/^For Claude .* --model agent\. If you serve such a search: /);
     expect((await tooltrial(["report", "out"], { cwd })).stdout).toContain("Edit descriptions/greedy/track.md");
   });
 
@@ -188,8 +212,8 @@ describe("bench", () => {
     expect(findings).toMatchObject([{ tool: "track", descriptions: [] }]);
   });
 
-  it("says that there is nothing to fix only when every case is right", async () => {
-    expect((await bench({})).stdout).toContain("There is nothing to fix");
+  it("says of a flawless search only that it finds the tools", async () => {
+    expect((await bench({})).stdout).toContain("comes first in every scored case. That holds only for this judge");
     const bare = folder({ "t.csv": "model,set,case,order,rank,chosen\nm,a,c1,0,1,x\nm,a,c2,0,2,x\n" });
     expect((await tooltrial(["report", "t.csv"], { cwd: bare })).stdout).toContain(
       "No finding explains the cases that go wrong",
@@ -207,17 +231,58 @@ describe("bench", () => {
     ]);
     expect(read("run.json")).not.toContain("pw@");
     expect((await tooltrial(["report", "out"], { cwd })).stdout).toContain(
-      "explain suite.yaml --sets greedy --view full --base-url '<the same URL>'",
+      "bench suite.yaml --sets greedy --view full --base-url '<the same URL>'",
     );
   });
 
-  it("with one set, says how it does, and where a doubtful case and new text go", async () => {
+  it("with one set, says how it does, and where new text goes", async () => {
     const files = { "cases.csv": `${SHOP["cases.csv"]}odd,Where is my parcel now,refund\n` };
     const { stdout } = await bench(files);
     expect(stdout).toMatch(/^With bm25, "original" has recall@1 of 92.3%/);
-    expect(stdout).toContain(
-      "Check the label at cases.csv:14. If it is right, reword refund. Try new text in descriptions/candidate/refund.md.",
+    expect(stdout).toMatch(
+      /With bm25: track takes 1 request from refund.*Try new text in descriptions\/candidate\/track.md/s,
     );
+  });
+
+  const inline = (cases, keys = {}) => ({
+    "suite.yaml": JSON.stringify({ surface: "tools.json", models: ["bm25"], cases, ...keys }),
+  });
+
+  it("says that a search reads past a not, and gives no advice to narrow that sentence", async () => {
+    const rows = Array.from({ length: 10 }, (_, at) => `${at},Lost cash ${at} for a shirt,refund\n`);
+    const files = {
+      "cases.csv": `id,prompt,expected\n${rows.join("")}`.replaceAll("cash", "money"),
+      "descriptions/kind/track.md": "Finds a parcel. Do not use it for lost money or a shirt.",
+    };
+    const { stdout } = await bench(files, ["--sets", "original,kind"]);
+    expect(stdout).toContain('A search matches words even after a "not"');
+    expect(stdout).not.toMatch(/Narrow|does not read/);
+  });
+
+  it("gives each case's rank under each set where the cases are few", async () => {
+    const files = {
+      ...inline([{ prompt: "track my cash", expected: "refund" }]),
+      "descriptions/more/refund.md": "Gives back cash, or a voucher, or goods.",
+    };
+    const { stdout } = await bench(files, ["--sets", "original,more"]);
+    expect(stdout).toMatch(/request +original +more\ntrack my cash +rank 3 +rank 2\n/);
+  });
+
+  it("names the file of a tool that takes a host's request, and a word that no tool has", async () => {
+    const { stdout } = await bench(
+      inline([{ prompt: "Writes a receipt", expected: "Write" }], { rivals: [{ host: "claude-code" }] }),
+    );
+    expect(stdout).toMatch(/invoice takes 1 request from Write.*descriptions\/candidate\/invoice.md/s);
+    const named = await bench(inline([{ prompt: "Shopomat", expected: "track" }]));
+    expect(named.stdout).toContain(`No name or description holds the request's word "Shopomat"`);
+  });
+
+  it("does not ask for words to be taken out of the baseline's own text", async () => {
+    const { stdout } = await bench(
+      inline([{ prompt: "Returns money to a customer whose goods were broken", expected: "refund" }]),
+    );
+    expect(stdout).toContain("Put such prompts in users' words.");
+    expect(stdout).not.toContain("Take those words out");
   });
 
   it("fits 80 columns, and keeps the rest for --verbose", async () => {
@@ -249,7 +314,7 @@ it("--help opens with the quickstart's five commands, and leaves serving's flags
     "init",
     "cases",
     "bench",
-    "tune",
+    "bench",
     "serve",
   ]);
   expect([stdout, serve.stdout].map((text) => text.includes("--print-surface"))).toEqual([false, true]);
