@@ -98,7 +98,7 @@ describe("cases", () => {
   });
 
   it("takes the arguments that a request settles, from a writer or a brief, unless the tool lacks them", async () => {
-    const server = await standInEndpoint(({ body }) =>
+    const server = await standInEndpoint((body) =>
       saying(
         /track.*settle an optional/s.test(body.messages[0].content)
           ? '1. Seven of them | `{"id": "7"}`\n2. Red ones | {"hue": 1}'
