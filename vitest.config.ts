@@ -27,7 +27,7 @@ const SLOW = [
   "tests/generated.test.ts",
   "tests/improve/{cases,explain,trim,tune}.test.ts",
   "tests/init/init.test.ts",
-  "tests/judges/{benchmark,sheets/agent}.test.ts",
+  "tests/judges/{benchmark,host-judges,sheets/agent}.test.ts",
   "tests/mcp/{eras,exact,host-config,own-server,pass-through,reference-servers,remote,smoke,stateless}.test.ts",
   "tests/mcp/{back-pressure,shared-server,stdio,upstream-failures,wrapping-faults}.test.ts",
   "tests/mcp/http/limits.test.ts",

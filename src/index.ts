@@ -29,6 +29,7 @@ export type {
   RankAllOptions,
   Ranking,
   RankOptions,
+  Searches,
   Sheets,
   Traits,
   View,

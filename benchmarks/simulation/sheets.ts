@@ -1,11 +1,10 @@
 // Made-up readers of sheets. A fifth of the cases are coin flips, and the rest are always won. A reader settles on a
 // policy, so the flips on one sheet are correlated, and no two sheets share a reader.
 
-import { sheetsToConfirm } from "../../src/bench/confirm.js";
 import { caseMeans, subtract } from "../../src/score/grid.js";
 import { type Estimate, estimateUnder, type ScoreTable } from "../../src/stats/estimate.js";
 import { createRandom, type Random } from "../../src/stats/random.js";
-import { judgeFamily } from "../../src/stats/verdict.js";
+import { judgeFamily, sheetsToConfirm } from "../../src/stats/verdict.js";
 
 export interface SheetWorld {
   cases: number;
@@ -36,7 +35,10 @@ export function readSheets(world: SheetWorld, orders: number, atStake: number, r
   const { cases, sheetsPerOrder, flips, correlation, misled } = world;
   const values = new Float64Array(cases * orders);
   for (let order = 0; order < orders; order++) {
-    const readers = Array.from({ length: sheetsPerOrder }, () => ({ flip: random.int(2), obeys: random.next() < misled }));
+    const readers = Array.from({ length: sheetsPerOrder }, () => ({
+      flip: random.int(2),
+      obeys: random.next() < misled,
+    }));
     for (let row = 0; row < cases; row++) {
       const { flip, obeys } = readers[random.int(sheetsPerOrder)] as (typeof readers)[number];
       const tossed = (): number => (random.next() < Math.sqrt(correlation) ? flip : random.int(2));
@@ -71,7 +73,13 @@ export function simulateSheets(world: SheetWorld, runs: number, seed: string): S
     const [first, again] = [caseMeans(table), more ? caseMeans(differences(more)) : undefined];
     const broken = first.some((change, row) => change === -1 && (again?.[row] ?? -1) === -1);
     const worse = verdict === "worse";
-    const outcome = { called: worse || verdict === "better", worse, broken, unconfirmed: first.includes(-1), either: worse || broken };
+    const outcome = {
+      called: worse || verdict === "better",
+      worse,
+      broken,
+      unconfirmed: first.includes(-1),
+      either: worse || broken,
+    };
     for (const key of Object.keys(rates) as (keyof SheetRates)[]) rates[key] += Number(outcome[key]) / runs;
   }
   return rates;

@@ -31,6 +31,8 @@ const FAULTY_SERVER = {
       size: { ...TEXT, type: "float" },
       owner: { $ref: "#/$defs/user" },
     }),
+    tool("bounded", "Takes a size.", { size: { type: "integer", description: "How many.", maximum: 50 } }),
+    tool("large_schema", "Takes much.", { text: { type: "string", description: "Goes on. ".repeat(600) } }),
     tool("undescribed", "", { query: { type: "string" } }),
     tool("create_issue", "Opens a ticket in the tracker. To change one, use the update_issue tool."),
     tool("fetch_a", "Returns the record with this id from the store."),
@@ -115,6 +117,7 @@ async function findingsByRule(): Promise<LintFinding[]> {
     }
     const reports = [
       await lintSurface({ baseDir: folder, surface: "faulty.json" }),
+      await lintSurface({ baseDir: folder, surface: "faulty.json" }, { hosts: ["codex"] }),
       await lintSurface({ server: [process.execPath, join(folder, "repeating.mjs")] }),
       await lintSuite(join(folder, "sets.yaml")),
       await lintSuite(join(folder, "filtered.yaml")),
@@ -135,7 +138,11 @@ function limitsOf(host: Host): string {
   const limits = [
     textChars && `Descriptions and instructions are cut at ${textChars} characters.`,
     name && `The server's and the tool's name may have ${name.chars - name.added} characters together.`,
-    tools && `At most ${tools} tools.`,
+    tools && `Past ${tools} tools, it ${host.pastTools}.`,
+    host.firstLineChars &&
+      `Until it searches, the model sees ${host.firstLineChars} characters of the instructions' first line.`,
+    host.droppedKeywords &&
+      `Schemas lose ${codes(host.droppedKeywords)}, and over ${host.schemaBytes} bytes their parameters' text.`,
     refusedAtRoot?.length && `No ${codes(refusedAtRoot)} at a schema's root.`,
     parameterName && `Top-level parameters must match ${code(parameterName.source)}.`,
     needsValidSchema && "Schemas must be valid under JSON Schema 2020-12.",
@@ -155,7 +162,7 @@ export async function lintReference(): Promise<string> {
   const hosts = HOSTS.map((host) => [code(host.id), prose(host.label), limitsOf(host)]);
   return page("Lint rules and host limits", "what [`lint`](../review.md#lint) says of a made-up faulty server", [
     "## Rules",
-    "A warning about a host's limit becomes an error when `--host` names that host. `unknown-key` is only a warning in a suite.",
+    "A warning about a host's limit becomes an error when `--host` names that host, except `instructions-unseen` and `keyword-dropped`, which are given only then. `unknown-key` is only a warning in a suite.",
     table(["Rule", "Severity", "Example", "Fix"], rules),
     "## Host limits",
     `As of ${LIMITS_AS_OF}. \`src/surface/host-limits.ts\` gives the source of each.`,

@@ -2,28 +2,20 @@
 
 import { groupBy } from "../base/tally.js";
 import { prepareJudge } from "../judges/judge.js";
-import { ALPHA } from "../stats/student.js";
+import { sheetsToConfirm } from "../stats/verdict.js";
 import { announce, type Bench, type Job } from "./job.js";
 import { CONTROL_SET, type RunModel, type RunRecord, type Trial } from "./results.js";
 import { runJobs } from "./run-jobs.js";
 
 /** How many fresh askings must agree, under the baseline and under the set alike. */
 const CONFIRMATIONS = 3;
-const COIN_FLIPS = 1 / 5;
-
-/**
- * How many sheets under each set must agree before a case is broken. A coin flip does so once in 4 ** sheets. If a fifth
- * of the cases are coin flips, this many keeps the chance that any does under 5%.
- */
-export function sheetsToConfirm(cases: number, triedSets: number): number {
-  return Math.ceil(Math.log2((Math.max(1, cases * triedSets) * COIN_FLIPS) / ALPHA) / 2);
-}
 
 /** One case in one arm. */
 export type Asking = Pick<Trial, "model" | "set" | "case">;
 
 /** Whether a judge may answer one question in two ways. `temperature` is the run's, if any of its cases writes a call. */
-export function samples({ kind }: Pick<RunModel, "kind">, temperature = 0): boolean {
+export function samples({ kind, readings }: Pick<RunModel, "kind" | "readings">, temperature = 0): boolean {
+  if (kind === "host") return readings !== undefined;
   return kind === "agent" || (kind !== "search" && temperature > 0);
 }
 

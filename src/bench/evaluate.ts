@@ -129,7 +129,7 @@ export async function evaluatePlan(plan: Plan, judges: FullJudge[], options: Eva
     warnings.push(...((await sheets?.gather({ signal, onProgress })) ?? []));
   }
 
-  const confirming = turns.filter(({ bench }) => toConfirm && samples(bench.judge, plan.settings.temperature));
+  const confirming = turns.filter(({ model }) => toConfirm && samples(model, plan.settings.temperature));
   const log: RunLog = { startedAt, shard, warnings, finished: [], checked: [], controlTokens: 0, confirmations: [] };
   for (const turn of turns) {
     const { bench, jobs, costs, control } = turn;

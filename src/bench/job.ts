@@ -12,10 +12,12 @@ import {
   type RankOptions,
   type View,
 } from "../judges/judge.js";
+import { sheetsToConfirm } from "../stats/verdict.js";
 import type { Case } from "./cases.js";
 import { toolOrders } from "./orders.js";
 import { type Block, offerOf, type Plan, type Settings } from "./plan.js";
 import { depthOf, type Shard } from "./results.js";
+import { searchBlocks } from "./searching.js";
 
 export interface Job {
   block: Block;
@@ -72,8 +74,9 @@ function sheetBlocks({ blocks, settings: { orders, readings = orders, seed } }: 
 }
 
 /** A judge that reads each list both ways needs one order of each pair, and the pairs are numbered as its orders. */
-export function blocksFor({ traits: { pairsOrders, host }, sheets }: FullJudge, plan: Plan): Block[] {
+export function blocksFor({ traits: { pairsOrders, host }, sheets, searches }: FullJudge, plan: Plan): Block[] {
   const { blocks } = plan;
+  if (searches) return searchBlocks(searches, plan, sheetsToConfirm(plan.cases.length, 1));
   if (sheets) return sheetBlocks(plan);
   if (host) return hostedBlocks(host, plan);
   if (!pairsOrders) return blocks.filter(({ order }) => order < plan.settings.orders);
@@ -92,7 +95,8 @@ export function listJobs(blocks: Block[], view: View): Job[] {
     return block.cases.map((testCase): Job => {
       const messages = [...testCase.messages, { role: "user" as const, content: testCase.prompt }];
       const question: Question = { offer, messages };
-      if (block.hostTools || block.onSheets) question.repeat = block.order;
+      if (block.hostTools || block.onSheets || block.rivals) question.repeat = block.order;
+      if (block.rivals) question.query = testCase.queries?.[block.order % testCase.queries.length];
       if (block.onSheets && testCase.arguments) question.withArguments = true;
       return { block, testCase, question, tempted: tempted.has(testCase) };
     });
@@ -106,8 +110,8 @@ export function jobsOfShard(jobs: Job[], shard: Shard = { index: 1, count: 1 }):
 }
 
 /** Whether the judge gives its first choice and the call that it would make, and nothing more. */
-export function givesOneCall({ traits, sheets }: FullJudge): boolean {
-  return traits.host !== undefined || sheets !== undefined;
+export function givesOneCall({ traits, sheets, searches }: FullJudge): boolean {
+  return traits.host !== undefined || (sheets !== undefined && !searches);
 }
 
 /** How many ranks the recall metrics read, the deciding one among them. */
@@ -166,7 +170,13 @@ export function moveOptions({ settings, signal }: Bench, { block, testCase }: Jo
 
 /** Tells a judge with sheets that these will be asked. */
 export function announce({ judge }: Bench, jobs: Job[]): void {
-  judge.sheets?.expect(jobs.map(({ block, testCase, question }) => ({ set: block.set, case: testCase.id, question })));
+  judge.sheets?.expect(
+    jobs.map(({ block, testCase, question }) => ({
+      set: block.set,
+      case: testCase.split === "test" ? undefined : testCase.id,
+      question,
+    })),
+  );
 }
 
 /** The first things that a job asks of its judge, without those whose answers are at hand. */

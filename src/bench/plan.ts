@@ -3,6 +3,7 @@
 import { readableTool } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { NONE_TOOL, type Offer, type ToolChoice, type View } from "../judges/judge.js";
+import { isForModel } from "../surface/host-limits.js";
 import { applySet, type SurfaceTool } from "../surface/reword.js";
 import type { DescriptionSet } from "../surface/set.js";
 import type { Surface } from "../surface/surface.js";
@@ -106,6 +107,9 @@ export interface Block {
   hostTools?: Map<string, string>;
   /** True when its cases are asked on sheets. */
   onSheets?: boolean;
+  /** For a host's search: the names of the rivals, and how many readers write each query if that is more than one. */
+  rivals?: string[];
+  readings?: number;
 }
 
 export interface Plan {
@@ -127,7 +131,9 @@ function asOffered(definition: ToolDefinition): OfferedTool {
 }
 
 function readable(tools: SurfaceTool[]): SurfaceTool[] {
-  return tools.map((tool) => ({ ...tool, definition: readableTool(tool.definition) }));
+  return tools.flatMap((tool) =>
+    isForModel(tool.definition) ? { ...tool, definition: readableTool(tool.definition) } : [],
+  );
 }
 
 /** Each tool takes the next one's description, so that none keeps its own. */
@@ -191,7 +197,7 @@ export function expectsNone(cases: readonly Case[]): boolean {
 
 export function planTrials(open: readonly OpenSet[], all: Case[], chosen: Settings): Omit<Plan, "warnings"> {
   const given = open.map((each) => ({ ...each, tools: readable(each.tools) }));
-  const settings = { ...chosen, rivals: chosen.rivals.map(readableTool) };
+  const settings = { ...chosen, rivals: chosen.rivals.filter(isForModel).map(readableTool) };
   const [baseline] = given;
   const sets = settings.checkJudge === true && baseline ? [...given, { ...baseline, name: CONTROL_SET }] : given;
   const surfaces = given.map(({ tools }) => tools);
@@ -222,9 +228,12 @@ export function viewFor(block: Block, view: View): View {
 /** Only what the view shows is kept, so that an edit which the model cannot see spoils no cached answer. */
 export function offerOf(block: Block, suiteView: View): Offer {
   const view = viewFor(block, suiteView);
-  const tools = block.tools.map(({ definition: { name, description, inputSchema } }): ToolDefinition => {
+  const { instructions, rivals, hostTools } = block;
+  if (rivals) return { view: "full", instructions, rivals, tools: block.tools.map(({ definition }) => definition) };
+  const tools = block.tools.map(({ definition: { name, description, inputSchema, _meta } }): ToolDefinition => {
+    if (hostTools && _meta && view !== "compact") return { name, description, inputSchema, _meta };
     if (view === "full" || defers(block, view)) return { name, description, inputSchema };
     return { name, description: view === "compact" ? description : undefined, inputSchema: { type: "object" } };
   });
-  return { view, instructions: block.instructions, tools };
+  return { view, instructions, tools };
 }

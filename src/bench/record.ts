@@ -6,6 +6,7 @@ import { descriptionsIn } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { canonicalJson, sha256 } from "../files/json.js";
 import { APP_VERSION } from "../files/locations.js";
+import { hostToolOf } from "../judges/hosts.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { surfaceTokens } from "../models/tokens.js";
 import { mean } from "../stats/sample.js";
@@ -105,9 +106,11 @@ export async function describeModel(bench: Bench, plan: Plan, control: RunModel[
   }
   const views = new Set(plan.blocks.map((block) => viewFor(block, view)));
   const { host, fileHash, method, pairsOrders, paysPerRank } = judge.traits;
+  const { searches, sheets } = judge;
+  const readings = searches ? plan.blocks[0]?.readings : sheets && (settings.readings ?? settings.orders);
   const remarks = [
     views.size > 1 && "Cases in which it writes calls use the full view.",
-    settings.toolChoice === "auto" && judge.kind !== "search" && 'The suite has "tool-choice: auto".',
+    settings.toolChoice === "auto" && judge.kind !== "search" && !sheets && 'The suite has "tool-choice: auto".',
     pairsOrders && plan.cases.some(writesCalls) && "Calls are written under only one order of each pair.",
   ];
   return {
@@ -119,12 +122,14 @@ export async function describeModel(bench: Bench, plan: Plan, control: RunModel[
     method: [method, ...remarks].filter(Boolean).join(" "),
     descriptionTokens: Object.fromEntries(descriptionTokens),
     // A host's own tools compete too, and we do not know how many there are.
-    chance: host ? undefined : chanceOf(plan),
+    search: searches && { host: searches.host, returns: searches.returns, serverName: searches.serverName },
+    chance: host || searches ? undefined : chanceOf(plan),
     pairsOrders,
-    readings: judge.sheets && (settings.readings ?? settings.orders),
+    readings,
     rankDepth: givesOneCall(judge) ? 1 : paysPerRank && !needsExactRanks(settings) ? rankDepth(settings) : undefined,
     ignoresInstructions: facts.ignoresInstructions,
-    orderFixed: Boolean(host || facts.ignoresOrder) || (!judge.sheets && meetsEveryOrder(plan, pairsOrders)),
+    orderFixed:
+      Boolean(host || facts.ignoresOrder) || (!readings && (Boolean(searches) || meetsEveryOrder(plan, pairsOrders))),
     control,
   };
 }
@@ -155,6 +160,9 @@ export async function describePlan(plan: Plan, models: RunModel[]): Promise<Plan
       ownTools: tools && true,
     })),
     rivals: rivals.map((tool) => tool.name),
+    rivalTools: models.some(({ search }) => search)
+      ? unlessEmpty(rivals.filter((tool) => !hostToolOf(tool)))
+      : undefined,
     shortlist: plan.shortlist,
     untested: plan.settings.untested,
     hiddenCases: plan.hiddenCases || undefined,

@@ -56,8 +56,10 @@ export interface Trial {
   noCall?: boolean;
   /** The tools of `before` that it called first, in turn. */
   looks?: string[];
-  /** In a host that deferred the tools: those of the offer that its searches loaded. */
+  /** In a host that deferred the tools: those of the offer that its searches loaded. From a host's search: all that it returned. */
   loaded?: string[];
+  /** From a host's search: what was searched for. */
+  query?: string;
   /** From the reader of a sheet: the other tool if it was torn, and its reason if it gave one. */
   second?: string;
   why?: string;
@@ -148,7 +150,9 @@ export interface RunModel {
   chance?: number;
   /** True when each of its trials pools an order with its reverse. Its trials' `order` then counts the pairs. */
   pairsOrders?: boolean;
-  /** For a judge with sheets: how many readers answered each case, one for each order. */
+  /** For a host's search, which decides on the recall at the number that it `returns`. Its trials' `order` counts a case's queries. */
+  search?: { host: string; returns: number; serverName: string };
+  /** For a judge whose answers are a sample of readers: how many answered each case, one for each order. */
   readings?: number;
   /** For a judge that pays for each rank: how many it was asked for. A rank below them is only a bound. */
   rankDepth?: number;
@@ -226,6 +230,8 @@ export interface RunRecord {
   cases: RunCase[];
   /** Names of tools that compete but are not ours, among them those of a host's own that it chose. */
   rivals: string[];
+  /** Where a host's search ran: the rivals that it searched too. */
+  rivalTools?: ToolDefinition[];
   shortlist?: { size: number; groups: string[][] };
   /** Names or globs of tools that a gate lets change with no case. */
   untested?: string[];

@@ -10,6 +10,7 @@ import { describeCall, playEpisode, type Transcript, writeOneCall } from "./epis
 import { normaliseItem } from "./items.js";
 import { acceptableIn, type Bench, type Job, needsExactRanks, needsMove, rankOptions } from "./job.js";
 import type { Episode, Trial } from "./results.js";
+import { scoreSearch } from "./searching.js";
 
 const HEAD = 5;
 /** A stored trial's `chosen` where no tool came first. It does not say why: `error` and `noCall` do. */
@@ -109,6 +110,10 @@ function scoreChoice(bench: Bench, job: Job, ranking: Ranking): Score {
 }
 
 async function pickTool(bench: Bench, job: Job, expected: string[], rank: Ranker): Promise<Score> {
+  if (bench.judge.searches) {
+    const { model, ...found } = scoreSearch(bench.judge.searches, job.block, expected, job.question);
+    return { ...found, conduct: { model }, cached: true };
+  }
   const ranking = await rank(job);
   let score = scoreChoice(bench, job, ranking);
   // A judge that heeds only the depth is asked for more ranks while the right tool is still below them.

@@ -3,6 +3,7 @@ import { quoteNames, suggestName } from "../base/suggest.js";
 import { isInside } from "../files/confine.js";
 import { sha256 } from "../files/json.js";
 import { NONE_TOOL, VIEWS, type View } from "../judges/judge.js";
+import { searchMarks } from "../surface/host-limits.js";
 import { counted, listed } from "../text/format.js";
 import type { Case } from "./cases.js";
 import { type PastedPrompts, pastedFix, pastedPrompts } from "./pasted-prompts.js";
@@ -148,6 +149,12 @@ export function sameSurfaceWarnings(plan: Plan, model: string, view: View, ignor
       return [{ code: "hidden-by-view", message, model, set }];
     }
     const better = VIEWS.findLast((each) => signature(plan, set, each) !== signature(plan, twin, each));
+    const marksOf = (name: string): string =>
+      JSON.stringify(
+        plan.sets.find((each) => each.name === name)?.tools.map(({ definition }) => searchMarks(definition)),
+      );
+    // Only a host reads those, and no view would show them.
+    if (better === undefined && marksOf(set) !== marksOf(twin)) return [];
     if (better === undefined) {
       const message = `The sets "${twin}" and "${set}" show a model identical surfaces, so comparing them tests nothing.`;
       return [{ code: "identical-surfaces", message, set }];

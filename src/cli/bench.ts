@@ -2,11 +2,9 @@ import type { Argv } from "yargs";
 import { UserError } from "../base/errors.js";
 import type { Shard, Warning } from "../bench/results.js";
 import { scratchIn } from "../files/folder.js";
-import { AGENT, HOST_JUDGES } from "../judges/references.js";
-import { AnswersMissing } from "../judges/sheets/waiting.js";
-import { renderWaiting } from "../report/improvement.js";
+import { AGENT } from "../judges/references.js";
 import { renderForecasts } from "../report/spending.js";
-import { formatJson, OWN_FILES, writeRun } from "../report/write-run.js";
+import { OWN_FILES, writeRun } from "../report/write-run.js";
 import { hasGate } from "../score/gate-terms.js";
 import { summarize } from "../score/summarize.js";
 import { usesSheets } from "../suite/base.js";
@@ -15,7 +13,7 @@ import { counted } from "../text/format.js";
 import { type Command, EXIT, parseFlags, say, switchFlag, textFlag, widthOf } from "./command.js";
 import { deliverGate, gatesOf } from "./gates.js";
 import { progressLine } from "./progress.js";
-import { chooseOutput, declareResultFlags, deliverResults } from "./results.js";
+import { chooseOutput, declareResultFlags, deliverResults, deliverWaiting } from "./results.js";
 import { readSuite, rerunOf, runOptions, SUITE_FLAGS } from "./suite-flags.js";
 
 const USAGE = `tooltrial bench [suite.yaml] [flags]
@@ -92,13 +90,7 @@ export const run: Command = async (args, io) => {
     const write: typeof writeRun = (folder, whole, summary) => writeRun(folder, whole, summary, spool.path);
     return await deliverResults(finished, summarize(finished, { split: flags.split }), { ...flags, out }, io, write);
   } catch (error) {
-    if (!(error instanceof AnswersMissing && error.waiting)) throw error;
-    for (const fault of error.faults) say(io, `Warning: ${fault}`);
-    const shortcut = `--model ${AGENT}:${HOST_JUDGES}`;
-    io.stdout.write(
-      flags.json ? formatJson(error.waiting) : renderWaiting(error.waiting, shortcut, { width: widthOf(io) }),
-    );
-    return EXIT.couldNotRun;
+    return deliverWaiting(error, flags, io);
   } finally {
     await spool.remove();
   }

@@ -2,15 +2,17 @@ import { join } from "node:path";
 import { UserError } from "../base/errors.js";
 import { replaceFiles } from "../files/folder.js";
 import { explainSuite, forecastExplanation } from "../improve/explain.js";
+import { AGENT } from "../judges/references.js";
 import { renderExplanationText } from "../report/explanation.js";
 import { renderExplanationHtml } from "../report/html/explanation.js";
 import { renderForecasts } from "../report/spending.js";
 import { formatJson } from "../report/write-run.js";
+import type { ModelEntry } from "../suite/suite.js";
 import { splitList } from "../surface/filter.js";
 import { counted } from "../text/format.js";
 import { type Command, EXIT, listFlag, parseFlags, say, switchFlag, textFlag, widthOf } from "./command.js";
 import { progressLine } from "./progress.js";
-import { chooseOutput } from "./results.js";
+import { chooseOutput, deliverWaiting } from "./results.js";
 import { readSuite, runOptions, SUITE_FLAGS } from "./suite-flags.js";
 
 const USAGE = `tooltrial explain [suite.yaml] [flags]
@@ -29,10 +31,17 @@ const FILES = { html: "explain.html", json: "explain.json" };
 
 export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser) => parser.options(FLAGS));
-  const suite = { ...readSuite(flags, "explain"), split: flags.split };
+  const given = readSuite(flags, "explain");
+  // An agent would need new sheets for each sentence, so any other judge goes first.
+  const needsSheets = ({ reference }: ModelEntry): number => Number(reference.split(":")[0] === AGENT);
+  const suite = {
+    ...given,
+    split: flags.split,
+    models: given.models.toSorted((a, b) => needsSheets(a) - needsSheets(b)),
+  };
   if (suite.models.length > 1) {
     if (flags.model) throw new UserError("explain asks one judge. Give --model once.");
-    say(io, `explain asks the suite's first judge, ${suite.models[0]?.reference}. --model names another.`);
+    say(io, `explain asks ${suite.models[0]?.reference}. --model names another judge.`);
   }
   const out = await chooseOutput(flags, suite.name, Object.values(FILES), io);
 
@@ -61,7 +70,10 @@ export const run: Command = async (args, io) => {
       progress.clear();
       if (sentences) say(io, `Taking out ${counted(sentences, "sentence")}, in ${counted(trials, "trial")}.`);
     },
-  }).finally(progress.clear);
+  })
+    .finally(progress.clear)
+    .catch((error) => deliverWaiting(error, flags, io));
+  if (typeof explanation === "number") return explanation;
   const json = formatJson(explanation);
   io.stdout.write(
     flags.json ? json : renderExplanationText(explanation, { verbose: flags.verbose, width: widthOf(io) }),

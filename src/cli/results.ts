@@ -5,6 +5,9 @@ import type { Argv } from "yargs";
 import { isUserError } from "../base/errors.js";
 import type { Run } from "../bench/results.js";
 import { checkWritable, sweepFoldersIn } from "../files/folder.js";
+import { AGENT, HOST_JUDGES } from "../judges/references.js";
+import { AnswersMissing } from "../judges/sheets/waiting.js";
+import { renderWaiting } from "../report/improvement.js";
 import { renderText } from "../report/text.js";
 import { defaultRunFolder, formatJson, writeRun } from "../report/write-run.js";
 import { applyGates } from "../score/gate.js";
@@ -35,6 +38,15 @@ export async function chooseOutput(
 export function sayUnwritten(error: unknown, io: Io): void {
   if (!isUserError(error)) throw error;
   io.stderr.write(`tooltrial: ${oneLine(error.message)}\n`);
+}
+
+/** Says what a run waits for, and gives the exit code. Any other error is thrown again. */
+export function deliverWaiting(error: unknown, { json }: { json?: boolean }, io: Io): number {
+  if (!(error instanceof AnswersMissing && error.waiting)) throw error;
+  for (const fault of error.faults) say(io, `Warning: ${fault}`);
+  const shortcut = `${AGENT}:${HOST_JUDGES} as a judge`;
+  io.stdout.write(json ? formatJson(error.waiting) : renderWaiting(error.waiting, shortcut, { width: widthOf(io) }));
+  return EXIT.couldNotRun;
 }
 
 export interface ResultFlags extends GateFlags {

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { messageOf, UserError } from "../base/errors.js";
@@ -66,4 +66,11 @@ export function exportPaths(revision: string, cwd: string, paths: string[], into
       cause,
     });
   }
+}
+
+/** How many commits `revision` has made since the last that changed this file. It is 0 where git cannot tell. */
+export function commitsSince(revision: string, cwd: string, file: string): number {
+  const git = (...args: string[]): string => spawnSync("git", args, { cwd, encoding: "utf8" }).stdout?.trim() ?? "";
+  const last = git("rev-list", "-1", "--end-of-options", revision, "--", resolve(file));
+  return last ? Number(git("rev-list", "--count", "--end-of-options", `${last}..${revision}`)) : 0;
 }

@@ -194,7 +194,7 @@ async function askWriter(
 
 function readAnswer(file: string, warnings: Warning[]): Draft[] {
   const cases = toCases(readCaseFile(file, warnings), warnings);
-  for (const key of ["split", "before", "forbidden", "match", "relevant", "tools", "messages"] as const) {
+  for (const key of ["split", "before", "forbidden", "match", "queries", "relevant", "tools", "messages"] as const) {
     const { place } = cases.find((each) => each[key] && (key !== "messages" || each.messages.length)) ?? {};
     const message = `only group, prompt, expected and arguments are taken, and not "${key}". Add it in the suite's own file.`;
     if (place) warnings.push(warningAt("unknown-key", place, message));

@@ -8,6 +8,7 @@ import { blocksFor } from "../bench/job.js";
 import { expectsNone, type LiveSet, type OpenSet, type Plan, type Settings } from "../bench/plan.js";
 import type { Run, RunCase, Warning } from "../bench/results.js";
 import type { BenchProgress } from "../bench/run-jobs.js";
+import { isSought } from "../bench/searching.js";
 import { trainingCases } from "../bench/split.js";
 import { readableTool } from "../catalog/readable.js";
 import type { FullJudge } from "../judges/judge.js";
@@ -19,7 +20,7 @@ import { topFindings } from "../score/findings.js";
 import { caseMeans, type Grid, layOut } from "../score/grid.js";
 import { chooseMetrics, type Metric } from "../score/metrics.js";
 import { summarize } from "../score/summarize.js";
-import type { Summary } from "../score/summary.js";
+import { decidingMetric, type Summary } from "../score/summary.js";
 import { estimateMean } from "../stats/estimate.js";
 import { sum } from "../stats/sample.js";
 import { originOf } from "../suite/open-sets.js";
@@ -128,7 +129,9 @@ function weigh(
   const change = differences({ grid }, model, without, set, metric);
   const means = caseMeans(change);
   const timesChosen = (arm: string, row: number): number =>
-    scoredTrials(grid, model, arm, row).filter(({ chosen }) => chosen === tool).length;
+    scoredTrials(grid, model, arm, row).filter(({ chosen, query, loaded }) =>
+      query ? loaded?.includes(tool) : chosen === tool,
+    ).length;
   const idsWhere = (holds: (change: number, row: number) => boolean): string[] =>
     grid.cases.flatMap(({ id }, row) => (holds(means[row] as number, row) ? id : []));
   const isTaken = (row: number): boolean =>
@@ -250,7 +253,7 @@ export function explainSuite(suite: Suite, options: ExplainOptions = {}): Promis
     const total = sum(batches.map(({ trials }) => trials));
     options.onPlan?.({ sentences: sum(batches.map(({ cuts }) => cuts.length)), trials: total });
 
-    const metric = chooseMetrics(first.record.cases, suite.k, summary.metric).deciding;
+    const metric = chooseMetrics(first.record.cases, suite.k, decidingMetric(summary, judge.name)).deciding;
     let [sentences, errors]: [SentenceEffect[], string[]] = [[], []];
     let done = 0;
     for (const batch of batches) {
@@ -277,7 +280,9 @@ export function explainSuite(suite: Suite, options: ExplainOptions = {}): Promis
       suite: suite.name,
       model: judge.name,
       metric: metric.name,
-      scored: first.record.cases.filter(metric.covers).length,
+      scored: first.record.cases.filter((each) =>
+        judge.searches ? isSought(each, first.record.rivals) : metric.covers(each),
+      ).length,
       tools: targets.map(({ owner, tool }) => ({
         set: owner.name,
         tool: tool.originalName,

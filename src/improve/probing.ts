@@ -16,7 +16,7 @@ export interface Probe {
 
 /** `subject` is what the command varies, for the refusal of a view that hides it. */
 export async function probeOf(judge: FullJudge, { settings }: Plan, subject: string): Promise<Probe> {
-  if (judge.sheets) {
+  if (judge.sheets && !judge.searches) {
     throw new UserError(
       `Each ${subject} that is tried would take new sheets from ${judge.name}. Give --model search, and then test the result with "tooltrial bench --model ${judge.name}".`,
     );

@@ -150,6 +150,10 @@ async function openWorkbench(suite: Suite, opened: OpenSuite, options: ImproveOp
   const [judge, confirmer] = judges as [FullJudge, FullJudge?];
   if (confirmer?.name === judge.name)
     throw new UserError(`${judge.name} is the judge already. Give --confirm another.`);
+  if (judge.searches)
+    throw new UserError(
+      `${judge.name} cannot choose among wordings. Give --model search, and --confirm ${judge.name}.`,
+    );
   const { view, orders } = await probeOf(judge, plan, "wording");
 
   const surfaceWith = (edits: Edits): Surface =>

@@ -8,6 +8,7 @@ import { isInside, relativePosix } from "../files/confine.js";
 import { PACKAGE_ROOT } from "../files/locations.js";
 import { loadYaml } from "../files/yaml.js";
 import { HOST_IDS, ownToolNames } from "../judges/hosts.js";
+import { AGENT, SEARCH_JUDGES } from "../judges/references.js";
 import { parametersOf } from "../surface/find-parameter.js";
 import { ORIGINAL } from "../surface/set.js";
 
@@ -56,7 +57,8 @@ ${source}
 
 ${yaml({ descriptions })}
 ${yaml({ sets: [ORIGINAL, set] })} # The first is the baseline.
-models: [agent] # Your coding agent answers once, and its answers are replayed. search and blend need no agent.
+# Does your agent choose the tool, and will each host's search find it? It answers once, and is replayed.
+models: [${[AGENT, ...SEARCH_JUDGES].join(", ")}]
 ${rivals}${yaml({ cases })}
 `;
 }

@@ -90,7 +90,7 @@ export function retrievalJudge(parts: Judge): FullJudge {
   });
 }
 
-/** No model: ranks tools by the words that they share with the prompt, much as hosts search for tools. */
+/** No model: ranks tools by the words that they share with the prompt. */
 export function bm25Judge(): FullJudge {
   return retrievalJudge({
     name: "bm25",

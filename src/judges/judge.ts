@@ -11,8 +11,11 @@ export type View = (typeof VIEWS)[number];
 /** `auto` leaves a model free not to call, where it could be made to. */
 export type ToolChoice = "auto" | "required";
 
-/** A search takes seconds, a local model minutes, and an agent money or quota. */
-export type JudgeKind = "search" | "local" | "agent";
+/** A search takes seconds, a local model minutes, and an agent money or quota. `host` is a real host's search. */
+export type JudgeKind = "search" | "local" | "agent" | "host";
+
+/** Such a judge is the real thing: it needs no control, and its findings lead. */
+export const isReal = (kind: JudgeKind | undefined): boolean => kind === "agent" || kind === "host";
 
 /** Offered with every case when any case expects no tool. No set changes its wording. */
 export const NONE_TOOL: ToolDefinition = {
@@ -27,6 +30,8 @@ export interface Offer {
   instructions?: string;
   /** In the order shown. */
   tools: ToolDefinition[];
+  /** For a judge with `searches`: those of them that are other servers'. */
+  rivals?: string[];
 }
 
 /** A call that the model made earlier in an episode, with what it is shown of the result. */
@@ -47,6 +52,8 @@ export interface Question {
   repeat?: number;
   /** For a judge with `sheets`: whether the call's arguments are wanted too. */
   withArguments?: boolean;
+  /** For a judge with `searches`: what a model searched for, if the case says. */
+  query?: string;
   /** True when the model itself must answer, and no cache. */
   fresh?: boolean;
 }
@@ -257,14 +264,25 @@ export interface GatherOptions {
   onProgress?(sheets: number, total: number): void;
 }
 
-/** Gets all of a run's answers first, many to a sheet. `rank` then only replays them, and gives the first choice alone. */
+/** Gets all of a run's answers first, many to a sheet. Its trials then only replay them. */
 export interface Sheets {
-  /** Is told what the run will ask. */
-  expect(asked: { set: string; case: string; question: Question }[]): void;
+  /** Is told what the run will ask. A test case has no id here. */
+  expect(asked: { set: string; case?: string; question: Question }[]): void;
   /** What the missing answers would take. */
   forecast(): Promise<Forecast & { sheets: number }>;
   /** Gets them, or throws `AnswersMissing`. Gives what the user should know of the answers. */
   gather(options: GatherOptions): Promise<{ code: string; message: string }[]>;
+}
+
+/** Follows a host's search for tools, and decides on whether the right one is among those that it `returns`. */
+export interface Searches {
+  host: string;
+  returns: number;
+  serverName: string;
+  /** Equal for two offers of which the host shows a model the same before it searches. */
+  shows(offer: Offer): string;
+  /** `rank` is that of the best of `sought`, if the query matches any. `model` wrote the query. */
+  search(question: Question, sought: string[]): { query: string; returned: string[]; rank?: number; model?: string };
 }
 
 /** A judge must only rank. Opening one loads no weights: the first method that needs them does. */
@@ -284,6 +302,7 @@ export interface Judge {
   readonly calls?: Calls;
   readonly writing?: Writing;
   readonly sheets?: Sheets;
+  readonly searches?: Searches;
   close?(): Promise<void>;
 }
 
@@ -302,7 +321,7 @@ export function isPseudoTool({ name, description = NONE_TOOL.description }: Tool
 
 /** Methods are called on the judge, which may be an instance of a class. */
 export function withDefaults(judge: Judge): FullJudge {
-  const { name, kind, traits, cost = { price: "unknown" }, batches, calls, writing, sheets } = judge;
+  const { name, kind, traits, cost = { price: "unknown" }, batches, calls, writing, sheets, searches } = judge;
   const count = cost.countTokens ?? countTokens;
   const meters: Meters = {
     countTokens: count,
@@ -321,6 +340,7 @@ export function withDefaults(judge: Judge): FullJudge {
     calls,
     writing,
     sheets,
+    searches,
     close: async () => judge.close?.(),
   };
 }

@@ -7,6 +7,7 @@ import type { ModelOptions } from "../models/options.js";
 import { endpointModel, guessAtHub, LOCAL_FORMS, NAMED_MODELS, namesModel } from "../models/store/reference.js";
 import { CLAUDE_CODE } from "./claude-code/own-tools.js";
 import type { FullJudge, JudgeKind, Traits } from "./judge.js";
+import type { SheetWriter } from "./sheets/asker.js";
 import type { Desk } from "./sheets/desk.js";
 
 export interface JudgeOptions extends ModelOptions {
@@ -17,6 +18,8 @@ export interface JudgeOptions extends ModelOptions {
   serverName?: string;
   /** Opens the suite's sheets and answers. */
   desk?(): Promise<Desk>;
+  /** The writer of the run's `agent:<writer>`, which writes a host's queries too. */
+  queryWriter?: SheetWriter;
 }
 
 /** One row of the table: what is known of a judge from its reference alone. */
@@ -82,6 +85,25 @@ export const BLEND: JudgeFamily = {
 const SHEET_TIMEOUT_MS = 600_000;
 
 export const AGENT = "agent";
+export const SEARCH_JUDGES: string[] = [`host:${CLAUDE_CODE}`, "host:codex"];
+
+function deskFor(name: string, { desk }: JudgeOptions): Promise<Desk> {
+  if (desk) return desk();
+  throw new UserError(`${name} keeps its answers beside a suite. Run it with "tooltrial bench" or runSuite.`);
+}
+
+/** The writer that `agent:<writer>` names. Nothing for any other judge. */
+export function sheetWriterOf(
+  judge: string,
+  { requestTimeoutMs = SHEET_TIMEOUT_MS, ...options }: JudgeOptions,
+): SheetWriter | undefined {
+  const reference = /^agent:(.+)$/.exec(judge)?.[1]?.trim();
+  if (!reference) return undefined;
+  const family = familyOf(reference);
+  if (!family || family.hasSheets || family.kind === "search" || family.pairsOrders)
+    throw new UserError(`${reference} cannot answer sheets. After "${AGENT}:", name ${WRITERS}.`);
+  return { reference, budget: options.budget, open: () => openJudge(reference, { ...options, requestTimeoutMs }) };
+}
 
 /** In the order that help lists them. */
 export const FAMILIES: JudgeFamily[] = [
@@ -91,17 +113,28 @@ export const FAMILIES: JudgeFamily[] = [
     label: "your own agent",
     forms: [AGENT, `${AGENT}:<writer>`],
     hasSheets: true,
-    async open(name, reference, { desk, budget, requestTimeoutMs = SHEET_TIMEOUT_MS, ...options }) {
-      if (!desk)
-        throw new UserError(`${name} keeps its answers beside a suite. Run it with "tooltrial bench" or runSuite.`);
-      const family = reference === undefined ? undefined : familyOf(reference);
-      if (reference && (!family || family.hasSheets || family.kind === "search" || family.pairsOrders))
-        throw new UserError(`${reference} cannot answer sheets. After "${AGENT}:", name ${WRITERS}.`);
-      const open = (): Promise<FullJudge> => openJudge(reference as string, { ...options, budget, requestTimeoutMs });
-      return (await import("./sheets/judge.js")).sheetJudge(
+    async open(name, _writer, options) {
+      const [desk, writer] = [await deskFor(name, options), sheetWriterOf(name, options)];
+      return (await import("./sheets/choose.js")).agentJudge(name, desk, writer);
+    },
+  },
+  {
+    pattern: /^host:(.*)$/,
+    kind: "host",
+    label: "a host's search",
+    forms: SEARCH_JUDGES,
+    hasSheets: true,
+    async open(name, id = "", options) {
+      const host = (await import("./host-search/search.js")).HOST_SEARCHES.get(id);
+      if (!host)
+        throw new UserError(`The rules by which "${id}" searches are not known. Name ${SEARCH_JUDGES.join(" or ")}.`);
+      const { serverName = "server", queryWriter } = options;
+      return (await import("./host-search/judge.js")).hostJudge(
         name,
-        await desk(),
-        reference ? { reference, open, budget } : undefined,
+        host,
+        serverName,
+        await deskFor(name, options),
+        queryWriter,
       );
     },
   },

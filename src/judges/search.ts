@@ -52,7 +52,7 @@ function queriesOf({ messages }: Question): string[] {
   return [...new Set([turns.at(-1) ?? "", turns.join("\n")])];
 }
 
-/** Words and meaning, fused, as a host's tool search ranks. It closes the embedder. */
+/** Words and meaning, fused. It closes the embedder. */
 export function searchJudge(name: string, embedder: Embedder): FullJudge {
   const remembered = new Map<string, Float32Array>();
   const byOffer = new WeakMap<Offer, Float32Array[]>();

@@ -14,6 +14,7 @@ import {
   type Trial,
 } from "../bench/results.js";
 import { APP_VERSION } from "../files/locations.js";
+import { HOST_SEARCHES } from "../judges/host-search/search.js";
 import { familyOfName } from "../judges/references.js";
 import { ORIGINAL } from "../surface/set.js";
 import { counted } from "../text/format.js";
@@ -102,6 +103,9 @@ function inferModel(name: string, chance: number | undefined, trials: readonly T
     descriptionTokens: {},
     orderFixed: kind === "search",
   };
+  const searched = kind === "host" ? HOST_SEARCHES.get(name.replace("host:", "")) : undefined;
+  if (searched)
+    return { ...model, orderFixed: true, search: { host: searched.id, returns: searched.returns, serverName: "" } };
   if (hasSheets) {
     const readings = new Set(trials.flatMap((trial) => (trial.model === name ? trial.order : []))).size;
     return { ...model, readings, rankDepth: 1 };

@@ -39,9 +39,16 @@ export function headlineOf([first, ...others]: Fault, several: Several): string 
 /** What the headline leaves open about one request: whose it is, or where it went. */
 export function asideOf(
   { kind, requests }: Finding,
-  { expected, chosen, argument }: Finding["requests"][number],
+  { expected, chosen, argument, search }: Finding["requests"][number],
 ): string {
   if (argument) return argument;
+  if (search) {
+    const { query, lacks, outrankedBy } = search;
+    const lacking = lacks.length > 0 && `the tool lacks ${listed(lacks.map((word) => `"${word}"`))}`;
+    return [`searched for "${shorten(query, 100)}"`, lacking, `got ${outrankedBy.join(", ") || "nothing"}`]
+      .filter(Boolean)
+      .join("; ");
+  }
   if (kind === "torn") return "";
   if (requests.some((each) => each.expected !== requests[0]?.expected)) return `for ${expected}`;
   const varies = requests.some((each) => each.chosen !== requests[0]?.chosen);
@@ -90,7 +97,7 @@ export function faultAsMarkdown(fault: Fault, index: number, several: Several): 
   const [finding] = fault;
   const number = `${index + 1}. `;
   const requests = finding.requests.map((request) => {
-    const aside = shorten(asideOf(finding, request), 200);
+    const aside = shorten(asideOf(finding, request), 400);
     return `- ${escapeMarkdown(`${quoteOf(request, 200)}${aside && ` (${aside})`}${reasonOf(request)}`)}`;
   });
   const descriptions = evidenceOf(finding).map(

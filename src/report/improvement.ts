@@ -15,12 +15,13 @@ import { joined, lines, resultBlocks, type TextOptions, warningLines } from "./t
 
 /** `shortcut` says how to have a model do it at once. */
 export function renderWaiting({ brief, sheets }: Waiting, shortcut: string, layout: TextOptions): string {
-  const work =
-    sheets[0]?.file === brief
-      ? `writes ${sheets[0].answer}`
-      : `has ${counted(sheets.length, "sheet")} answered, each in a fresh context`;
-  const next = `It ${work}. Then run this command again. To have a model do it at once, give ${shortcut}.`;
-  return `${lines(["Tell your coding agent, in a new session:"], layout)}  Follow ${oneLine(brief)}\n${lines([next], layout)}`;
+  const isTask = sheets[0]?.file === brief;
+  const lead = isTask ? "" : `Answers are missing for ${counted(sheets.length, "sheet")}. `;
+  const work = isTask
+    ? `It writes ${sheets[0]?.answer}. Then`
+    : "When it has had each one answered in a fresh context,";
+  const next = `${work} run this command again. To have a model do it at once, give ${shortcut}.`;
+  return `${lines([`${lead}Tell your coding agent, in a new session:`], layout)}  Follow ${oneLine(brief)}\n${lines([next], layout)}`;
 }
 
 const DROPPED: Record<Drafting["dropped"][number]["reason"], string> = {

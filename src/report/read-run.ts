@@ -96,14 +96,14 @@ async function readEpisodes(file: string): Promise<Episode[]> {
 function checkTrialsBelong({ file, trials, lines }: TrialsFile, record: RunRecord): void {
   const [models, sets] = [record.models, record.sets].map((each) => new Set(each.map(({ name }) => name)));
   const groups = new Map(record.cases.map(({ id, group }) => [id, group.trim()]));
+  const orders = new Map(
+    record.models.map(({ name, search, readings }) => [name, search ? Infinity : (readings ?? record.orders)]),
+  );
   const known: [keyof Trial, (trial: Trial) => boolean | undefined][] = [
     ["model", ({ model }) => models?.has(model)],
     ["set", ({ set }) => sets?.has(set)],
     ["case", (trial) => groups.has(trial.case)],
-    [
-      "order",
-      ({ model, order }) => !(order >= (record.models.find(({ name }) => name === model)?.readings ?? record.orders)),
-    ],
+    ["order", ({ model, order }) => !(order >= (orders.get(model) ?? 0))],
     // A file without the column has each case as its own group.
     ["group", (trial) => [trial.case, groups.get(trial.case)].includes(trial.group)],
   ];

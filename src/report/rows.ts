@@ -2,7 +2,14 @@
 
 import { groupBy } from "../base/tally.js";
 import { CONTROL_SET } from "../bench/results.js";
-import type { Arm, Behaviour, Comparison, ParameterUse, Summary } from "../score/summary.js";
+import {
+  type Arm,
+  type Behaviour,
+  type Comparison,
+  decidingMetric,
+  type ParameterUse,
+  type Summary,
+} from "../score/summary.js";
 import type { Interval } from "../stats/intervals.js";
 import { oneLine, shorten } from "../text/escape.js";
 import { counted, listed, NO_VALUE, percent, points, pValue, range, signedPoints, whole } from "../text/format.js";
@@ -29,13 +36,14 @@ interface ShownArm extends Arm {
   comparison?: Comparison;
 }
 
-function shownArms({ arms, comparisons, baseline, metric }: Summary): ShownArm[] {
+function shownArms(summary: Summary): ShownArm[] {
+  const { arms, comparisons, baseline } = summary;
   return [...groupBy(arms, ({ model }) => model)].flatMap(([model, own]) => {
     const first = own.find(({ set }) => set === baseline) as Arm;
     const [complete, partial]: [ShownArm[], ShownArm[]] = [[], []];
     for (const arm of own.filter((each) => each !== first)) {
       const all = comparisons.filter((each) => each.model === model && each.set === arm.set);
-      const comparison = all.find((each) => each.metric === metric);
+      const comparison = all.find((each) => each.metric === decidingMetric(summary, model));
       const onShared = (shown: Arm, side: "baseline" | "set"): Arm => ({
         ...shown,
         cases: Math.max(...all.map(({ cases }) => cases)),
@@ -82,7 +90,32 @@ export function decidingRows(summary: Summary): Rows {
     ["verdict", ({ comparison }) => comparison?.verdict ?? ""],
   ];
   const compares = arms.some(({ comparison }) => comparison);
-  return armTable(summary, arms, [scoreColumn(summary.metric, true), ...(compares ? changes : [])]);
+  const metricOf = ({ model }: ShownArm): string => decidingMetric(summary, model);
+  const scores: Column<ShownArm>[] = arms.every((arm) => metricOf(arm) === summary.metric)
+    ? [scoreColumn(summary.metric, true)]
+    : [
+        ["metric", metricOf, "text"],
+        ["score", (arm) => scoreColumn(metricOf(arm), true)[1](arm)],
+      ];
+  return armTable(summary, arms, [...scores, ...(compares ? changes : [])]);
+}
+
+/** A tool must be found before it can be chosen, so each set's hosts stand beside its agents. */
+export function foundRows(summary: Summary): Rows {
+  const [hosts = [], agents = []] = ["host", "agent"].map((wanted) =>
+    summary.models.filter(({ kind }) => kind === wanted),
+  );
+  const sets = hosts.length && agents.length ? [...new Set(summary.arms.map(({ set }) => set))] : [];
+  const head = [...hosts.map(({ name }) => `found: ${name}`), ...agents.map(({ name }) => `chosen: ${name}`)];
+  const scoreOf = (set: string, { name, search }: Summary["models"][number]): string =>
+    percent(
+      summary.arms.find((arm) => arm.model === name && arm.set === set)?.metrics[`recall@${search?.returns ?? 1}`]
+        ?.value,
+    );
+  return {
+    rows: [["set", ...head], ...sets.map((set) => [set, ...[...hosts, ...agents].map((model) => scoreOf(set, model))])],
+    left: [0],
+  };
 }
 
 /** For a judge that gives only its first choice, that stands in place of the rank. */

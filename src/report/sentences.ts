@@ -1,10 +1,17 @@
 // A summary in words, as plain text. Each format escapes it.
 
 import { CONTROL_SET } from "../bench/results.js";
-import { type JudgeKind, NONE_TOOL, type View } from "../judges/judge.js";
+import { isReal, type JudgeKind, NONE_TOOL, type View } from "../judges/judge.js";
 import { ONE_AT_A_TIME } from "../judges/references.js";
 import { oneOrderSentence } from "../score/doubts.js";
-import { type Arm, type Comparison, decidingComparisons, type JudgeCheck, type Summary } from "../score/summary.js";
+import {
+  type Arm,
+  type Comparison,
+  decidingComparisons,
+  decidingMetric,
+  type JudgeCheck,
+  type Summary,
+} from "../score/summary.js";
 import { anotherJudge, sampledControl } from "../score/warnings.js";
 import { ALPHA } from "../stats/student.js";
 import { boundInPoints, counted, listed, percent, points, range, signedPoints, whole } from "../text/format.js";
@@ -73,8 +80,14 @@ function tradeOff(comparison: Comparison): string | undefined {
     : `Its whole surface takes ${saving} fewer tokens.`;
 }
 
-function unseen({ set, model, wording }: Comparison, { arms }: Summary): string | false {
-  const folder = arms.find((arm) => arm.set === set)?.folder;
+/** Whether no judge is shown any difference between this set and the baseline. */
+export function isUnedited(summary: Summary, set: string): boolean {
+  return decidingComparisons(summary).every((each) => each.set !== set || each.wording?.identical);
+}
+
+function unseen({ set, model, wording }: Comparison, summary: Summary): string | false {
+  if (wording?.identical && !isUnedited(summary, set)) return `${model} is shown the same under both.`;
+  const folder = summary.arms.find((arm) => arm.set === set)?.folder;
   if (wording?.identical) return `The two are worded alike, so this tests nothing. Edit ${folder ?? `"${set}"`} first.`;
   if (!wording?.unseen.length) return false;
   return wording.seen
@@ -134,8 +147,9 @@ function failedControl(check: JudgeCheck): VerdictText {
 
 /** Judges that failed the control come first. Then each comparison on the deciding metric or, with none, the baseline. */
 export function verdicts(summary: Summary): VerdictText[] {
-  const { baseline, metric } = summary;
+  const { baseline } = summary;
   const scores = summary.models.flatMap(({ name }) => {
+    const metric = decidingMetric(summary, name);
     const own = decidingComparisons(summary).filter(({ model }) => model === name);
     if (own.length) return own.map((comparison) => verdictText(comparison, summary));
     const score = summary.arms.find((arm) => arm.model === name && arm.set === baseline)?.metrics[metric];
@@ -147,13 +161,40 @@ export function verdicts(summary: Summary): VerdictText[] {
   return [...summary.judgeChecks.filter(({ failed }) => failed).map(failedControl), ...scores];
 }
 
-export const SHEET_LIMITS = `A sheet cannot see a look around or a reply in words, and may overstate an instruction's effect. To confirm those one request at a time, use ${ONE_AT_A_TIME}.`;
+function byNameSentence(model: string, arms: Arm[]): string[] {
+  const own = arms.flatMap((arm) =>
+    arm.model === model && arm.searches?.byName ? { ...arm.searches, set: arm.set } : [],
+  );
+  const told = own.map(({ set, byName, foundByName, foundByWords }) => {
+    const rest = foundByWords === undefined ? "" : `, and ${percent(foundByWords, 0)} of the rest`;
+    return `${percent(byName, 0)} under "${set}", where it finds the tool for ${percent(foundByName, 0)} of those${rest}`;
+  });
+  return told.length
+    ? [
+        `With ${model}, no description can move the queries that ask by name: ${told.slice(0, MOST_AGREED_SETS).join("; ")}.`,
+      ]
+    : [];
+}
+
+export function sheetsSentence({
+  name,
+  kind,
+  readings,
+  answeredBy = ["a model"],
+}: Summary["models"][number]): string | undefined {
+  const limits = `A sheet cannot see a look around or a reply in words, and may overstate an instruction's effect. To confirm those one request at a time, use ${ONE_AT_A_TIME}.`;
+  return kind === "agent" && readings
+    ? `The sheets of ${name} were answered by ${listed(answeredBy)}. ${limits}`
+    : undefined;
+}
 
 /** Whether each judge could tell descriptions apart, except for those whose failure is among the verdicts. For sheets, what they cannot see. */
-export function controlSentences({ models, judgeChecks }: Summary): string[] {
-  return models.flatMap(({ name, control, readings, answeredBy = ["a model"] }) => {
-    const check = judgeChecks.find(({ model }) => model === name);
-    if (readings && !check) return `The sheets of ${name} were answered by ${listed(answeredBy)}. ${SHEET_LIMITS}`;
+export function controlSentences({ models, judgeChecks, arms }: Summary): string[] {
+  return models.flatMap((model) => {
+    const { name, control, search } = model;
+    if (search) return byNameSentence(name, arms);
+    const check = judgeChecks.find((each) => each.model === name);
+    if (model.readings && !check) return sheetsSentence(model) ?? [];
     if (check?.failed) return [];
     if (check?.readsDescriptions === "yes") return `${name} reads descriptions here: ${swapEffect(check)}`;
     if (check) return `It is unclear whether ${name} reads descriptions here: ${swapEffect(check)}`;
@@ -193,17 +234,25 @@ export function severalIn({ arms, models }: Summary): Several {
 /** What stands in the place of findings, or of an agent's. They come only from a whole run's tool choices. */
 export function noFindings(summary: Summary): string | undefined {
   const { complete, arms, split, withheld, models, findings, untried = [] } = summary;
-  if (!complete || !arms.some(({ tools }) => tools.length > 0)) return undefined;
+  const isScored = ({ tools, searches, basis }: Arm): boolean => tools.length > 0 || Boolean(searches && basis);
+  if (!complete || !arms.some(isScored)) return undefined;
   const isFlawless = ({ set, metrics }: Arm): boolean =>
     set === CONTROL_SET ||
     Object.entries(metrics).every(([name, { value }]) => name === "probability" || value > 1 - 1e-9);
-  const agents = models.flatMap(({ name, kind }) => (kind === "agent" ? name : []));
+  const agents = models.flatMap(({ name, kind }) => (isReal(kind) ? name : []));
   const own = arms.filter(({ model }) => agents.length === 0 || agents.includes(model));
   if (findings.some(({ model }) => own.some((arm) => arm.model === model))) return undefined;
   if (!own.every(isFlawless) && (split?.name === "test" || withheld))
     return "There are no findings: they come only from training cases, so that no wording is fitted to the test.";
-  if (agents.length && own.some(({ tools }) => tools.length > 0)) {
-    const tested = `${counted(summary.cases, "request")} for ${counted(new Set(own.flatMap(({ tools }) => tools.flatMap((each) => (each.expected && each.tool !== NONE_TOOL.name ? each.tool : [])))).size, "tool")}`;
+  if (agents.length && own.some(isScored)) {
+    const tools = new Set(
+      own.flatMap((arm) =>
+        arm.tools.flatMap(({ tool, expected }) => (expected && tool !== NONE_TOOL.name ? tool : [])),
+      ),
+    );
+    const tested =
+      counted(Math.max(...own.map(({ cases }) => cases)), "request") +
+      (tools.size ? ` for ${counted(tools.size, "tool")}` : "");
     const how = own.every(isFlawless) ? "every scored trial is right" : "no scored case goes wrong under most orders";
     return `Nothing found with ${listed(agents)}: of ${tested}, ${how}.${untried.length ? ` Not tested: ${untried.join("; ")}.` : ""}`;
   }
@@ -217,10 +266,15 @@ function allPairOrders({ models }: Summary): boolean {
 }
 
 export function sizeSentence(summary: Summary): string {
-  const { cases, groups, orders } = summary;
+  const { cases, groups, orders, models } = summary;
+  const unit = models.every(({ search }) => search)
+    ? "round"
+    : models.every(({ host }) => host)
+      ? "repeat"
+      : "tool order";
   const tried = allPairOrders(summary)
     ? `${2 * orders} tool orders in ${counted(orders, "pair")}`
-    : counted(orders, summary.models.every(({ host }) => host) ? "repeat" : "tool order");
+    : counted(orders, unit);
   return `${counted(cases, summary.split ? `${SPLIT_NAMES[summary.split.name]} case` : "case")}${groups < cases ? ` in ${counted(groups, "group")}` : ""}, ${tried}`;
 }
 
@@ -230,10 +284,16 @@ const SHOWN: Record<View, string> = {
   names: "names and the server's instructions",
 };
 
-const KINDS: Record<JudgeKind, string> = { search: "a search", local: "a local model", agent: "an agent" };
+const KINDS: Record<JudgeKind, string> = {
+  search: "a search",
+  local: "a local model",
+  agent: "an agent",
+  host: "a host's search",
+};
 
 function judgeNote({ name, kind, host, answeredBy, view, method }: Summary["models"][number]): string | undefined {
   if (!view) return undefined;
+  if (kind === "host") return `${name}: ${method}${answeredBy ? ` Queries are by ${listed(answeredBy)}.` : ""}`;
   const shown = host && view === "names" ? "tools deferred (names until it searches)" : `view ${view} (${SHOWN[view]})`;
   const repeats = host ? " It sorts the tools itself, so repeats take the place of orders." : "";
   const model = answeredBy ? ` It used ${listed(answeredBy)}.` : "";

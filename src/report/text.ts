@@ -12,6 +12,7 @@ import {
   comparisonRows,
   conductRows,
   decidingRows,
+  foundRows,
   hasBody,
   type Rows,
   rankRows,
@@ -19,6 +20,7 @@ import {
 import {
   agreementSentences,
   controlSentences,
+  isUnedited,
   methodNotes,
   noFindings,
   severalIn,
@@ -48,7 +50,7 @@ function nextStep(summary: Summary): [why: string, command: string] | undefined 
   };
 
   const agents = models.filter(({ kind }) => kind === "agent");
-  const unedited = decidingComparisons(summary).find(({ wording }) => wording?.identical);
+  const unedited = decidingComparisons(summary).find(({ set }) => isUnedited(summary, set));
   if (unedited) {
     const folder = arms.find(({ set }) => set === unedited.set)?.folder;
     return [`edit ${folder ?? `"${unedited.set}"`}, and then compare again`, command("bench")];
@@ -100,6 +102,7 @@ export function resultBlocks(summary: Summary, options: TextOptions): string[] {
   return [
     told.join("") + lines(controlSentences(summary), options),
     lines([`${summary.suite}: ${sizeSentence(summary)}`], options) + table(decidingRows(summary), options),
+    table(foundRows(summary), options),
     table(conductRows(summary), options),
     lines(agreementSentences(summary), options),
     warningLines(summary, options),

@@ -18,6 +18,7 @@ const CONDUCT_COLUMNS = {
   failed_parameters: "failedParameters",
   second: "second",
   why: "why",
+  query: "query",
 } as const;
 /** A blank cell says that a list does not apply. */
 const EMPTY_LIST = "(nothing)";
@@ -154,7 +155,7 @@ export async function readTrials(file: string, { signal, onProgress }: ReadOptio
     for (const [column, field] of conductColumns) {
       if (field === "noCall" || field === "safe") {
         if (given(column)) trial[field] = truth(column);
-      } else if (field === "second" || field === "why") {
+      } else if (field === "second" || field === "why" || field === "query") {
         if (text(column)) trial[field] = text(column);
       } else if (text(column)) trial[field] = text(column) === EMPTY_LIST ? [] : text(column).split("|").map(shared);
     }

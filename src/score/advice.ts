@@ -7,7 +7,7 @@ import type { Episode, RunModel, RunSet } from "../bench/results.js";
 import { quotesName } from "../bench/warnings.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { HOST_IDS, ownToolNames } from "../judges/hosts.js";
-import { NONE_TOOL } from "../judges/judge.js";
+import { isReal, NONE_TOOL } from "../judges/judge.js";
 import { AGENT } from "../judges/references.js";
 import { words } from "../retrieval/words.js";
 import { sum } from "../stats/sample.js";
@@ -17,7 +17,8 @@ import { counted, listed, whole } from "../text/format.js";
 import { sentencesOf } from "../text/sentences.js";
 import type { Scoring } from "./arms.js";
 import { changedSentences, MAX_PROMPT, reasonFor } from "./changes.js";
-import type { CaseChoice } from "./choices.js";
+import type { Cause, Miss } from "./choices.js";
+import { explainNotFound } from "./not-found.js";
 import type { Finding } from "./summary.js";
 
 const MOST_REQUESTS = 3;
@@ -29,23 +30,6 @@ const MAX_DESCRIPTION = 1500;
 /** An empty choice is a tie, or one that changes with the order of the tools. */
 export function choiceInWords(tool: string): string {
   return tool === NONE_TOOL.name ? "no tool" : tool || "no one tool";
-}
-
-export interface Miss extends CaseChoice {
-  /** The tool whose request it is. */
-  owner: string;
-  /** True when the baseline gets it right. */
-  regressed: boolean;
-}
-
-export interface Cause extends Pick<Finding, "kind" | "tool" | "parameter" | "other"> {
-  model: RunModel;
-  set: RunSet;
-  /** The tool whose description to change. */
-  edit: string;
-  misses: Miss[];
-  /** How many cases expect `tool`. */
-  owned: number;
 }
 
 export function toolIn({ tools }: RunSet, tool: string): ToolDefinition | undefined {
@@ -208,6 +192,8 @@ function advise(cause: Cause, rivals: string[]): [message: string, fix: string] 
         `${tool} is chosen, but its parameter "${cause.parameter}" is wrong in ${requests}.`,
         `Say in the description of "${cause.parameter}" what to give, and when.${where}`,
       ];
+    case "not-found":
+      return [`The search misses ${tool} for ${share("its")}.`, where];
     case "torn":
       return [
         `${tool} and ${other} overlap: readers were torn between them for ${requests}.`,
@@ -242,7 +228,7 @@ function argumentIn(
 }
 
 /** What a set broke comes first, then the cases of the main other tool, then the shortest, which read whole. */
-function quoted(cause: Cause, episodes: Episode[]): Finding["requests"] {
+function quoted(cause: Cause, episodes: Episode[], unfound?: ReturnType<typeof explainNotFound>): Finding["requests"] {
   const { misses, other } = cause;
   const weigh = ({ regressed, owner, chosen }: Miss): number =>
     2 * Number(regressed) + Number(owner === other || chosen === other);
@@ -257,7 +243,12 @@ function quoted(cause: Cause, episodes: Episode[]): Finding["requests"] {
         argumentIn(cause, miss, episodes),
         reasonFor(cause.kind === "torn" ? { ...miss, chosen: "" } : miss),
       ];
-      return { ...request, ...(argument && { argument }), ...(why && { why }) };
+      return {
+        ...request,
+        ...(argument && { argument }),
+        ...(why && { why }),
+        ...(unfound && { search: unfound.searchOf(miss) }),
+      };
     });
 }
 
@@ -291,13 +282,14 @@ export function describeCause(found: Cause, { run: { record, episodes }, baselin
   const { model, set, kind, tool, parameter, other, edit, misses } = cause;
   const [usual, usualFix] = advise(cause, record.rivals);
   const [reason, fix = usualFix] = (model.kind === "search" && explainSearch(cause)) || [];
+  const unfound = kind === "not-found" ? explainNotFound(cause, record) : undefined;
   const fault = reason ? `${usual} ${reason}` : usual;
   const before = record.sets.find(({ name }) => name === baseline) as RunSet;
   const concerned = [
     ...new Set([edit, ...misses.flatMap(({ regressed, owner, chosen }) => (regressed ? [tool, owner, chosen] : []))]),
   ];
-  const isBlamed = model.kind === "agent" && !bringTools && misses.some(({ regressed }) => regressed);
-  const changes = isBlamed ? changedSentences(before, set, concerned).slice(0, 2) : undefined;
+  const isBlamed = isReal(model.kind) && !bringTools && misses.some(({ regressed }) => regressed);
+  const changes = isBlamed ? changedSentences(before, set, unfound ? [tool] : concerned).slice(0, 2) : undefined;
   const [changed] = changes ?? [];
   const undo =
     changed &&
@@ -316,8 +308,8 @@ export function describeCause(found: Cause, { run: { record, episodes }, baselin
     file:
       kind === "doubtful-label" ? misses[0]?.case.place?.file : fileOf(set, (kind !== "torn" && changed?.tool) || edit),
     message: served === tool ? fault : `${fault} The set renames ${tool} to "${served}".`,
-    fix: (kind !== "torn" && undo) || fixFor(cause, fix, record.models),
-    requests: quoted(cause, episodes),
+    fix: (unfound && unfound.fix + usualFix) || (kind !== "torn" && undo) || fixFor(cause, fix, record.models),
+    requests: quoted(cause, episodes, unfound),
     changes,
     descriptions: [tool, other ?? NONE_TOOL.name].flatMap((name) => {
       const text = descriptionIn(set, name);

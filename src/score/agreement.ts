@@ -48,7 +48,7 @@ export function findAgreements(scoring: Scoring, comparisons: Comparison[]): Agr
   const agents = models.filter(({ kind }) => kind === "agent");
   // A judge that does not say its kind may be an agent too.
   const found = models
-    .filter(({ kind }) => kind !== undefined && kind !== "agent")
+    .filter(({ kind }) => kind === "search" || kind === "local")
     .flatMap(({ name }) => agents.flatMap((agent) => agreementOf(scoring, comparisons, name, agent.name)));
   return found.length ? found : undefined;
 }

@@ -1,13 +1,15 @@
 import { shareOf } from "../base/tally.js";
-import { type Run, type RunModel, type RunSet, WITHHELD } from "../bench/results.js";
+import { onCases, type Run, type RunModel, type RunSet, type Trial, WITHHELD } from "../bench/results.js";
+import { isSought } from "../bench/searching.js";
+import { isByName } from "../judges/host-search/search.js";
 import { estimateUnder, type ScoreTable } from "../stats/estimate.js";
 import { shareInterval } from "../stats/intervals.js";
 import { mean } from "../stats/sample.js";
 import { ORIGINAL } from "../surface/set.js";
 import { describeBehaviour } from "./behaviour.js";
 import { choicesOf, conductOf, confusionsOf, scoreTools } from "./choices.js";
-import { caseMeans, type Grid, isScored } from "./grid.js";
-import { isSupported, type Metric, winOf } from "./metrics.js";
+import { caseMeans, type Grid, isScored, layOut } from "./grid.js";
+import { isSupported, type Metric, toolRecall, winOf } from "./metrics.js";
 import type { Arm, Basis } from "./summary.js";
 
 const MAX_CONFUSIONS = 20;
@@ -22,6 +24,32 @@ export interface Scoring {
   margin: number;
   /** The ids of the cases that must not be shown. */
   withheld: ReadonlySet<string>;
+}
+
+/** A host's search decides on a metric of its own, and only on the requests for our tools. */
+export function scoringFor(scoring: Scoring, { search }: RunModel): Scoring {
+  if (!search) return scoring;
+  const { cases, rivals } = scoring.run.record;
+  const run = onCases(
+    scoring.run,
+    cases.filter((each) => !each.expected?.length || isSought(each, rivals)).filter((each) => !each.relevant),
+  );
+  const deciding = toolRecall(search.returns);
+  return { ...scoring, run, grid: layOut(run), metrics: [deciding], deciding };
+}
+
+/** Of a host's searches: how many asked by name, and how many of each sort found the tool. */
+function describeSearches(trials: Trial[], returns: number): Arm["searches"] {
+  const [byName = [], byWords = []] = [true, false].map((wanted) =>
+    trials.filter(({ query }) => query !== undefined && isByName(query) === wanted),
+  );
+  const found = (some: Trial[]): number | undefined =>
+    shareOf(some.filter(({ rank = Infinity }) => rank <= returns).length, some.length);
+  return {
+    byName: shareOf(byName.length, trials.length) ?? 0,
+    foundByName: found(byName),
+    foundByWords: found(byWords),
+  };
 }
 
 export function shownIds({ withheld }: Scoring, ids: readonly string[]): string[] {
@@ -70,7 +98,7 @@ export function describeArm(scoring: Scoring, model: RunModel, set: RunSet): Arm
   const { run, grid, deciding } = scoring;
   const cells = grid.cells(model.name, set.name);
   const trials = cells.filter((trial) => trial !== undefined);
-  const choices = choicesOf(grid, cells);
+  const choices = model.search ? [] : choicesOf(grid, cells);
   const rivals = new Set(run.record.rivals);
   const episodes = run.episodes.filter((episode) => episode.model === model.name && episode.set === set.name);
   const behaviour = describeBehaviour(episodes, set);
@@ -101,6 +129,7 @@ export function describeArm(scoring: Scoring, model: RunModel, set: RunSet): Arm
       ? shareOf(choices.filter(({ chosen }) => rivals.has(chosen)).length, choices.length)
       : undefined,
     behaviour,
+    searches: model.search && describeSearches(trials, model.search.returns),
     // A sheet shows only a choice, and nothing of how a model would go about it.
     conduct: model.readings ? undefined : conductOf(grid, cells, rivals),
   };

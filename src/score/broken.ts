@@ -7,37 +7,47 @@ import { estimateUnder } from "../stats/estimate.js";
 import type { Scoring } from "./arms.js";
 import { choiceIn, scoredTrials } from "./choices.js";
 import { caseMeans, isScored, layOut, subtract } from "./grid.js";
-import { chooseMetrics, winOf } from "./metrics.js";
+import { chooseMetrics, type Metric, toolRecall, winOf } from "./metrics.js";
 import type { BrokenCase, Summary } from "./summary.js";
 
 type Grounds = Pick<Scoring, "run" | "grid" | "deciding" | "baseline" | "withheld">;
 
-function suspects({ grid, deciding, baseline }: Grounds, model: RunModel, set: string): BrokenCase[] {
+const decidingOf = ({ deciding }: Grounds, { search }: RunModel): Metric =>
+  search ? toolRecall(search.returns) : deciding;
+
+function suspects(grounds: Grounds, model: RunModel, set: string): BrokenCase[] {
+  const [{ grid, baseline }, deciding] = [grounds, decidingOf(grounds, model)];
   const before = grid.scores(grid.cells(model.name, baseline), winOf(deciding));
   const after = grid.scores(grid.cells(model.name, set), winOf(deciding));
   if (estimateUnder(subtract(after, before), model.orderFixed)?.oneOrder) return [];
   const [was, now] = [caseMeans(before), caseMeans(after)];
   const usual = (arm: string, row: number): string =>
     tally(scoredTrials(grid, model.name, arm, row).map(choiceIn)).ranked()[0]?.[0] ?? "";
-  return grid.cases.flatMap(({ id }, row) =>
+  return grid.cases.flatMap(({ id, expected }, row) =>
     was[row] === 1 && now[row] === 0
-      ? { model: model.name, set, case: id, was: usual(baseline, row), now: usual(set, row) }
+      ? {
+          model: model.name,
+          set,
+          case: id,
+          was: model.search ? (expected?.[0] ?? "") : usual(baseline, row),
+          now: usual(set, row),
+        }
       : [],
   );
 }
 
 /** A part of a run lacks orders, so it shows no case to be always lost. */
 export function findBroken(grounds: Grounds): Pick<Summary, "broken" | "unconfirmed"> {
-  const { run, deciding, baseline, withheld } = grounds;
+  const { run, baseline, withheld } = grounds;
   const { models, sets, confirmations = [], temperature } = run.record;
   const keyOf = (each: Asking): string => JSON.stringify([each.model, each.set, each.case]);
   const fresh = groupBy(confirmations.filter(isScored), keyOf);
-  const { score } = winOf(deciding);
-  const scoresOf = (asking: Asking): number[] =>
-    (fresh.get(keyOf(asking)) ?? []).flatMap((each: Trial) => score(each) ?? []);
 
   const found: ReturnType<typeof findBroken> = { broken: [], unconfirmed: [] };
   for (const model of missingShards(run.record).length ? [] : models) {
+    const { score } = winOf(decidingOf(grounds, model));
+    const scoresOf = (asking: Asking): number[] =>
+      (fresh.get(keyOf(asking)) ?? []).flatMap((each: Trial) => score(each) ?? []);
     const tried = sets.filter(({ name }) => name !== baseline && name !== CONTROL_SET);
     for (const each of tried.flatMap(({ name }) => suspects(grounds, model, name))) {
       const [before, after] = [scoresOf({ ...each, set: baseline }), scoresOf(each)];

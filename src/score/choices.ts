@@ -2,11 +2,11 @@
 
 import { shareOf, Tally, tally } from "../base/tally.js";
 import { compareText } from "../base/values.js";
-import type { RunCase, Trial } from "../bench/results.js";
+import type { RunCase, RunModel, RunSet, Trial } from "../bench/results.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { mean } from "../stats/sample.js";
 import { type Cells, type Grid, isScored } from "./grid.js";
-import type { ArmConduct, Confusion, ToolScore } from "./summary.js";
+import type { ArmConduct, Confusion, Finding, ToolScore } from "./summary.js";
 
 export interface Choice {
   /** Empty when a bare `trials.csv` never shows the case answered rightly. */
@@ -113,15 +113,33 @@ function usualChoice(trials: readonly Trial[]): string {
   return count * 2 >= trials.length && count !== next?.[1] ? tool : "";
 }
 
-/** Leaves out the cases that expect no tool by name, and those with no scored trial. */
-export function caseChoices(grid: Grid, model: string, set: string): CaseChoice[] {
+/** Leaves out the cases that expect no tool by name, and those with no scored trial. A tool is right down to the rank `depth`. */
+export function caseChoices(grid: Grid, model: string, set: string, depth = 1): CaseChoice[] {
   return grid.cases.flatMap((each, row) => {
     const trials = each.expected ? scoredTrials(grid, model, set, row) : [];
     if (trials.length === 0) return [];
-    const right = trials.filter(({ rank }) => rank === 1).length * 2 >= trials.length;
+    const right = trials.filter(({ rank = Infinity }) => rank <= depth).length * 2 >= trials.length;
     const usual = usualChoice(trials);
     // An acceptable tool that only tied for first place was not chosen.
     const chosen = !right && each.expected?.includes(usual) ? "" : usual;
     return { case: each, right, chosen, rank: mean(trials.map(({ rank = Infinity }) => rank)), trials };
   });
+}
+
+export interface Miss extends CaseChoice {
+  /** The tool whose request it is. */
+  owner: string;
+  /** True when the baseline gets it right. */
+  regressed: boolean;
+}
+
+/** What a finding is made from. */
+export interface Cause extends Pick<Finding, "kind" | "tool" | "parameter" | "other"> {
+  model: RunModel;
+  set: RunSet;
+  /** The tool whose description to change. */
+  edit: string;
+  misses: Miss[];
+  /** How many cases expect `tool`. */
+  owned: number;
 }

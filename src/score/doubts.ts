@@ -2,11 +2,12 @@
 
 import { FEWEST_GROUPS } from "../bench/control.js";
 import { CONTROL_SET } from "../bench/results.js";
+import { isReal } from "../judges/judge.js";
 import { familyOfName } from "../judges/references.js";
 import { boundInPoints, counted, listed, percent, points, range } from "../text/format.js";
 import { breaksBound, compares, type Gates, judgedArms } from "./gate-terms.js";
 import { leastScore } from "./metrics.js";
-import { type Arm, type Comparison, decidingComparisons, type Summary } from "./summary.js";
+import { type Arm, type Comparison, decidingComparisons, decidingMetric, type Summary } from "./summary.js";
 import { anotherJudge, BOTH_NAMES } from "./warnings.js";
 import { unseenSentences } from "./wording.js";
 
@@ -24,8 +25,8 @@ export function oneOrderSentence(model: string): string {
   return `Tool order can move ${model}, and one order cannot tell that from the wording. Run it with four orders or more, or six for blend.`;
 }
 
-function leastFor({ metric, models }: Summary, model: string): number {
-  return leastScore(metric, models.find(({ name }) => name === model)?.chance);
+function leastFor(summary: Summary, model: string): number {
+  return leastScore(decidingMetric(summary, model), summary.models.find(({ name }) => name === model)?.chance);
 }
 
 function fewGroups(groups: number, metric: string): Doubt {
@@ -35,13 +36,13 @@ function fewGroups(groups: number, metric: string): Doubt {
   );
 }
 
-/** An agent is the real thing. So is a judge of which only a foreign file's trials are known. */
+/** An agent or a host is the real thing. So is a judge of which only a foreign file's trials are known. */
 function controlDoubt(
   summary: Summary,
   { name, view, control, kind = familyOfName(name)?.kind }: Summary["models"][number],
 ): Doubt {
   const check = summary.judgeChecks.find(({ model }) => model === name);
-  if (kind === "agent" || check?.readsDescriptions === "yes" || !(kind || view || check)) return undefined;
+  if (isReal(kind) || check?.readsDescriptions === "yes" || !(kind || view || check)) return undefined;
   const lead = `${name} is not shown to read descriptions here, so it could miss any change to them`;
   if (check?.failed) return `${lead}: it failed the control. ${anotherJudge(name)}`;
   // A judge that new text alone has lifted does read it.
@@ -53,17 +54,17 @@ function controlDoubt(
     : `${lead}: the run has no control. Run bench with --check-judge.`;
 }
 
-function armDoubts({ model, set, basis }: Arm, { metric }: Summary): Doubt[] {
-  if (!basis) return [`"${set}" has no trial scored for ${metric} with ${model}.`];
+function armDoubts({ model, set, basis }: Arm, summary: Summary): Doubt[] {
+  if (!basis) return [`"${set}" has no trial scored for ${decidingMetric(summary, model)} with ${model}.`];
   return [
     basis.oneOrder && oneOrderSentence(model),
     basis.unanswered > 0 &&
-      `For "${set}", ${model} has no answer to ${counted(basis.unanswered, "case")}, which could hide a loss. Run again, or mend the case.`,
+      `For "${set}", ${model} has no answer to ${counted(basis.unanswered, "case")}, which could hide a loss. Mend what its trials failed on, and run again.`,
   ];
 }
 
 function minDoubts({ model, set, basis }: Arm, summary: Summary, min: number): Doubt[] {
-  const { metric, hiddenCases, leftOut } = summary;
+  const [{ hiddenCases, leftOut }, metric] = [summary, decidingMetric(summary, model)];
   const least = leastFor(summary, model);
   const lacking = (hiddenCases ?? 0) + (leftOut.find((each) => each.set === set)?.cases.length ?? 0);
   return [
@@ -143,7 +144,7 @@ function reachDoubts(comparison: Comparison, summary: Summary, gates: Gates): Do
 function comparisonDoubts({ model, set }: Arm, summary: Summary, gates: Gates): Doubt[] {
   const comparison = decidingComparisons(summary).find((each) => each.model === model && each.set === set);
   if (!comparison) return [`"${set}" shares no scored trial with "${summary.baseline}" for ${model}.`];
-  const few = fewGroups(comparison.groups, summary.metric);
+  const few = fewGroups(comparison.groups, comparison.metric);
   const unconfirmed = summary.unconfirmed.filter((each) => each.model === model && each.set === set).length;
   return [
     few,

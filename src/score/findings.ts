@@ -3,12 +3,12 @@
 import { groupBy, tally } from "../base/tally.js";
 import { compareText } from "../base/values.js";
 import { CONTROL_SET, type RunModel, type RunSet } from "../bench/results.js";
-import { NONE_TOOL } from "../judges/judge.js";
+import { isReal, NONE_TOOL } from "../judges/judge.js";
 import { mean } from "../stats/sample.js";
-import { type Cause, describeCause, type Miss, toolIn } from "./advice.js";
+import { describeCause, toolIn } from "./advice.js";
 import type { Scoring } from "./arms.js";
 import { CLEAR_SHIFT } from "./changes.js";
-import { type CaseChoice, caseChoices, choiceIn } from "./choices.js";
+import { type CaseChoice, type Cause, caseChoices, choiceIn, type Miss } from "./choices.js";
 import type { Finding } from "./summary.js";
 
 /** A tool is hardly ever chosen when it gets no more than this share of as many requests as it should. */
@@ -48,7 +48,31 @@ function wrongArgumentIn({ right, chosen, trials, case: { expected = [] } }: Cas
   return [chosen || (expected[0] as string), commonest(failed.flat()) as string];
 }
 
-const winShare = ({ trials }: CaseChoice): number => mean(trials.map(({ rank }) => Number(rank === 1)));
+const winShare = ({ trials }: CaseChoice, depth = 1): number =>
+  mean(trials.map(({ rank = Infinity }) => Number(rank <= depth)));
+
+/** Each query that a case states must find the tool. Of several readers' queries, most must. */
+function findUnfound({ model, set, choices }: ArmChoices, baseline: ArmChoices, returns: number): Cause[] {
+  const before = new Map(baseline.choices.map((each) => [each.case, winShare(each, returns)]));
+  const leastShift = model.readings ? CLEAR_SHIFT : Number.EPSILON;
+  const misses = choices
+    .filter((each) => (model.readings ? !each.right : winShare(each, returns) < 1))
+    .map((each) => ({
+      ...each,
+      owner: ownerOf(each, set),
+      regressed: (before.get(each.case) ?? 0) - winShare(each, returns) >= leastShift,
+    }));
+  const owned = tally(choices.map((each) => ownerOf(each, set)));
+  return [...groupBy(misses, ({ owner }) => owner)].map(([tool, some]) => ({
+    kind: "not-found",
+    model,
+    set,
+    tool,
+    edit: tool,
+    misses: some,
+    owned: owned.of(tool),
+  }));
+}
 
 /** The pairs of tools between which readers said that they were torn, by how many of them. */
 function doubtsIn({ trials }: CaseChoice): [pair: string, readers: number][] {
@@ -74,6 +98,7 @@ function findTorn(
 
 function findCauses({ run: { record } }: Scoring, arm: ArmChoices, baseline: ArmChoices): Cause[] {
   const { model, set, choices } = arm;
+  if (model.search) return findUnfound(arm, baseline, model.search.returns);
   const rivals = new Set(record.rivals);
   const isOurs = (tool: string): boolean => tool !== "" && tool !== NONE_TOOL.name && !rivals.has(tool);
   const reworded = (tool: string): boolean => shownOf(set, tool, model) !== shownOf(baseline.set, tool, model);
@@ -185,7 +210,7 @@ export function findFixes(scoring: Scoring): Finding[] {
   const { run, grid, baseline } = scoring;
   const sets = run.record.sets.filter(({ name }) => name !== CONTROL_SET);
   const byModel = run.record.models.map((model) =>
-    sets.map((set) => ({ model, set, choices: caseChoices(grid, model.name, set.name) })),
+    sets.map((set) => ({ model, set, choices: caseChoices(grid, model.name, set.name, model.search?.returns) })),
   );
   const causes = byModel.flatMap((arms) => {
     const before = arms.find(({ set }) => set.name === baseline) as ArmChoices;
@@ -193,12 +218,16 @@ export function findFixes(scoring: Scoring): Finding[] {
   });
   const weighed = causes.map((cause) => {
     const { misses, kind, set, model } = cause;
-    const isAgents = model.kind === "agent";
     const regressions = misses.filter(({ regressed }) => regressed).length;
     const alike = misses.filter(({ owner, chosen }) => [owner, chosen].includes(cause.other ?? "")).length;
     // Among equals: what a set broke, the set being tried, the plainer pattern, the further miss.
     const ties = [regressions, Number(set.name !== baseline), alike];
-    const leads = [isAgents, kind === "forbidden-call", !isAside(kind), isAgents && regressions].map(Number);
+    const leads = [
+      isReal(model.kind),
+      kind === "forbidden-call",
+      !isAside(kind),
+      isReal(model.kind) && regressions,
+    ].map(Number);
     return {
       cause,
       weights: [...leads, misses.length, ...ties, mean(misses.map(({ rank }) => rank))],
@@ -213,15 +242,22 @@ export function findFixes(scoring: Scoring): Finding[] {
 }
 
 /**
- * Each fault with the arms that have it, an agent's first and then the costliest. A set being tried is the one that will be edited, so its
+ * Each fault with the arms that have it, an agent's and a host's first, and then the costliest. A set being tried is the one that will be edited, so its
  * findings go before the baseline's, which alone have no count of regressions.
  */
 export function distinctFindings(findings: readonly Finding[]): [Finding, ...Finding[]][] {
   const placeOf = ({ judge, kind, regressions }: Finding): number =>
-    4 * Number(judge !== "agent") + 2 * Number(isAside(kind)) + Number(regressions === undefined);
+    4 * Number(!isReal(judge)) + 2 * Number(isAside(kind)) + Number(regressions === undefined);
   const ordered = findings.toSorted((a, b) => placeOf(a) - placeOf(b));
-  const faultOf = ({ kind, tool, other, parameter, cases }: Finding): string =>
-    JSON.stringify([kind, tool, parameter, kind === "doubtful-label" && cases, kind === "torn" && other]);
+  const faultOf = ({ kind, model, tool, other, parameter, cases }: Finding): string =>
+    JSON.stringify([
+      kind,
+      tool,
+      parameter,
+      kind === "doubtful-label" && cases,
+      kind === "torn" && other,
+      kind === "not-found" && model,
+    ]);
   return [...groupBy(ordered, faultOf).values()] as [Finding, ...Finding[]][];
 }
 

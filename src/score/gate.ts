@@ -3,7 +3,7 @@
 import { boundInPoints, counted, listed, percent, points, range } from "../text/format.js";
 import { findDoubts } from "./doubts.js";
 import { breaksBound, type Gates, hasGate, judgedArms } from "./gate-terms.js";
-import { decidingComparisons, type Summary } from "./summary.js";
+import { decidingComparisons, decidingMetric, type Summary } from "./summary.js";
 
 export interface GateResult {
   /** `undecided` is when the trials cannot show that the gates hold. It is not a pass. */
@@ -30,17 +30,18 @@ function failures(summary: Summary, gates: Gates): string[] {
       : [];
   });
   const low = judgedArms(summary, gates).flatMap(({ model, set, metrics }) => {
-    const [value, { min = 0 }] = [metrics[summary.metric]?.value ?? 1, gates];
+    const metric = decidingMetric(summary, model);
+    const [value, { min = 0 }] = [metrics[metric]?.value ?? 1, gates];
     return value < min - 1e-12
-      ? `"${set}" has ${summary.metric} of ${percent(value)} with ${model}, and the least allowed is ${percent(min)}.`
+      ? `"${set}" has ${metric} of ${percent(value)} with ${model}, and the least allowed is ${percent(min)}.`
       : [];
   });
   return [...bounds, ...broken, ...low];
 }
 
 function sensitivity(summary: Summary, gates: Gates): string[] {
-  const { arms, baseline, metric } = summary;
-  const compared = decidingComparisons(summary).flatMap(({ model, set, smallestLoss, maxLoss }) => {
+  const { arms, baseline } = summary;
+  const compared = decidingComparisons(summary).flatMap(({ model, set, metric, smallestLoss, maxLoss }) => {
     const sure = arms.find((arm) => arm.model === model && arm.set === baseline)?.basis?.sureGroups ?? 0;
     const told = [
       gates.failOnWorse &&
@@ -55,6 +56,7 @@ function sensitivity(summary: Summary, gates: Gates): string[] {
     return told.flatMap((each) => (each ? `For "${set}" with ${model}, ${each}.` : []));
   });
   const spare = judgedArms(summary, gates).map(({ model, set, metrics }) => {
+    const metric = decidingMetric(summary, model);
     const value = metrics[metric]?.value ?? 0;
     return `For "${set}" with ${model}, ${metric} is ${percent(value)}, so the run could have seen a loss of over ${points(value - (gates.min ?? 0))} points.`;
   });

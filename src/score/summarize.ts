@@ -5,7 +5,7 @@ import { trainingCases } from "../bench/split.js";
 import { ORIGINAL } from "../surface/set.js";
 import { counted, listed } from "../text/format.js";
 import { findAgreements } from "./agreement.js";
-import { describeArm, metricsFor, type Scoring, shownIds } from "./arms.js";
+import { describeArm, metricsFor, type Scoring, scoringFor, shownIds } from "./arms.js";
 import { findBroken } from "./broken.js";
 import { findMoved, rankFewCases } from "./changes.js";
 import { compareSets } from "./comparisons.js";
@@ -67,16 +67,19 @@ function prepareScoring(run: Run, options: SummaryOptions): Scoring {
 function summaryOf(scoring: Scoring, findingsFrom: Scoring): Summary {
   const { run, grid, metrics, deciding, baseline, margin } = scoring;
   const { record } = run;
-  const arms = record.models.flatMap((model) => record.sets.map((set) => describeArm(scoring, model, set)));
+  const judged = record.models.map((model) => [model, scoringFor(scoring, model)] as const);
+  const arms = judged.flatMap(([model, own]) => record.sets.map((set) => describeArm(own, model, set)));
   const complete = missingShards(record).length === 0;
-  const comparisons = record.models.flatMap((model) => compareSets(scoring, model, metricsFor(scoring, model)));
+  const comparisons = judged.flatMap(([model, own]) => compareSets(own, model, metricsFor(own, model)));
   const summary: Summary = {
     schema: SUMMARY_SCHEMA,
     suite: record.suite,
     rerun: record.rerun,
     baseline,
-    metric: deciding.name,
-    metrics: metrics.map(({ name }) => name).filter((name) => arms.some((arm) => name in arm.metrics)),
+    metric: (judged.every(([{ search }]) => search) && judged[0]?.[1].deciding.name) || deciding.name,
+    metrics: [...new Set([...metrics, ...judged.map(([, own]) => own.deciding)].map(({ name }) => name))].filter(
+      (name) => arms.some((arm) => name in arm.metrics),
+    ),
     margin,
     cases: grid.cases.length,
     groups: grid.groups,
@@ -84,37 +87,10 @@ function summaryOf(scoring: Scoring, findingsFrom: Scoring): Summary {
     withheld: grid.cases.filter(({ id }) => scoring.withheld.has(id)).length || undefined,
     hiddenCases: record.hiddenCases,
     complete,
-    models: record.models.map((model) => {
-      const {
-        name,
-        kind,
-        host,
-        answeredBy,
-        view,
-        method,
-        fileHash,
-        chance,
-        pairsOrders,
-        control,
-        rankDepth,
-        readings,
-      } = model;
-      if (isBare(record)) return { name, chance };
-      return {
-        name,
-        kind,
-        host,
-        answeredBy,
-        view,
-        method,
-        fileHash,
-        chance,
-        pairsOrders,
-        control,
-        rankDepth,
-        readings,
-      };
-    }),
+    models: record.models.map(
+      ({ descriptionTokens: _tokens, ignoresInstructions: _ignores, orderFixed: _fixed, ...model }) =>
+        isBare(record) ? { name: model.name, chance: model.chance, search: model.search } : model,
+    ),
     rivals: record.rivals,
     shortlist: record.shortlist,
     arms,
@@ -123,7 +99,7 @@ function summaryOf(scoring: Scoring, findingsFrom: Scoring): Summary {
     moved: complete ? findMoved(findingsFrom) : undefined,
     ranks: complete && grid.cases.length === findingsFrom.grid.cases.length ? rankFewCases(findingsFrom) : undefined,
     untried: isBare(record) ? undefined : untriedIn(record),
-    judgeChecks: record.models.flatMap((model) => checkJudge(scoring, model) ?? []),
+    judgeChecks: judged.flatMap(([model, own]) => checkJudge(own, model) ?? []),
     agreements: complete ? findAgreements(scoring, comparisons) : undefined,
     leftOut: record.sets.flatMap(({ name: set, leftOut: cases }) =>
       cases.length && set !== CONTROL_SET ? [{ set, cases: shownIds(scoring, cases) }] : [],
@@ -168,7 +144,10 @@ export function summarize(run: Run, options: SummaryOptions = {}): Summary {
   if (name === "all") return summary;
   const rest = partOf(name === "test" ? "train" : "test");
   const others = rest.run.trials.length
-    ? run.record.models.flatMap((model) => compareSets(rest, model, [whole.deciding]))
+    ? run.record.models.flatMap((model) => {
+        const own = scoringFor(rest, model);
+        return compareSets(own, model, [own.deciding]);
+      })
     : [];
   return { ...summary, split: { name, tuned, otherCases: rest.grid.cases.length, others } };
 }

@@ -157,6 +157,8 @@ export interface Arm {
   rivalShare?: number;
   behaviour?: Behaviour;
   conduct?: ArmConduct;
+  /** For a host's search: the share of queries that asked by name, which no description can move, and how often each sort found the tool. */
+  searches?: { byName: number; foundByName?: number; foundByWords?: number };
 }
 
 /** How much of a set's change was put to the test. */
@@ -237,6 +239,7 @@ export interface Finding {
     | "doubtful-label"
     | "no-call"
     | "torn"
+    | "not-found"
     | "forbidden-call"
     | "wrong-argument";
   /** The tool that takes requests, for the first two kinds, or that is forbidden. For the rest, the one that was expected. */
@@ -254,7 +257,16 @@ export interface Finding {
   message: string;
   fix: string;
   /** A few of the cases. `chosen` is empty when no one tool was. `argument` tells a wrong one from what was wanted, and `why` is a reader's reason. */
-  requests: { case: string; prompt: string; expected: string; chosen: string; argument?: string; why?: string }[];
+  requests: {
+    case: string;
+    prompt: string;
+    expected: string;
+    chosen: string;
+    argument?: string;
+    why?: string;
+    /** For `not-found`: the query, its words that the tool lacks, and the first tools that came back. */
+    search?: { query: string; lacks: string[]; outrankedBy: string[] };
+  }[];
   /** For an agent's regressions: what the set changed in the text of the tools concerned. */
   changes?: ChangedText[];
   descriptions: { tool: string; text: string }[];
@@ -266,7 +278,7 @@ export interface Summary {
   suite: string;
   rerun?: RunRecord["rerun"];
   baseline: string;
-  /** The one that decides gates. */
+  /** The one that decides gates, for every judge but a host's search, which has its own. */
   metric: string;
   metrics: string[];
   margin: number;
@@ -313,7 +325,12 @@ export interface Summary {
   cost: RunCost;
 }
 
+export function decidingMetric({ models, metric }: Pick<Summary, "models" | "metric">, model: string): string {
+  const { search } = models.find(({ name }) => name === model) ?? {};
+  return search ? `recall@${search.returns}` : metric;
+}
+
 /** The comparisons on the metric that decides gates. */
 export function decidingComparisons(summary: Summary): Comparison[] {
-  return summary.comparisons.filter((comparison) => comparison.metric === summary.metric);
+  return summary.comparisons.filter((comparison) => comparison.metric === decidingMetric(summary, comparison.model));
 }

@@ -1,17 +1,18 @@
 // Where a result misleads, as far as the trials show it.
 
 import { groupBy, tally } from "../base/tally.js";
-import { CONTROL_SET, missingShards, type Warning } from "../bench/results.js";
+import { CONTROL_SET, missingShards, type RunModel, type Warning } from "../bench/results.js";
+import { FEWEST_READINGS } from "../bench/searching.js";
 import { BLEND, familyOfName } from "../judges/references.js";
 import { estimateUnder } from "../stats/estimate.js";
 import { shareInterval } from "../stats/intervals.js";
 import { shorten } from "../text/escape.js";
 import { counted, listed, percent, points, range, whole } from "../text/format.js";
-import { type Scoring, shownIds } from "./arms.js";
+import { type Scoring, scoringFor, shownIds } from "./arms.js";
 import { droppedCases, dueIn, relabelledCases } from "./comparisons.js";
 import { toolRecall } from "./metrics.js";
 import { stealingWarnings } from "./stealing.js";
-import { decidingComparisons, type Summary } from "./summary.js";
+import { type Comparison, decidingComparisons, type Summary } from "./summary.js";
 import { unseenSentences } from "./wording.js";
 
 type Check = (summary: Summary, scoring: Scoring) => Warning[];
@@ -19,7 +20,6 @@ type Check = (summary: Summary, scoring: Scoring) => Warning[];
 export const BOTH_NAMES = 'If a tool was renamed, give its cases both names, as in "expected: old|new".';
 
 const CEILING = 0.95;
-const FEWEST_READINGS = 4;
 /** How far above chance a baseline is still no better: for certain, and when its interval reaches chance. */
 const NEAR_CHANCE = { always: 0.03, unlessShown: 0.15 };
 
@@ -32,22 +32,35 @@ const shardsMissing: Check = (_summary, { run }) => {
   return [{ code: "missing-shards", message }];
 };
 
-const failedTrials: Check = ({ arms }, { grid }) =>
+const failedTrials: Check = ({ arms }, scoring) =>
   arms.flatMap(({ model, set, errors, trials }) => {
     if (errors === 0) return [];
-    const [commonest] = tally(grid.cells(model, set).flatMap((trial) => trial?.error ?? [])).ranked();
+    const failed = scoring.grid.cells(model, set).flatMap((trial) => (trial?.error === undefined ? [] : trial));
+    const [commonest] = tally(failed.map(({ error = "" }) => error)).ranked();
+    const cases = listed(
+      [
+        ...new Set(
+          shownIds(
+            scoring,
+            failed.map((trial) => trial.case),
+          ),
+        ),
+      ],
+      3,
+    );
     const message =
       `${whole(errors)} of ${counted(trials, "trial")} failed for "${set}" with ${model}, and ` +
-      `${errors === 1 ? "is" : "are"} not scored. Most often: ${shorten(commonest?.[0] ?? "", 300)}`;
+      `${errors === 1 ? "is" : "are"} not scored (${cases}). Most often: ${shorten(commonest?.[0] ?? "", 300)}`;
     return [{ code: "failed-trials", message, model, set }];
   });
 
-const missingTrials: Check = (summary, scoring) =>
+const missingTrials: Check = (summary, all) =>
   summary.arms.flatMap(({ model, set }) => {
+    const scoring = scoringFor(all, all.run.record.models.find(({ name }) => name === model) as RunModel);
     const { baseline } = summary;
     if (set === baseline || set === CONTROL_SET) return [];
     if (!decidingComparisons(summary).some((each) => each.model === model && each.set === set)) {
-      const message = `"${set}" and "${baseline}" share no trial scored for ${summary.metric} with ${model}, so they are not compared.`;
+      const message = `"${set}" and "${baseline}" share no trial scored for ${scoring.deciding.name} with ${model}, so they are not compared.`;
       return [{ code: "not-compared", message, model, set }];
     }
     const [isDue, before] = [dueIn(scoring, model, set), scoring.grid.cells(model, baseline)];
@@ -106,7 +119,7 @@ const baselineAtCeiling: Check = ({ arms, baseline, metric, models }) =>
   arms.flatMap(({ model, set, metrics }) => {
     const value = metrics[metric]?.value ?? 0;
     // That is where an agent should be, and where it shows a loss best.
-    const hasSheets = models.some(({ name, readings }) => name === model && readings);
+    const hasSheets = models.some(({ name, readings, search }) => name === model && (readings || search));
     if (set !== baseline || value < CEILING || hasSheets) return [];
     const message =
       `The baseline is at the ceiling with ${model}: ${metric} is ${percent(value)}, so a better set has no room to ` +
@@ -162,11 +175,18 @@ const hiddenLosses: Check = (summary) =>
     return [{ code: "hidden-loss", message, model, set }];
   });
 
+/** Whether a tool is found is another question than whether it is chosen. */
+function choiceComparisons(summary: Summary): Comparison[] {
+  return decidingComparisons(summary).filter(
+    ({ model }) => !summary.models.some(({ name, search }) => name === model && search),
+  );
+}
+
 const stealing: Check = (summary, { grid }) =>
-  decidingComparisons(summary).flatMap((comparison) => stealingWarnings(grid, comparison));
+  choiceComparisons(summary).flatMap((comparison) => stealingWarnings(grid, comparison));
 
 const modelsDisagree: Check = (summary) =>
-  [...groupBy(decidingComparisons(summary), ({ set }) => set)].flatMap(([set, comparisons]) => {
+  [...groupBy(choiceComparisons(summary), ({ set }) => set)].flatMap(([set, comparisons]) => {
     const settled = comparisons.filter(({ verdict }) => verdict !== "unclear");
     if (new Set(settled.map(({ verdict }) => verdict)).size < 2) return [];
     const told = settled.map(({ verdict, model }) => `${verdict === "same" ? "the same" : verdict} with ${model}`);

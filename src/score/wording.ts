@@ -5,7 +5,7 @@ import type { ToolDefinition } from "../catalog/tool.js";
 import { canonicalJson } from "../files/json.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { nameMatcher } from "../surface/filter.js";
-import { HOSTS } from "../surface/host-limits.js";
+import { HOSTS, searchMarks } from "../surface/host-limits.js";
 import { counted, listed, whole } from "../text/format.js";
 import type { Scoring } from "./arms.js";
 import { isScored } from "./grid.js";
@@ -79,7 +79,9 @@ export function compareWording(scoring: Scoring, model: RunModel, set: RunSet): 
   const kept = [...after.keys()].filter((name) => before.has(name));
   const changedIn = (part: Part, chars = Infinity): string[] => {
     const textOf = (tools: Map<string, ToolDefinition>, name: string): string => {
-      const value = PARTS[part](tools.get(name) as ToolDefinition);
+      const tool = tools.get(name) as ToolDefinition;
+      const value =
+        part === "names" && (model.host || model.search) ? [tool.name, searchMarks(tool)] : PARTS[part](tool);
       return canonicalJson(typeof value === "string" ? value.slice(0, chars) : value);
     };
     const ownTools = baseline.caseTools?.[part] === set.caseTools?.[part] ? [] : [CASE_TOOLS];
@@ -154,7 +156,10 @@ export function compareWording(scoring: Scoring, model: RunModel, set: RunSet): 
     seen,
     unseen,
     untested: [...unexpected, ...outside].filter(counts),
-    neverWon: touched.filter((name) => before.has(name) && expected.has(name) && !winners.has(name) && !isListed(name)),
+    // A host's search is followed exactly, so a tool that it never finds hides no loss.
+    neverWon: (model.search ? [] : touched).filter(
+      (name) => before.has(name) && expected.has(name) && !winners.has(name) && !isListed(name),
+    ),
     sameNames: changed.names.length + added.length + removed.length === 0,
   };
 }

@@ -37,3 +37,13 @@ export function judgeFamily(estimates: readonly Estimate[], margin: number): Jud
     return { ...difference, pUnadjusted: own.p, verdict: verdictOf(difference, margin) };
   });
 }
+
+const COIN_FLIPS = 1 / 5;
+
+/**
+ * How many sheets under each set must agree before a case is broken. A coin flip does so once in 4 ** sheets. If a fifth
+ * of the cases are coin flips, this many keeps the chance that any does under 5%.
+ */
+export function sheetsToConfirm(cases: number, triedSets: number): number {
+  return Math.ceil(Math.log2((Math.max(1, cases * triedSets) * COIN_FLIPS) / ALPHA) / 2);
+}

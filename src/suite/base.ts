@@ -9,12 +9,13 @@ import { readableTool } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { writeAtomic } from "../files/atomic.js";
 import { relativePosix } from "../files/confine.js";
-import { exportPaths } from "../files/git.js";
+import { commitsSince, exportPaths } from "../files/git.js";
 import { makeTemporaryFolder } from "../files/scratch.js";
 import { familyOf } from "../judges/references.js";
 import { toolFileStem } from "../surface/file-names.js";
 import { ORIGINAL } from "../surface/set.js";
 import { toJson } from "../text/escape.js";
+import { counted } from "../text/format.js";
 import type { Suite, SuiteSet } from "./suite.js";
 
 export const BASE_SET = "base";
@@ -30,9 +31,9 @@ export async function keepSurface(file: string, tools: ToolDefinition[], instruc
 }
 
 /** A live server cannot be started as it was at another commit, so its tools are stored with their answers. */
-export async function keepOwnSurface({ source, answers, name }: Suite, sets: LiveSet[]): Promise<void> {
+export async function keepOwnSurface({ source, answers, id }: Suite, sets: LiveSet[]): Promise<void> {
   const catalog = source.surface ? undefined : sets.find(({ savedSet }) => savedSet === undefined)?.surface.catalog;
-  if (catalog) await keepSurface(ownSnapshot(answers, name), catalog.tools().map(readableTool), catalog.instructions());
+  if (catalog) await keepSurface(ownSnapshot(answers, id), catalog.tools().map(readableTool), catalog.instructions());
 }
 
 const ownSnapshot = (answers: string, suite: string): string => join(answers, `${toolFileStem(suite)}.${SNAPSHOT}`);
@@ -63,34 +64,43 @@ export function withBase<Result>(
   const [{ name, surface }] = suite.sets as [SuiteSet];
   const { baseDir } = suite.source;
   const saved = surface ?? suite.source.surface;
-  const snapshots = named
-    ? [resolve(named)]
-    : saved
-      ? [resolve(baseDir, saved)]
-      : [ownSnapshot(suite.answers, suite.name), join(baseDir, SNAPSHOT)];
+  const given = named ? resolve(named) : saved && resolve(baseDir, saved);
+  const kept = [ownSnapshot(suite.answers, suite.id), join(baseDir, SNAPSHOT)];
+  const snapshots = given ? [given] : newestFirst(revision, baseDir, kept);
   return atCommit(
     suite,
     revision,
     [suite.answers, suite.descriptions, ...snapshots],
     ([baseAnswers, descriptions = "", ...found]) => {
-      const snapshot = found.find((file) => existsSync(file));
-      if (!snapshot) {
-        const remedy = `Commit what "tooltrial --print-surface" prints, and name it, as in --base ${revision}:${SNAPSHOT}.`;
-        throw new UserError(
-          `"${revision}" has no ${relativePosix(".", snapshots.at(-1) as string)}, so its tools are not known. ${remedy}`,
-        );
-      }
+      const at = found.findIndex((file) => existsSync(file));
+      const shown = relativePosix(".", snapshots.at(at) as string);
+      const print = `Commit what "tooltrial --print-surface" prints, and name it, as in --base ${revision}:${SNAPSHOT}.`;
+      if (at < 0) throw new UserError(`"${revision}" has no ${shown}, so its tools are not known. ${print}`);
       // A snapshot that is named is taken as it is, as the Action takes it.
-      const hasSet = !named && !surface && existsSync(join(descriptions, name));
+      const takesSet = !named && !surface && name !== ORIGINAL;
+      const hasSet = takesSet && existsSync(join(descriptions, name));
       const baseline: SuiteSet = {
         name: suite.sets.some((set) => set.name === BASE_SET) ? `${BASE_SET} (${revision})` : BASE_SET,
-        surface: snapshot,
+        surface: found[at],
         wording: hasSet ? { descriptions, descriptionSet: name } : undefined,
       };
-      const message = `"${revision}" has no set "${name}", so the baseline is the server's own wording there.`;
-      const lacksSet = !named && !surface && !hasSet && name !== ORIGINAL;
-      const warnings = [...suite.warnings, ...(lacksSet ? [{ code: "base-lacks-set", message }] : [])];
+      const age = given ? 0 : commitsSince(revision, baseDir, snapshots[at] as string);
+      const warnings = [...suite.warnings];
+      if (takesSet && !hasSet)
+        warnings.push({
+          code: "base-lacks-set",
+          message: `"${revision}" has no set "${name}", so the baseline is the server's own wording there.`,
+        });
+      if (age > 0) {
+        const message = `The baseline's tools are those of ${shown}, which is ${counted(age, "commit")} older than "${revision}". If the server's tools changed in those, run bench there and commit the answers.`;
+        warnings.push({ code: "base-snapshot-older", message });
+      }
       return work({ ...suite, sets: [baseline, ...suite.sets], baseAnswers, warnings });
     },
   );
+}
+
+function newestFirst(revision: string, cwd: string, files: string[]): string[] {
+  const ages = new Map(files.map((file) => [file, commitsSince(revision, cwd, file)]));
+  return files.toSorted((a, b) => (ages.get(a) ?? 0) - (ages.get(b) ?? 0));
 }

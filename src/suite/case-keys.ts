@@ -4,7 +4,7 @@ import { columnKey } from "../files/table.js";
 
 export const CASE_FIELDS: string[] = [
   ...["prompt", "id", "group", "messages", "expected", "relevant", "arguments", "tools"],
-  ...["before", "forbidden", "match", "split"],
+  ...["before", "forbidden", "match", "split", "search-query"],
 ];
 
 /** Other projects' names for a field. A vague one, such as `input`, is used only where a case has no clear one. */
@@ -42,7 +42,11 @@ export function isRemark(key: string): boolean {
  * only where ours is absent, so that a `query` beside a `prompt` stays a note.
  */
 export function fieldsOfKeys(keys: string[], place: Place): (string | undefined)[] {
-  const fields = keys.map((key) => CASE_FIELDS.find((field) => field === key.trim().toLowerCase()));
+  const fields = keys.map((key) =>
+    CASE_FIELDS.find(
+      (field) => field === key.trim().toLowerCase() || (field.includes("-") && columnKey(field) === columnKey(key)),
+    ),
+  );
   const adopt = (field: string, { clear, vague }: OtherNames): void => {
     const among = (known: string[]): string[] => keys.filter((key) => known.includes(columnKey(key)));
     const [key, ...rivals] = among(clear).length ? among(clear) : among(vague);

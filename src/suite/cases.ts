@@ -16,6 +16,7 @@ import { findTools, readTools } from "../surface/tool-list.js";
 import { fieldsOfKeys, isMisspelt, isRemark, likelyField } from "./case-keys.js";
 
 const MAX_CASES = 100_000;
+const MOST_QUERIES = 20;
 const MAX_PROMPT_CHARS = 200_000;
 /** What names an entry of "expected" or "relevant" that is written as a mapping. */
 const TOOL_KEYS = ["name", "tool", "toolName", "tool_name", "path", "id"];
@@ -124,6 +125,15 @@ const readMatch: FieldReader<Match | undefined> = (value, reading) => {
   return conditions.length ? Object.fromEntries(conditions) : undefined;
 };
 
+/** Commas belong to a query, as in `select:a,b`. */
+const readQueries: FieldReader<string[] | undefined> = (value, reading, key) => {
+  const parsed = typeof value === "string" && /^\s*\[\s*"/.test(value) ? structured(value, reading) : value;
+  const entries = typeof parsed === "string" ? parsed.split(/[|\n]/) : [parsed].flat();
+  const queries = entries.map((each) => readScalar(each, reading, key)).filter(Boolean);
+  if (queries.length > MOST_QUERIES) throw reading.refuse(`"${key}" holds over ${MOST_QUERIES} queries. Keep fewer.`);
+  return queries.length ? queries : undefined;
+};
+
 const readSplit: FieldReader<Split> = (value, { refuse }) => {
   const split = /^(train|test)(ing)?$/.exec(String(value).trim().toLowerCase())?.[1];
   if (split) return split as Split;
@@ -208,6 +218,7 @@ function readCase(record: unknown, reading: Reading): Case {
     forbidden,
     split: readUnlessEmpty("split", readSplit),
     match,
+    queries: readUnlessEmpty("search-query", readQueries),
     tools,
     place,
   };

@@ -59,8 +59,8 @@ function readSettings({ settings: given = {}, judge }: Evaluation): Settings {
 }
 
 function readCases(given: readonly EvaluatedCase[], warnings: Warning[]): Case[] {
-  const records = given.map(({ place, namedGroup: _named, ...value }, at) => ({
-    value,
+  const records = given.map(({ place, namedGroup: _named, queries, ...value }, at) => ({
+    value: { ...value, ...(queries && { "search-query": queries }) },
     place: place ?? { file: `cases[${at}]` },
   }));
   // `loadSuite` gives every case a `group`, which `toCases` would take for the user's own. The split depends on which it is.

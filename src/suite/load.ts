@@ -6,6 +6,7 @@ import type { Case } from "../bench/cases.js";
 import type { ItemRule } from "../bench/items.js";
 import { DEFAULT_ORDERS, DEFAULT_PAIRS, DEFAULT_READINGS } from "../bench/plan.js";
 import { warningAt } from "../bench/results.js";
+import { relativePosix } from "../files/confine.js";
 import { PACKAGE_ROOT } from "../files/locations.js";
 import { readText, withoutFence } from "../files/text.js";
 import { parseYaml } from "../files/yaml.js";
@@ -98,14 +99,16 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
   const hasPairs = [...judges.models, judges.confirmer].some((each) => each && familyOf(each.reference)?.pairsOrders);
   // A shipped suite lies in the package, which is no place for a user's answers.
   const [stem, home] = [basename(file, extname(file)), file === given ? file : basename(file)];
+  const answers = besideSuite(home, keys.answers ?? "answers");
   return {
     name: keys.name ?? stem,
+    id: relativePosix(dirname(resolve(answers)), besideSuite(home, stem)),
     file,
     source: readSource(checked, baseDir),
     tools: nameList(keys.tools),
     untested: nameList(keys.untested),
     descriptions: besideSuite(file, keys.descriptions ?? "descriptions"),
-    answers: besideSuite(home, keys.answers ?? "answers"),
+    answers,
     sheets: besideSuite(home, join("tooltrial-sheets", stem)),
     reader: keys.reader,
     sets: readSets(checked, overrides.sets),

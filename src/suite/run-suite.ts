@@ -7,7 +7,7 @@ import { UNUSABLE } from "../bench/warnings.js";
 import { type Logger, silentLogger } from "../catalog/provider.js";
 import { cachedJudge } from "../judges/cached.js";
 import { type FullJudge, type Judge, withDefaults } from "../judges/judge.js";
-import { familyOf, type JudgeOptions, openJudge } from "../judges/references.js";
+import { familyOf, type JudgeOptions, openJudge, sheetWriterOf } from "../judges/references.js";
 import type { Desk } from "../judges/sheets/desk.js";
 import type { ModelOptions } from "../models/options.js";
 import { RequestBudget, type Usage } from "../models/spending.js";
@@ -116,12 +116,12 @@ export async function withOpenSuite<Result>(
   const { log = silentLogger } = options;
   const { signal, dryRun, replayOnly } = options;
   const open = await openSets(suite, { log: options.log, signal, keepsRivals: !dryRun && !replayOnly });
-  const { name, seed, answers, sheets, reader, baseAnswers } = suite;
+  const { id, seed, answers, sheets, reader, baseAnswers } = suite;
   const base = baseAnswers === undefined ? undefined : { set: suite.sets[0]?.name ?? "", answers: baseAnswers };
   let openDesk: Desk | undefined;
   async function desk(): Promise<Desk> {
     const { Desk } = await import("../judges/sheets/desk.js");
-    openDesk ??= new Desk({ suite: name, seed, answers, sheets, reader, base, replayOnly });
+    openDesk ??= new Desk({ suite: id, seed, answers, sheets, reader, base, replayOnly });
     return openDesk;
   }
   const judges = new Set<FullJudge>();
@@ -132,19 +132,14 @@ export async function withOpenSuite<Result>(
     if (cost.price === "paid" && cost.usage().requests) options.onUsage?.({ model, ...cost.usage() });
     await judge.close();
   }
-  async function judgeFor(entry: ModelEntry): Promise<FullJudge> {
-    const { reference, baseDir, baseUrl = suite.baseUrl, requestFields } = entry;
+  function settingsOf(entry: ModelEntry): JudgeOptions {
+    const { baseDir, baseUrl = suite.baseUrl, requestFields } = entry;
     const serverName = entry.serverName ?? suite.source.serverName ?? suite.name;
-    const settings = {
-      ...options,
-      baseDir,
-      baseUrl,
-      keyHosts: suite.keyHosts,
-      requestFields,
-      serverName,
-      budget,
-      desk,
-    };
+    return { ...options, baseDir, baseUrl, keyHosts: suite.keyHosts, requestFields, serverName, budget, desk };
+  }
+  async function judgeFor(entry: ModelEntry): Promise<FullJudge> {
+    const [queryWriter] = suite.models.flatMap((each) => sheetWriterOf(each.reference, settingsOf(each)) ?? []);
+    const [{ reference }, settings] = [entry, { ...settingsOf(entry), queryWriter }];
     const given = withDefaults(await (options.openJudge ?? openJudge)(reference, settings));
     const { view = given.traits.view, toolChoice = given.traits.toolChoice, name = given.name } = entry;
     const named = withinBudget({ ...given, name, traits: { ...given.traits, view, toolChoice } }, budget);

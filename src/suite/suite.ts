@@ -46,6 +46,8 @@ export interface Suite extends Omit<Settings, "shortlist" | "rivals" | "folders"
   /** The folders of the stored answers, and of the sheets that lack some. */
   answers: string;
   sheets: string;
+  /** What tells its answers from another suite's in the same folder. */
+  id: string;
   /** The model that answers sheets by hand, in place of the name that it gives. */
   reader?: string;
   /** Where the baseline is from another commit: the folder of that commit's answers. */

@@ -1,6 +1,6 @@
 import { UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
-import { compareText, type JsonObject } from "../base/values.js";
+import { compareText, type JsonObject, objectAt } from "../base/values.js";
 import { assertWalkable } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { merged } from "../json/exact.js";
@@ -76,6 +76,7 @@ function rewordTool(tool: ToolDefinition, set: DescriptionSet, problems: SetProb
     inputSchema: parameters.inputSchema,
   });
   if (wording.title !== undefined) definition.title = wording.title;
+  if (wording.meta) definition._meta = merged(objectAt(tool, "_meta"), wording.meta);
   if (wording.description !== undefined) definition.description = wording.description;
   const source = sourceOf(wording);
   if (definition.name !== tool.name) source.originalName = tool.name;

@@ -4,13 +4,18 @@ import { isObject, type JsonObject } from "../base/values.js";
 import { type MarkdownFile, parseMarkdown } from "../files/front-matter.js";
 import { readText } from "../files/text.js";
 import type { KeyPath } from "../files/yaml.js";
-import { TOOL_NAME } from "./host-limits.js";
+import { ALWAYS_LOAD, SEARCH_HINT, TOOL_NAME } from "./host-limits.js";
 import type { DescriptionSet, ParameterWording, SetProblem, ToolWording } from "./set.js";
 
 const MAX_SET_FILE_BYTES = 1024 * 1024;
-const TOOL_KEYS = ["name", "title", "parameters", "notes", "original"];
+const TOOL_KEYS = ["name", "title", "parameters", SEARCH_HINT, ALWAYS_LOAD, "notes", "original"];
 const PARAMETER_KEYS = ["description", "default", "hidden", "omit-description", "notes", "original"];
 const SET_KEYS = ["extends", "tools", "parameters", "split-seed", "notes", "original"];
+
+const MISPLACED = new Map([
+  ["description", 'Write the description below the closing "---".'],
+  ["_meta", `Write "${SEARCH_HINT}" or "${ALWAYS_LOAD}" at the top of a tool's front matter.`],
+]);
 
 function open(file: string): MarkdownFile {
   return parseMarkdown(readText(file, MAX_SET_FILE_BYTES), file);
@@ -23,7 +28,7 @@ function unknownKeys(source: MarkdownFile, data: JsonObject, at: KeyPath, known:
       rule: "unknown-key",
       place: source.placeOf([...at, key]),
       message: `the key "${key}" has no effect.`,
-      fix: key === "description" ? 'Write the description below the closing "---".' : suggestName(key, known),
+      fix: MISPLACED.get(key) ?? suggestName(key, known),
     }));
 }
 
@@ -81,16 +86,24 @@ function readParameters(source: MarkdownFile, problems: SetProblem[]): Map<strin
 export function readToolFile(file: string, label: string, problems: SetProblem[]): ToolWording {
   const source = open(file);
   const { data } = source;
-  problems.push(...unknownKeys(source, data, [], TOOL_KEYS), ...blankTexts(source, data, [], ["name", "title"]));
+  problems.push(
+    ...unknownKeys(source, data, [], TOOL_KEYS),
+    ...blankTexts(source, data, [], ["name", "title", SEARCH_HINT]),
+  );
   const name = optionalText(source, data.name, ["name"]);
   if (name !== undefined && !TOOL_NAME.test(name)) {
     throw new UserError(`"${name}" cannot name a tool. Use 1 to 128 letters, digits, "_", "-" or ".".`, {
       place: source.placeOf(["name"]),
     });
   }
+  const marks = Object.entries({
+    [SEARCH_HINT]: optionalText(source, data[SEARCH_HINT], [SEARCH_HINT]),
+    [ALWAYS_LOAD]: optionalSwitch(source, data[ALWAYS_LOAD], [ALWAYS_LOAD]),
+  }).filter(([, value]) => value !== undefined);
   return {
     file,
     label,
+    meta: marks.length ? Object.fromEntries(marks) : undefined,
     name,
     description: source.body.trim() || undefined,
     title: optionalText(source, data.title, ["title"]),

@@ -1,4 +1,5 @@
 import type { Place } from "../base/errors.js";
+import type { JsonObject } from "../base/values.js";
 
 /** The reserved set with no overrides. */
 export const ORIGINAL = "original";
@@ -26,6 +27,8 @@ export interface ToolWording {
   description?: string;
   name?: string;
   title?: string;
+  /** Keys of the tool's `_meta` that steer a host's search. */
+  meta?: JsonObject;
   /** The provider's text when this file was written, from the front matter's `original`. */
   original?: string;
   parameters: Map<string, ParameterWording>;
@@ -93,7 +96,8 @@ export function inherit(base: ToolWording | undefined, own: ToolWording): ToolWo
   if (!base) return own;
   const textSource = own.description === undefined && base.description !== undefined ? base : own;
   const parameters = mergeParameters(base.parameters, own.parameters);
-  return { ...textSource, name: own.name ?? base.name, title: own.title ?? base.title, parameters };
+  const meta = (own.meta || base.meta) && { ...base.meta, ...own.meta };
+  return { ...textSource, name: own.name ?? base.name, title: own.title ?? base.title, meta, parameters };
 }
 
 export function isEmptySet(set: DescriptionSet): boolean {

@@ -49,7 +49,7 @@ test("without answers, it says what to run, fails only under a gate, and passes 
   expect([open.code, open.summary]).toEqual([0, expect.stringContaining("### Answers are missing")]);
   expect(git(pull.workspace, "status", "--porcelain", "--ignored")).toBe("");
   const gated = await runAction(pull, { ...INPUTS, "fail-on": "broken" });
-  expect([gated.code, gated.summary]).toEqual([2, expect.stringContaining("agent has no answers for this change")]);
+  expect([gated.code, gated.summary]).toEqual([2, expect.stringContaining("no answers of agent for this change")]);
 
   const [, flags] = /```sh\ntooltrial bench (.*)\n```/.exec(gated.summary);
   expect((await benchAnswered(pull.workspace, flags.split(" "))).asked).toHaveLength(8);
@@ -60,7 +60,7 @@ test("a writer is never asked, and the other judges still run", async () => {
   const inputs = { ...INPUTS, model: "agent:openai:m,bm25" };
   const { code, summary } = await runAction(pullRequest({ base, head: HARMED }), inputs);
   expect(code).toBe(0);
-  for (const part of ["agent:&#8288;openai:m has no answers", "| bm25 | head against base"])
+  for (const part of ["no answers of agent:&#8288;openai:m", "| bm25 | head against base"])
     expect(summary).toContain(part);
 });
 

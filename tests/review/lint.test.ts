@@ -48,10 +48,26 @@ describe("host limits", () => {
   });
 
   test("count tools", async () => {
-    const tools = Array.from({ length: 81 }, (_, index) => tool(`t${index}`, `Step ${index}.`));
-    expect(brief(await lint(tools, { hosts: ["cursor"] }))).toEqual(["error too-many-tools"]);
-    expect(brief(await lint(tools.slice(1), { hosts: ["cursor"] }))).toEqual([]);
-    expect(brief(await lint(tools, { hosts: ["vscode"] }))).toEqual([]);
+    const tools = Array.from({ length: 129 }, (_, index) => tool(`t${index}`, `Step ${index}.`));
+    expect(brief(await lint(tools, { hosts: ["vscode"] }))).toEqual(["error too-many-tools"]);
+    expect(brief(await lint(tools.slice(1), { hosts: ["vscode"] }))).toEqual([]);
+    expect(brief(await lint(tools, { hosts: ["cursor"] }))).toEqual([]);
+  });
+
+  test("say what Codex keeps from the model", async () => {
+    const taking = (name, n) => tool(name, `Does ${name}.`, { properties: { n: { type: "integer", ...n } } });
+    const tools = [
+      taking("hidden", { description: "How many.", default: 20 }),
+      taking("told", { description: "By default 20.", default: 20, maximum: Number.MAX_SAFE_INTEGER }),
+      taking("large", { description: "x".repeat(5000) }),
+    ];
+    const instructions = "# Notes\nKeeps notes.";
+    expect(brief(await lint(tools, { hosts: ["codex"], instructions })).sort()).toEqual([
+      "error parameter-text-dropped large",
+      "warning instructions-unseen",
+      "warning keyword-dropped hidden",
+    ]);
+    expect(brief(await lint(tools, { instructions }))).toEqual(["warning parameter-text-dropped large"]);
   });
 
   test("a union at the root is flattened by Claude Code, and refused by the API", async () => {
@@ -93,8 +109,8 @@ describe("host limits", () => {
       tool("either", "Three.", { anyOf: [{}] }),
     ];
     expect(brief(await lint(tools))).toEqual([
-      "error invalid-name a b",
       "error schema-root-type list",
+      "warning invalid-name a b",
       "warning schema-root-union either",
     ]);
   });

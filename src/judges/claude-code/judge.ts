@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import { UserError } from "../../base/errors.js";
+import { objectAt } from "../../base/values.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
 import { canonicalJson, sha256 } from "../../files/json.js";
 import { PACKAGE_ROOT } from "../../files/locations.js";
 import type { ModelOptions } from "../../models/options.js";
 import { addUsage, type Forecast, noUsage } from "../../models/spending.js";
 import { countTokens, surfaceTokens } from "../../models/tokens.js";
+import { ALWAYS_LOAD } from "../../surface/host-limits.js";
 import { listed } from "../../text/format.js";
 import {
   type Conduct,
@@ -155,6 +157,7 @@ export async function openClaudeCode(
     const isOurs = ours.has(wire) && known.includes(wire);
     const toHost = !isOurs && [...known, ...OWN_TOOL_NAMES].includes(wire);
     const defers = offer.view === "names" && known.includes(SEARCH);
+    const upFront = offer.tools.flatMap((tool) => (objectAt(tool, "_meta")[ALWAYS_LOAD] === true ? tool.name : []));
     const lastReply = events.findLast(isReply)?.message;
     const warnings = [
       dropped.length > 0 &&
@@ -172,7 +175,7 @@ export async function openClaudeCode(
       toHost,
       looks: looks.map(shown),
       alongside: alongside.map(shown),
-      found: defers ? [...new Set(loaded.flatMap((each) => ours.get(each) ?? []))] : undefined,
+      found: defers ? [...new Set([...loaded.flatMap((each) => ours.get(each) ?? []), ...upFront])] : undefined,
       tokens: tokensIn(lastReply?.usage).inputTokens + tokensIn(events.at(-1)?.usage).outputTokens,
       model: lastReply?.model,
       warnings,

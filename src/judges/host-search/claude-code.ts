@@ -2,8 +2,9 @@
 
 import { objectAt } from "../../base/values.js";
 import { holdersByWord } from "../../retrieval/words.js";
+import { ALWAYS_LOAD, SEARCH_HINT } from "../../surface/host-limits.js";
 import { CLAUDE_CODE_DEFERRED, CLAUDE_CODE_LOADED } from "./own-tools.js";
-import type { HostIndex, HostSearch, SearchedServer } from "./rules.js";
+import { type HostIndex, type HostSearch, type SearchedServer, serverOf } from "./rules.js";
 
 /** For being one of a name's words, for being inside one, for being the whole name, and for being inside it. */
 const NAME_POINTS = { server: [6, 3, 6, 2], own: [5, 2.5, 5, 1.5] } as const;
@@ -33,11 +34,17 @@ function finderIn(texts: string[]): (term: string) => number[] {
   };
 }
 
-function index({ name: server, tools }: SearchedServer): HostIndex {
+const OWN_TOOLS = [...CLAUDE_CODE_DEFERRED, ...CLAUDE_CODE_LOADED.map((name) => [name])];
+
+function index(searched: SearchedServer, ownTools = OWN_TOOLS): HostIndex {
+  const { tools } = searched;
   const taken = new Set<string>();
   const entries = [
     ...tools.map((tool) => {
-      const { "anthropic/searchHint": hint, "anthropic/alwaysLoad": loaded } = objectAt(tool, "_meta");
+      const [{ [SEARCH_HINT]: hint, [ALWAYS_LOAD]: loaded }, server] = [
+        objectAt(tool, "_meta"),
+        serverOf(searched, tool),
+      ];
       const [name, wholes] = [nameOf(server, tool.name), [server.toLowerCase(), tool.name.toLowerCase()]];
       const { type, anyOf, oneOf, allOf } = objectAt(tool, "inputSchema");
       const offered =
@@ -55,7 +62,7 @@ function index({ name: server, tools }: SearchedServer): HostIndex {
         deferred: offered && loaded !== true,
       };
     }),
-    ...[...CLAUDE_CODE_DEFERRED, ...CLAUDE_CODE_LOADED.map((name) => [name])].map(([name = "", hint, description]) => {
+    ...ownTools.map(([name = "", hint, description]) => {
       const [wholes, words] = [[name.toLowerCase()], name.split(/(?=[A-Z])/).map((word) => word.toLowerCase())];
       return { name, wholes, words, hint, description, offered: true, deferred: hint !== undefined };
     }),
@@ -116,6 +123,8 @@ function index({ name: server, tools }: SearchedServer): HostIndex {
       const scores = scoresOf(query).slice(tools.length);
       return new Map(own.map(({ name }, at) => [name, scores[at] ?? 0] as const).filter(([, score]) => score > 0));
     },
+    scoreAs: (query, _tool, changed) =>
+      named(query).length ? 0 : (index({ ...searched, tools: [changed] }, []).scores(query)[0] ?? 0),
     lacks: (query, tool) =>
       named(query).includes(tool) ? [] : [...new Set(termsOf(query))].filter((term) => !pointsFor(term).has(tool)),
   };
@@ -128,6 +137,10 @@ export const CLAUDE_CODE_SEARCH: HostSearch = {
   label: "Claude Code",
   version: "2.1.358",
   returns: 5,
+  ownNames: CLAUDE_CODE_DEFERRED.map(([name = ""]) => name),
+  shownOf: (instructions) => instructions.slice(0, LONGEST_TEXT),
+  searchHelp:
+    'A query is either "select:" and exact names with commas between them, which loads those tools, or keywords, which return the five best matches. A keyword that begins with "+" must match.',
   nameOf,
   // Its own tools come first.
   breakTie: (a, b) => Number(a.startsWith("mcp__")) - Number(b.startsWith("mcp__")) || compare(a, b),

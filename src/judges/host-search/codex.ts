@@ -2,10 +2,12 @@
 
 import { stem } from "porter2";
 import { objectAt } from "../../base/values.js";
+import type { ToolDefinition } from "../../catalog/tool.js";
 import { CODEX_TOOLS } from "./own-tools.js";
-import type { HostIndex, HostSearch, SearchedServer } from "./rules.js";
+import { type HostIndex, type HostSearch, type SearchedServer, serverOf } from "./rules.js";
 
 const [K1, B] = [1.2, 0.75];
+const SHOWN_CHARS = 250;
 const STOP_WORDS = new Set(
   `a about above after again against ain all am an and any are aren aren't as at be because been before being below
   between both but by can couldn couldn't d did didn didn't do does doesn doesn't doing don don't down during each few
@@ -41,20 +43,24 @@ function termOf(word: string): string {
   return STOP_WORDS.has(plain) || /^_+$/.test(plain) ? "" : stem(plain);
 }
 
-function index({ name: server, instructions = "", tools }: SearchedServer): HostIndex {
+function index(searched: SearchedServer): HostIndex {
+  const { instructions = "", tools, rivals } = searched;
   const known = new Map<string, string>();
   const termsOf = (text: string): string[] =>
     wordsOf(text)
       .map((word) => known.get(word) ?? (known.set(word, termOf(word)).get(word) as string))
       .filter(Boolean);
   const [shared, sharedJoined] = [termsOf(instructions), termsOf(`— ${instructions}`)];
-  const texts = tools.map(({ name, title = "", description = "", inputSchema }) => {
+  function textOf(tool: ToolDefinition): { terms: string[]; length: number } {
+    const [{ name, title = "", description = "", inputSchema }, server] = [tool, serverOf(searched, tool)];
     const parameters = Object.keys(objectAt(inputSchema, "properties"));
     // The first is the whole name with nothing between its halves, so the name as the model calls it finds nothing.
     const text = [`mcp__${safe(server)}${safe(name)}`, safe(name), name, server, title, description].join(" ");
-    const terms = termsOf(text).concat(NOT_ASCII.test(text) ? sharedJoined : shared, termsOf(parameters.join(" ")));
+    const told = rivals?.has(name) ? [] : NOT_ASCII.test(text) ? sharedJoined : shared;
+    const terms = termsOf(text).concat(told, termsOf(parameters.join(" ")));
     return { terms, length: terms.length };
-  });
+  }
+  const texts = tools.map(textOf);
   texts.push(...CODEX_TOOLS.map(([, length, terms = ""]) => ({ terms: terms.split(/\s+/), length: Number(length) })));
   const meanLength = texts.reduce((sum, { length }) => sum + length, 0) / texts.length;
 
@@ -66,12 +72,12 @@ function index({ name: server, instructions = "", tools }: SearchedServer): Host
       weights.set(term, counts.set(at, (counts.get(at) ?? 0) + Number(times)));
     }
   }
+  function weightOf(count: number, holders: number, length: number): number {
+    const rarity = Math.log(1 + (texts.length - holders + 0.5) / (holders + 0.5));
+    return (rarity * count * (K1 + 1)) / (count + K1 * (1 - B + (B * length) / meanLength));
+  }
   for (const counts of weights.values()) {
-    const rarity = Math.log(1 + (texts.length - counts.size + 0.5) / (counts.size + 0.5));
-    for (const [at, count] of counts) {
-      const stretch = 1 - B + (B * (texts[at]?.length ?? 0)) / meanLength;
-      counts.set(at, (rarity * count * (K1 + 1)) / (count + K1 * stretch));
-    }
+    for (const [at, count] of counts) counts.set(at, weightOf(count, counts.size, texts[at]?.length ?? 0));
   }
   // A word that the query repeats counts each time.
   const weightsOf = (query: string) => termsOf(query).flatMap((term) => weights.get(term) ?? []);
@@ -89,6 +95,15 @@ function index({ name: server, instructions = "", tools }: SearchedServer): Host
         CODEX_TOOLS.map(([name = ""], at) => [name, scoreAt(at)] as const).filter(([, score]) => score > 0),
       );
     },
+    // A word that one more tool holds is worth less to the others, so leaving their scores as they are errs on the safe side.
+    scoreAs(query, tool, changed) {
+      const { terms, length } = textOf(changed);
+      const holders = (term: string): number => (weights.get(term)?.size ?? 0) + Number(!weights.get(term)?.has(tool));
+      return termsOf(query).reduce(
+        (sum, term) => sum + weightOf(terms.filter((each) => each === term).length, holders(term), length),
+        0,
+      );
+    },
     lacks: (query, tool) =>
       [...new Set(wordsOf(query))].filter((word) => termsOf(word).some((term) => !weights.get(term)?.has(tool))),
   };
@@ -99,6 +114,12 @@ export const CODEX_SEARCH: HostSearch = {
   label: "Codex",
   version: "0.177.3",
   returns: 8,
+  shownOf(instructions) {
+    const [line = ""] = instructions.trim().split(/\r?\n/);
+    return line.length > SHOWN_CHARS ? `${line.slice(0, SHOWN_CHARS - 3)}...` : line;
+  },
+  searchHelp:
+    "You see no tool's name. A query is ranked against the tools' text by BM25, and the eight best matches are returned.",
   nameOf: (server, tool) => `mcp__${safe(server)}__${safe(tool)}`,
   index,
 };

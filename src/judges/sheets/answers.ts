@@ -22,23 +22,26 @@ const EARLIER = "earlier";
 export interface AnswersHead {
   schema: typeof ANSWERS_SCHEMA;
   kind: string;
+  /** The suite's file without its ending, as a path from above this folder. */
   suite: string;
-  /** Absent for a wording that no set has now. Such a file lies in `earlier/`. */
+  /** For queries, `queries-<host>`. Absent for a wording that no set has now. Such a file lies in `earlier/`. */
   set?: string;
   /** The reader, in lower case. */
   model: string;
-  /** What followed `agent:`, if a writer was asked. */
-  writer?: string;
+  /** What followed `agent:`, for each writer that this model stood behind. */
+  writers?: string[];
+  /** True when it holds answers that were asked for the baseline of `--base`. */
+  forBase?: boolean;
   view: string;
   /** The hash of the tools, rivals and instructions as shown, with the view and the seed. Answers are found by this alone. */
   shown: string;
-  /** When an answer was last added. */
+  /** When its model last answered. */
   at: string;
 }
 
 /** One request's answers. */
 export interface AnswersLine {
-  /** For people. */
+  /** For people. Absent for a test case. */
   case?: string;
   /** The hash of the request. */
   asked: string;
@@ -49,6 +52,7 @@ export interface AnswersLine {
 interface Section {
   head: AnswersHead;
   lines: Map<string, AnswersLine & { place?: Place }>;
+  isFresh?: boolean;
 }
 
 /** What a run asks under one wording. */
@@ -56,8 +60,8 @@ export interface InUse {
   view: string;
   /** The suite's sets that have it. */
   sets: Set<string>;
-  /** By the hash of a request: its case. */
-  cases: Map<string, string>;
+  /** By the hash of a request: its case, unless that is a test case. */
+  cases: Map<string, string | undefined>;
 }
 
 /** Readers spell their own names in many ways. It also makes a safe part of a file's name. */
@@ -65,11 +69,19 @@ export function modelName(given: string): string {
   return (given.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["unnamed"]).join("-").slice(0, 60);
 }
 
+/** After this many readers have given no usable answer to a request, its trial fails, so that the rest can be scored. */
+export const MOST_TRIES = 3;
+const isSettled = (answer: Answer | null | undefined): boolean =>
+  Boolean(answer) && (answer?.tries ?? MOST_TRIES) >= MOST_TRIES;
+
 const areTexts = (values: unknown[]): boolean => values.every((value) => typeof value === "string");
 
 function isAnswer(value: unknown): boolean {
   if (!isObject(value)) return value === null;
-  return areTexts([value.tool, value.second ?? "", value.why ?? ""]) && isObject(value.arguments ?? {});
+  return (
+    areTexts([value.tool ?? value.query ?? value.fault, value.second ?? "", value.why ?? ""]) &&
+    isObject(value.arguments ?? {})
+  );
 }
 
 export class Answers {
@@ -126,7 +138,7 @@ export class Answers {
   find(model: string, { shown, asked, order }: Slot): (Answer & { place?: Place }) | undefined {
     const line = this.#of(shown, model)
       .map(({ lines }) => lines.get(asked))
-      .find((each) => each?.answers[order]);
+      .find((each) => isSettled(each?.answers[order]));
     return line && { ...(line.answers[order] as Answer), place: line.place };
   }
 
@@ -134,18 +146,38 @@ export class Answers {
   add(head: AnswersHead, { asked, order }: Slot, answer: Answer & { sheet: string }): boolean {
     const section = this.#sectionFor(head);
     const line = section.lines.get(asked) ?? { asked, answers: [] };
-    if (line.answers[order]) return false;
-    line.answers[order] = answer;
+    const writers = [...new Set([section.head.writers ?? [], head.writers ?? []].flat())];
+    section.head = { ...section.head, writers: writers.length ? writers : undefined, at: head.at };
+    const earlier = line.answers[order];
+    if (isSettled(earlier)) return false;
+    line.answers[order] = answer.fault ? { ...answer, tries: (earlier?.tries ?? 0) + 1 } : answer;
     section.lines.set(asked, line);
-    section.head = { ...section.head, writer: head.writer ?? section.head.writer, at: head.at };
+    section.isFresh = true;
     return true;
   }
 
-  /** Drops this suite's answers to wordings and requests that are not in use, in the views that are. Gives their number. */
-  prune(suite: string, inUse: Map<string, InUse>): number {
+  /** Copies what this suite uses of another's answers, which that one may prune. Says whether there were any. */
+  adopt(suite: string, inUse: Map<string, InUse>): boolean {
+    let adopted = false;
+    for (const { head, lines } of this.#sections.filter(({ head }) => head.suite !== suite && inUse.has(head.shown))) {
+      const own = this.#sectionFor({ ...head, suite, set: undefined }).lines;
+      const lacking = [...lines].filter(([asked]) => inUse.get(head.shown)?.cases.has(asked) && !own.has(asked));
+      for (const [asked, line] of lacking) own.set(asked, line);
+      adopted ||= lacking.length > 0;
+    }
+    return adopted;
+  }
+
+  /**
+   * Drops this suite's answers to wordings and requests that are not in use, in the views that are, and gives their number.
+   * A pull request needs what was asked for its baseline, so only a run that has a base drops that.
+   */
+  prune(suite: string, inUse: Map<string, InUse>, hasBase: boolean): number {
     const views = new Set([...inUse.values()].map(({ view }) => view));
     let dropped = 0;
-    for (const { head, lines } of this.#sections.filter(({ head }) => head.suite === suite && views.has(head.view))) {
+    for (const { head, lines } of this.#sections) {
+      if (head.suite !== suite || !views.has(head.view) || (head.forBase && !hasBase && !inUse.has(head.shown)))
+        continue;
       for (const { asked, answers } of lines.values()) {
         if (!inUse.get(head.shown)?.cases.has(asked) && lines.delete(asked)) dropped += answers.filter(Boolean).length;
       }
@@ -162,7 +194,8 @@ export class Answers {
       const { sets } = inUse.get(head.shown) as InUse;
       if (!sets.has(head.set ?? "")) [head.set] = sets;
     }
-    for (const { head } of own.filter((each) => !present.includes(each))) {
+    for (const { head, isFresh } of own.filter((each) => !present.includes(each))) {
+      if (isFresh && inUse.has(head.shown)) head.forBase = true;
       if (present.some((each) => each.head.set === head.set && each.head.model === head.model)) head.set = undefined;
     }
     const fileOf = ({ head: { set, model, shown } }: Section): string =>
@@ -170,7 +203,7 @@ export class Answers {
     const textOf = ({ head, lines }: Section): string => {
       const cases = head.suite === suite ? inUse.get(head.shown)?.cases : undefined;
       const rows = [...lines.values()].map(({ case: id, asked, answers }) =>
-        JSON.stringify({ case: cases?.get(asked) ?? id, asked, answers }),
+        JSON.stringify({ case: cases?.has(asked) ? cases.get(asked) : id, asked, answers }),
       );
       const { schema, kind, suite: name, set, ...rest } = head;
       return [toJson({ schema, kind, suite: name, set, ...rest }), ...rows.map(plainText).sort(compareText), ""].join(

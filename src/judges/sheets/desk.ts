@@ -17,6 +17,7 @@ const ANSWER = ".answer.jsonl";
 const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 
 export interface DeskOptions {
+  /** What tells its answers from another suite's in the same folder. */
   suite: string;
   seed: number;
   /** The folders of the stored answers, and of the sheets. */
@@ -62,7 +63,7 @@ export class Desk {
     const key = existsSync(keyFile) ? (parseObject(readText(keyFile)) as SheetKey | undefined) : undefined;
     const refuse = (message: string): UserError => new UserError(message, { place: { file, line: 1 } });
     if (!key) throw refuse("this answers no open sheet. Give it the name that the brief has, or delete it.");
-    const { model: said, writer, answers, faults } = readReply(readText(file, MAX_REPLY_BYTES), key);
+    const { model: said, writer, answers, unusable, faults } = readReply(readText(file, MAX_REPLY_BYTES), key);
     const { suite, reader } = this.options;
     const given = writer ? said : (reader ?? said);
     if (!given)
@@ -73,8 +74,17 @@ export class Desk {
     if (said && modelName(said) !== model)
       this.faults.add(`A reader calls itself ${modelName(said)}, and is taken for the suite's "reader", ${model}.`);
     const { kind, view, shown, order, label } = key;
-    const head = { schema: ANSWERS_SCHEMA, kind, suite, model, writer, view, shown, at } as const;
-    const late = [...answers].filter(
+    const head = {
+      schema: ANSWERS_SCHEMA,
+      kind,
+      suite,
+      model,
+      writers: writer ? [writer] : undefined,
+      view,
+      shown,
+      at,
+    } as const;
+    const late = [...answers, ...unusable].filter(
       ([asked, answer]) => !this.#answers.add({ ...head }, { shown, asked, order }, { ...answer, sheet: label }),
     );
     if (late.length) faults.push(`${counted(late.length, "answer")} to what was answered before`);
@@ -98,8 +108,9 @@ export class Desk {
 
   /** Stores what was taken in. An imperfect reply is kept as it came. */
   async store(): Promise<void> {
-    if (this.#taken.size === 0) return;
-    await this.#answers.save(this.options.suite, this.#inUse);
+    const { suite, replayOnly } = this.options;
+    if (replayOnly || (!this.#answers.adopt(suite, this.#inUse) && this.#taken.size === 0)) return;
+    await this.#answers.save(suite, this.#inUse);
     for (const [name, faults] of this.#taken) {
       const file = this.#path(name + ANSWER);
       if (faults.length) {
@@ -114,10 +125,10 @@ export class Desk {
   }
 
   /** Notes what the run asks, by which stored answers are filed and pruned. */
-  use({ shown, asked, offer }: Asking, set: string, id: string): void {
-    const known = this.#inUse.get(shown) ?? { view: offer.view, sets: new Set(), cases: new Map() };
+  use({ shown, asked, topic }: Asking, set: string, id: string | undefined): void {
+    const known = this.#inUse.get(shown) ?? { view: topic.view, sets: new Set(), cases: new Map() };
     this.#inUse.set(shown, known);
-    if (set !== this.options.base?.set) known.sets.add(set);
+    if (set !== this.options.base?.set) known.sets.add(topic.filedAs ?? set);
     if (!known.cases.has(asked)) known.cases.set(asked, id);
   }
 
@@ -126,29 +137,37 @@ export class Desk {
     return model === undefined ? undefined : (this.#base?.find(model, slot) ?? this.#answers.find(model, slot));
   }
 
-  /** How many of these answers the working tree adds to the base commit's, or gives otherwise. */
-  countEdits(model: string, slots: Slot[]): number {
-    const choice = (answer?: Answer): string => canonicalJson([answer?.tool, answer?.arguments]);
-    return slots.filter((slot) => {
+  /** Says how the working tree's answers to the baseline's requests differ from the base commit's, if they do. */
+  editsTo(model: string, slots: Slot[]): string | undefined {
+    const choice = (answer?: Answer): string => canonicalJson([answer?.tool, answer?.arguments, answer?.query]);
+    const edits = slots.filter((slot) => {
       const now = this.#answers.find(model, slot);
       return now && choice(now) !== choice(this.#base?.find(model, slot));
     }).length;
+    if (edits === 0) return undefined;
+    return slots.some((slot) => this.#base?.find(model, slot))
+      ? `This change adds or edits ${counted(edits, "answer")} of the baseline, which can make a gate pass. Those of the base commit were used wherever it has one.`
+      : `This change brings all of the baseline's answers, by ${model}, which can make a gate pass. None of the base commit's was used.`;
   }
 
   /**
-   * The models that have answered some of this, the one to go by first: one that has answered all, or else the latest,
-   * since it can still be asked.
+   * The models that have answered some of this, the one to go by first: the suite's reader, or one that has answered all,
+   * the base commit's before others, or else the latest, since it can still be asked.
    */
   readersOf(slots: Slot[], writer: string | undefined): string[] {
-    if (!writer && this.options.reader) return [modelName(this.options.reader)];
     const shown = new Set(slots.map((slot) => slot.shown));
-    const heads = [...(this.#base?.heads ?? []), ...this.#answers.heads]
-      .filter((head) => shown.has(head.shown) && (!writer || head.writer === writer))
-      .sort((a, b) => compareText(a.at, b.at));
-    return [...new Map(heads.map(({ model, at }) => [model, at]))]
-      .map(([model, at]) => ({ model, at, lacks: slots.filter((slot) => !this.find(model, slot)).length }))
-      .sort((a, b) => Math.sign(a.lacks) - Math.sign(b.lacks) || compareText(b.at, a.at) || a.lacks - b.lacks)
-      .map(({ model }) => model);
+    const [ofBase = [], ofTree = []] = [this.#base, this.#answers].map((answers) =>
+      answers?.heads.filter((head) => shown.has(head.shown) && (!writer || head.writers?.includes(writer))),
+    );
+    const heads = [...ofBase, ...ofTree].sort((a, b) => compareText(a.at, b.at));
+    const ranked = [...new Map(heads.map(({ model, at }) => [model, at]))]
+      .map(([model, at]) => {
+        const lacks = slots.filter((slot) => !this.find(model, slot)).length;
+        return { model, at, lacks, tier: lacks ? 2 : Number(!ofBase.some((head) => head.model === model)) };
+      })
+      .sort((a, b) => a.tier - b.tier || compareText(b.at, a.at) || a.lacks - b.lacks);
+    const named = !writer && this.options.reader ? [modelName(this.options.reader)] : [];
+    return [...new Set([...named, ...ranked.map(({ model }) => model)])];
   }
 
   async handOut({ name, text, key }: Sheet): Promise<Waiting["sheets"][number]> {
@@ -176,7 +195,7 @@ export class Desk {
 
   /** Deletes the answers that the run did not ask for, and gives their number. */
   async prune(): Promise<number> {
-    const dropped = this.#answers.prune(this.options.suite, this.#inUse);
+    const dropped = this.#answers.prune(this.options.suite, this.#inUse, this.#base !== undefined);
     await this.#answers.save(this.options.suite, this.#inUse);
     return dropped;
   }

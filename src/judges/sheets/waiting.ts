@@ -38,7 +38,7 @@ export function sheetsBrief(sheets: Waiting["sheets"], reader: string | undefine
     : "Tell them its name, so that they all write it alike.";
   return `# Answer ${counted(sheets.length, "sheet")}
 
-Each sheet shows some tools and asks which of them you would call for each of many requests. The answers measure how well
+Each sheet asks, for each of many requests, which tool you would call or what you would search for. The answers measure how well
 the tools are worded, so they count only if each sheet has a reader that knows nothing else.
 
 1. Do not open a sheet or answer one yourself. Give each to a new subagent, or a new session, with none of this

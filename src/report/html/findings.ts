@@ -26,7 +26,7 @@ export function fixes({ summary }: Page): Content {
     const [finding] = fault;
     const requests = finding.requests.map(
       (request) =>
-        html`<li>${quoteOf(request, 300)} <small>${shorten(asideOf(finding, request), 200)}${reasonOf(request)}</small></li>`,
+        html`<li>${quoteOf(request, 300)} <small>${shorten(asideOf(finding, request), 400)}${reasonOf(request)}</small></li>`,
     );
     const descriptions = evidenceOf(finding).map(
       ([label, text]) => html`<div><b>${shorten(label, 100)}</b><pre>${text || "(no description)"}</pre></div>`,
@@ -46,7 +46,8 @@ export function fixes({ summary }: Page): Content {
 }
 
 /** What went wrong in a trial, if anything did. */
-function faultIn(trial: Trial): string | undefined {
+function faultIn(trial: Trial, returns?: number): string | undefined {
+  if (returns) return (trial.rank ?? 0) > returns ? `not found by "${shorten(trial.query ?? "", 60)}"` : undefined;
   const { rank, chosen, evidence, argumentsMatch, failedParameters = [], forbiddenCalls, noCall } = trial;
   if (forbiddenCalls) return `${shorten(listed(forbiddenCalls), 60)}, which is forbidden`;
   if (evidence) {
@@ -65,7 +66,12 @@ export function failingCases(page: Page): Content {
   const arms = summary.arms.filter(({ set }) => set !== CONTROL_SET);
   const faultsOf = ({ model, set }: Arm, row: number): { faults: string[]; tried: number } => {
     const trials = scoredTrials(grid, model, set, row);
-    return { faults: trials.flatMap((trial) => faultIn(trial) ?? []), tried: trials.length };
+    return {
+      faults: trials.flatMap(
+        (trial) => faultIn(trial, summary.models.find(({ name }) => name === model)?.search?.returns) ?? [],
+      ),
+      tried: trials.length,
+    };
   };
   const failing = grid.cases
     .map((_, row) => ({ row, count: sum(arms.map((arm) => faultsOf(arm, row).faults.length)) }))

@@ -1,8 +1,9 @@
 import { tally } from "../../base/tally.js";
-import type { RunCase } from "../../bench/results.js";
+import { depthOf, type RunCase } from "../../bench/results.js";
 import { scoredTrials } from "../../score/choices.js";
 import { NO_CHANGE } from "../../score/comparisons.js";
 import { caseMeans, subtract } from "../../score/grid.js";
+import { toolRecall } from "../../score/metrics.js";
 import { type Comparison, decidingComparisons } from "../../score/summary.js";
 import { shorten } from "../../text/escape.js";
 import { listed, percent, points } from "../../text/format.js";
@@ -19,9 +20,10 @@ export interface Flip {
 }
 
 /** Cases whose deciding score changed, the largest changes first. */
-export function findFlips({ summary, grid, deciding }: Page): Flip[] {
+export function findFlips({ summary, grid, deciding: usual }: Page): Flip[] {
   const flips = decidingComparisons(summary).flatMap((comparison) => {
-    const { model, baseline, set } = comparison;
+    const { model, baseline, set, metric } = comparison;
+    const deciding = metric === usual.name ? usual : toolRecall(depthOf(metric) ?? 1);
     const before = grid.scores(grid.cells(model, baseline), deciding);
     const after = grid.scores(grid.cells(model, set), deciding);
     const [beforeMeans, afterMeans] = [caseMeans(before), caseMeans(after)];
@@ -53,7 +55,7 @@ export function flippedCases(page: Page, flips: Flip[]): Content {
   const { summary, grid } = page;
   if (decidingComparisons(summary).length === 0) return undefined;
   const title = "Cases that flipped";
-  const unchanged = `No ${summary.withheld ? "training " : ""}case scores differently on ${summary.metric}.`;
+  const unchanged = `No ${summary.withheld ? "training " : ""}case scores differently.`;
   if (flips.length === 0) return section("flips", title, unchanged);
   const draw = ({ comparison, row, before, after, change }: Flip): Markup => {
     const { model, baseline, set } = comparison;
@@ -65,5 +67,10 @@ export function flippedCases(page: Page, flips: Flip[]): Content {
   const header = html`<th>points</th><th>case</th><th>set</th><th>under the baseline</th><th>under the set</th>`;
   const rows = bounded(flips, 300, "trials.csv", draw);
   const body = tallPanel([searchBox("Search prompts, tools and sets"), table(header, rows)]);
-  return section("flips", title, `By ${summary.metric}, with the tools chosen. The largest changes come first.`, body);
+  return section(
+    "flips",
+    title,
+    "By the deciding metric, with the tools that came first. The largest changes come first.",
+    body,
+  );
 }

@@ -3,7 +3,7 @@
 import { groupBy } from "../../base/tally.js";
 import { depthOf } from "../../bench/results.js";
 import { chooseMetrics, isSupported, type Metric } from "../../score/metrics.js";
-import type { Arm, Comparison } from "../../score/summary.js";
+import { type Arm, type Comparison, decidingMetric } from "../../score/summary.js";
 import { estimateMean } from "../../stats/estimate.js";
 import { percent, points, pValue, range, signedPoints, whole } from "../../text/format.js";
 import { bounded, type Content, html, type Markup, panel, section, table } from "./markup.js";
@@ -52,13 +52,13 @@ function span(scale: Scale, style: string, from: number, to: number): Markup {
 }
 
 export function differences(page: Page): Content {
-  const { comparisons, margin, metric, baseline } = page.summary;
+  const { comparisons, margin, baseline } = page.summary;
   if (comparisons.length === 0) return undefined;
   const scale = scaleFor([-margin, margin, ...comparisons.flatMap(({ low, high }) => [low, high])], 7);
   const row = (each: Comparison, index: number, siblings: Comparison[]): Markup => {
     const marks = html`${span(scale, "margin", -margin, margin)}${span(scale, "interval", each.low, each.high)}
       <circle cx="${along(scale, each.delta)}" cy="50%" r="5"/>`;
-    return html`<tr class="${each.verdict}${each.metric === metric && " deciding"}${index === siblings.length - 1 && " last"}">
+    return html`<tr class="${each.verdict}${each.metric === decidingMetric(page.summary, each.model) && " deciding"}${index === siblings.length - 1 && " last"}">
       ${index === 0 && html`<th rowspan="${siblings.length}">${page.label(each)}</th>`}<td class="metric">${each.metric}</td>
       ${strip(scale, `${signedPoints(each.delta)} points, from ${range(each)}`, marks)}
       <td class="number">${signedPoints(each.delta)}</td><td class="number">${range(each)}</td>
@@ -68,7 +68,7 @@ export function differences(page: Page): Content {
     <th class="number">change</th><th class="number">95% interval</th><th class="number">p</th><th>verdict</th>`;
   const byArm = [...groupBy(comparisons, ({ model, set }) => `${model}\0${set}`).values()];
   const rows = bounded(byArm, 250, "summary.json", (siblings) => html`${siblings.map(row)}`);
-  const lead = `In points, against "${baseline}". ${metric} decides. The band is the margin of ${points(margin)} points.`;
+  const lead = `In points, against "${baseline}". The rows in bold decide. The band is the margin of ${points(margin)} points.`;
   return section("differences", "Differences", lead, html`<div class="panel">${table(header, rows, "plot")}</div>`);
 }
 
@@ -158,18 +158,21 @@ export function recallCurves(page: Page): Markup[] {
   const own = summary.metrics.flatMap((name) => depthOf(name) ?? []);
   const depths = [...DEPTHS.filter((depth) => depth <= Math.max(3, ...own)), ...own];
   const recalls = chooseMetrics(run.record.cases, depths, summary.metric).all.filter(({ name }) => depthOf(name));
-  return run.record.models.slice(0, MAX_MODELS).flatMap((judge) => {
-    const model = judge.name;
-    const known = recalls.filter((metric) => isSupported(metric, judge, run.trials));
-    const arms = summary.arms.filter((arm) => arm.model === model);
-    const cut = arms.length > MAX_LINES ? `, the first ${MAX_LINES} sets` : "";
-    const uneven = summary.comparisons.some((each) => each.model === model && each.shared)
-      ? ", each on its own cases"
-      : "";
-    return [...groupBy(known, ({ name }) => name.replace(/\d+$/, "k"))].flatMap(([kind, metrics]) =>
-      metrics.length < 2
-        ? []
-        : panel(`${kind} with ${model}${cut}${uneven}`, drawCurves(page, arms.slice(0, MAX_LINES), metrics)),
-    );
-  });
+  return run.record.models
+    .filter(({ search }) => !search)
+    .slice(0, MAX_MODELS)
+    .flatMap((judge) => {
+      const model = judge.name;
+      const known = recalls.filter((metric) => isSupported(metric, judge, run.trials));
+      const arms = summary.arms.filter((arm) => arm.model === model);
+      const cut = arms.length > MAX_LINES ? `, the first ${MAX_LINES} sets` : "";
+      const uneven = summary.comparisons.some((each) => each.model === model && each.shared)
+        ? ", each on its own cases"
+        : "";
+      return [...groupBy(known, ({ name }) => name.replace(/\d+$/, "k"))].flatMap(([kind, metrics]) =>
+        metrics.length < 2
+          ? []
+          : panel(`${kind} with ${model}${cut}${uneven}`, drawCurves(page, arms.slice(0, MAX_LINES), metrics)),
+      );
+    });
 }

@@ -1,6 +1,6 @@
 import type { Run } from "../../bench/results.js";
 import type { Summary } from "../../score/summary.js";
-import { armRows, CONDUCT_LEAD, conductRows, hasBody } from "../rows.js";
+import { armRows, CONDUCT_LEAD, conductRows, foundRows, hasBody } from "../rows.js";
 import {
   agreementSentences,
   controlSentences,
@@ -25,8 +25,8 @@ function masthead({ summary, run }: Page): Markup {
     sizeSentence(summary),
     ...summary.models
       .slice(0, 6)
-      .map(({ name, view, host }) =>
-        view ? `${name} (${host && view === "names" ? "tools deferred" : `view ${view}`})` : name,
+      .map(({ name, view, host, search }) =>
+        view && !search ? `${name} (${host && view === "names" ? "tools deferred" : `view ${view}`})` : name,
       ),
     summary.shortlist && `shortlist of ${summary.shortlist.size}`,
     startedAt && `${startedAt.slice(0, 16).replace("T", " ")} UTC`,
@@ -61,6 +61,14 @@ function scores(page: Page): Markup {
   return section("scores", "Scores", undefined, body);
 }
 
+function foundThenChosen({ summary }: Page): Content {
+  const rows = foundRows(summary);
+  return (
+    hasBody(rows) &&
+    section("found", "Found, then chosen", undefined, html`<div class="panel">${plainTable(rows)}</div>`)
+  );
+}
+
 function conduct({ summary }: Page): Content {
   const rows = conductRows(summary);
   return (
@@ -88,6 +96,7 @@ export function renderHtml(run: Run, summary: Summary): string {
     withheld(page),
     failingCases(quoted),
     differences(page),
+    foundThenChosen(page),
     scores(page),
     conduct(page),
     confusionMatrices(page),

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { shellWord } from "../../files/terminal.js";
 import { AnswersMissing } from "../../judges/sheets/waiting.js";
-import { SHEET_LIMITS } from "../../report/sentences.js";
+import { sheetsSentence } from "../../report/sentences.js";
 import { forecastSentence, usageSentence } from "../../report/spending.js";
 import { writeRun } from "../../report/write-run.js";
 import { applyGates, type GateResult } from "../../score/gate.js";
@@ -52,7 +52,7 @@ function causedByChange({ findings, warnings, leftOut, moved, models }: Summary)
   const newCases = new Set(leftOut.find(({ set }) => set === "base")?.cases);
   return {
     moved,
-    limits: models.some(({ readings }) => readings) ? SHEET_LIMITS : undefined,
+    limits: models.flatMap((model) => sheetsSentence(model) ?? []).join(" "),
     findings: findings.filter(
       ({ set, regressions, cases }) => set === "head" && (regressions || cases.some((id) => newCases.has(id))),
     ),
@@ -92,10 +92,10 @@ function commandFor(
   { sets }: Suite,
   { suite, model, gates, sides, commit, snapshot, headSet = ORIGINAL }: MeasureOptions,
 ): string {
-  const isListed = sets.some(({ name }) => name === headSet);
+  const isImplied = sets.every(({ name, surface }) => surface || name === headSet);
   const flags = {
     base: sides.length > 1 && commit.slice(0, 12) + (snapshot ? `:${snapshot}` : ""),
-    sets: (isListed ? sets.length > 1 : headSet !== ORIGINAL) && headSet,
+    sets: !isImplied && headSet,
     model,
     "fail-on": gates.failOnBroken && "broken",
   };
@@ -118,7 +118,7 @@ export async function measure(results: string, options: MeasureOptions): Promise
     if (!(error instanceof AnswersMissing)) throw error;
     const models = suite.models.filter(({ name, reference }) => !error.judges.includes(name ?? reference));
     const rest = models.length ? await measureSuite(results, { ...suite, models }, options) : undefined;
-    const missing = `${listed(error.judges)} has no answers for ${sides.length > 1 ? "this change" : "these cases"}, so nothing shows what your agent does with it.`;
+    const missing = `There are no answers of ${listed(error.judges)} for ${sides.length > 1 ? "this change" : "these cases"}, so nothing shows what your agent does with it.`;
     const failed = rest?.gate.status === "failed" ? rest.gate : undefined;
     return {
       ...rest,

@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isUserError, messageOf } from "../../base/errors.js";
 import { cacheFolder } from "../../files/locations.js";
+import { isReal } from "../../judges/judge.js";
 import { familyOf, openJudge, reachesEndpoint } from "../../judges/references.js";
 import { loadSuite } from "../../suite/load.js";
 import type { ModelEntry } from "../../suite/suite.js";
@@ -18,7 +19,7 @@ function localModels(): ModelEntry[] {
   const [file, model] = [input("suite"), input("model")];
   const models = file ? loadSuite(file, { models: model === undefined ? undefined : splitList([model]) }).models : [];
   return models.filter(
-    ({ reference }) => familyOf(reference)?.kind !== "agent" && reference !== "bm25" && !reachesEndpoint(reference),
+    ({ reference }) => !isReal(familyOf(reference)?.kind) && reference !== "bm25" && !reachesEndpoint(reference),
   );
 }
 

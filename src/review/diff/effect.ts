@@ -20,6 +20,8 @@ export interface MeasuredEffect {
     low: number | null;
     high: number | null;
     verdict: string;
+    /** True for a host's search, whose one metric decides. */
+    decides?: boolean;
     /** The cases that both sets ran. */
     cases?: number;
   }[];
@@ -102,6 +104,9 @@ export function readMeasuredEffect(file: string): MeasuredEffect {
       low: share(each.low),
       high: share(each.high),
       verdict: String(each.verdict),
+      decides:
+        [fields.models].flat().some((model) => isObject(model) && model.name === each.model && model.search) ||
+        undefined,
       cases: share(each.cases) ?? undefined,
     })),
     warnings: [warnings ?? []].flat().map((each) => String(isObject(each) ? each.message : each)),
@@ -127,8 +132,8 @@ export const EFFECT_LAYOUT = { left: [0, 1, 2, 5] };
 export function effectRows({ comparisons, metric: deciding, cases: all }: MeasuredEffect): string[][] {
   return [
     ["model", "comparison", "metric", "points", "95% interval", "verdict", "cases"],
-    ...comparisons.map(({ model, baseline, set, metric, delta, low, high, verdict, cases }) => [
-      ...[model, `${set} against ${baseline}`, metric === deciding ? `${metric} (decides)` : metric],
+    ...comparisons.map(({ model, baseline, set, metric, delta, low, high, verdict, cases, decides }) => [
+      ...[model, `${set} against ${baseline}`, decides || metric === deciding ? `${metric} (decides)` : metric],
       ...[points(delta), `${points(low)} to ${points(high)}`, verdict],
       cases === undefined ? NO_VALUE : whole(cases) + (all && all > cases ? ` of ${whole(all)}` : ""),
     ]),

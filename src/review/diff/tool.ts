@@ -1,6 +1,7 @@
 import { isObject, type JsonObject } from "../../base/values.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
 import { canonicalJson } from "../../files/json.js";
+import { isForModel, searchMarks } from "../../surface/host-limits.js";
 import { compareSchemas } from "../schema/compare.js";
 import { cannotJudge, type Difference, namesInEither, reworded, show, transition } from "../schema/difference.js";
 import type { ChangeClass, SurfaceChange } from "./change.js";
@@ -69,6 +70,12 @@ function compareExecution(before: JsonObject, after: JsonObject): FieldChange[] 
   return [change(now === "optional" ? "compatible" : "breaking", describe("taskSupport", old, now), "taskSupport")];
 }
 
+/** What of a tool's `_meta` decides whether a host shows or finds it. */
+function steersHost(_meta: unknown): string {
+  const tool = { name: "", inputSchema: {}, _meta };
+  return canonicalJson([isForModel(tool), searchMarks(tool)]);
+}
+
 function compareField(field: string, before: unknown, after: unknown): FieldChange[] {
   const mapping = (value: unknown): JsonObject => (isObject(value) ? value : {});
   const unordered = (value: unknown): string => [value].flat().map(canonicalJson).sort().join();
@@ -87,7 +94,9 @@ function compareField(field: string, before: unknown, after: unknown): FieldChan
     case "icons":
       return unordered(before) === unordered(after) ? [] : [change("compatible", "icons changed")];
     case "_meta":
-      return [change("compatible", describe(field, before, after))];
+      return [
+        change(steersHost(before) === steersHost(after) ? "compatible" : "wording", describe(field, before, after)),
+      ];
     default:
       return [classify(cannotJudge(describe(field, before, after)))];
   }

@@ -1,4 +1,4 @@
-// What MCP forbids, and so what fails on every host.
+// What MCP forbids or advises against, whatever the host.
 
 import { isObject, type JsonObject } from "../../base/values.js";
 import { formatObjections, type OfficialClient } from "../../mcp/client/official.js";
@@ -22,7 +22,13 @@ export function checkSpecification(tool: JsonObject, client: OfficialClient, pla
   const findings: LintFinding[] = [];
   if (!TOOL_NAME.test(String(tool.name))) {
     const fix = 'Use 1 to 128 letters, digits, "_", "-" or "."; "name" in a set\'s file renames a tool.';
-    findings.push({ rule: "invalid-name", severity: "error", place, message: "MCP does not allow this name.", fix });
+    findings.push({
+      rule: "invalid-name",
+      severity: "warning",
+      place,
+      message: "MCP advises against this name, and hosts respell it.",
+      fix,
+    });
   }
   const objections = client.toolObjections(tool);
   const others = objections.filter(({ path }) => !ROOT_TYPE.test(path));

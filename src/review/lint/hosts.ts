@@ -1,6 +1,8 @@
 import { UserError } from "../../base/errors.js";
 import type { Pace } from "../../base/pace.js";
 import { suggestName } from "../../base/suggest.js";
+import { isObject } from "../../base/values.js";
+import { descriptionsIn } from "../../catalog/readable.js";
 import { metaSchemaFaults, subschemas } from "../../catalog/schema-faults.js";
 import type { JsonSchema } from "../../catalog/tool.js";
 import { HOSTS, type Host } from "../../surface/host-limits.js";
@@ -103,7 +105,61 @@ async function schemaFaults(schema: JsonSchema, place: LintPlace, hosts: readonl
     fix: 'Say what it holds; "items": {} allows anything.',
   });
 
+  const kept = (host: Host): string =>
+    JSON.stringify(schema, (key, value) =>
+      host.droppedKeywords?.includes(key) && !isObject(value) ? undefined : value,
+    );
+  const cutters = hosts.filter((host) => host.schemaBytes && Buffer.byteLength(kept(host)) > host.schemaBytes);
+  if (cutters[0]?.schemaBytes && descriptionsIn(schema).length) {
+    const message = `the input schema is over ${whole(cutters[0].schemaBytes)} bytes, so ${cutters[0].label} drops the text of all its parameters.`;
+    faults.push({
+      rule: "parameter-text-dropped",
+      place,
+      message,
+      fix: "Shorten the schema, or say what matters in the tool's description.",
+    });
+  }
+
   return [...faults, ...danglingFault(danglingReferences(schema), place)];
+}
+
+/** What a host keeps from the model. Nearly every server has some, so it is told only for a host that is named, and is no error. */
+function unseenBy({ label, firstLineChars, droppedKeywords = [] }: Host, subject: Subject): Fault[] {
+  const instructions = subject.surface.instructions()?.trim() ?? "";
+  const seen = instructions.split("\n", 1)[0]?.trim().slice(0, firstLineChars) ?? "";
+  const faults: Fault[] = [];
+  if (firstLineChars && seen !== instructions) {
+    const message = `until it searches, the model in ${label} sees no tool's name, and of the instructions only ${JSON.stringify(seen)}.`;
+    faults.push({
+      rule: "instructions-unseen",
+      place: subject.placeOfWhole,
+      message,
+      fix: `Say what the server is for in a first line of at most ${firstLineChars} characters.`,
+    });
+  }
+  for (const tool of subject.tools) {
+    const lost = subschemas(tool.definition.inputSchema).flatMap(([path, schema]) => {
+      const told = `${tool.definition.description} ${schema.description}`.toLowerCase();
+      // A bound that only says "any whole number" tells a model nothing.
+      const tells = (value: unknown): boolean =>
+        value !== undefined &&
+        value !== null &&
+        Math.abs(Number(value)) !== Number.MAX_SAFE_INTEGER &&
+        !told.includes(String(value).toLowerCase());
+      return droppedKeywords.flatMap((keyword) =>
+        tells(schema[keyword]) ? `"${keyword}" of ${path || "the input"}` : [],
+      );
+    });
+    const message = `${label} drops ${listed(lost)}, and no description gives ${lost.length > 1 ? "those values" : "that value"}.`;
+    if (lost.length)
+      faults.push({
+        rule: "keyword-dropped",
+        place: subject.placeOfTool(tool),
+        message,
+        fix: "Say it in the parameter's description too.",
+      });
+  }
+  return faults;
 }
 
 export function danglingFault(references: string[], place: LintPlace = {}): Fault[] {
@@ -121,9 +177,9 @@ export async function checkHosts(
   const { surface, tools, placeOfWhole } = subject;
   const hosts = chooseHosts(ids);
   const faults = cutText("instructions", surface.instructions() ?? "", placeOfWhole, hosts);
-  const over = exceeded(tools.length, hosts, (host) => host.tools);
-  if (over) {
-    const message = `there are ${whole(tools.length)} tools, and the limit for all servers together is ${over.phrase}.`;
+  for (const { label, tools: most = Infinity, pastTools } of hosts) {
+    if (tools.length <= most) continue;
+    const message = `there are ${whole(tools.length)} tools, and past ${whole(most)} from all servers together, ${label} ${pastTools}.`;
     faults.unshift({ rule: "too-many-tools", place: placeOfWhole, message, fix: "Offer fewer, with --tools." });
   }
   for (const tool of tools) {
@@ -133,5 +189,10 @@ export async function checkHosts(
       ...(await schemaFaults(tool.definition.inputSchema, subject.placeOfTool(tool), hosts)),
     );
   }
-  return faults.map(({ rule, ...rest }) => ({ rule, severity: ids?.length ? "error" : "warning", ...rest }));
+  const unseen = ids?.length ? hosts.flatMap((host) => unseenBy(host, subject)) : [];
+  return [...faults, ...unseen].map(({ rule, ...rest }, at) => ({
+    rule,
+    severity: ids?.length && at < faults.length ? "error" : "warning",
+    ...rest,
+  }));
 }

@@ -263,6 +263,37 @@ describe("answers", () => {
     expect(await bench(cwd)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   });
 
+  it("are completed when one reader spelt its name otherwise", async () => {
+    const cwd = folder(project());
+    const { sheets } = await bench(cwd);
+    answer(sheets.slice(1));
+    await benchAnswered(cwd, [], { model: "Reader 1 (latest)" });
+    await benchAnswered(cwd);
+    expect((await benchAnswered(cwd)).json.models[0].answeredBy).toEqual(["reader-1"]);
+  });
+
+  it("that three readers in turn spoil fail their trials, so that the rest is scored", async () => {
+    const cwd = folder(project());
+    const choose = (request, sheet) =>
+      request.prompt === "money number 3" ? { tool: "refund_v2" } : byWords(request, sheet);
+    for (const _ of [1, 2]) expect((await benchAnswered(cwd, [], { choose })).sheets).toHaveLength(8);
+    const { code, json } = await benchAnswered(cwd, [], { choose });
+    expect([code, recalls({ json }), json.arms[0].errors]).toEqual([0, [1], 8]);
+    expect(json.warnings.find((each) => each.code === "failed-trials").message).toMatch(/refund-3.*refund_v2/);
+  });
+
+  it("that another suite uses outlive --prune, and a test case's line has no id", async () => {
+    const other = "surface: tools.json\nmodels: [agent]\ncases: all.csv\n";
+    const all = CASES.replace("expected", "expected,split").replace("number 0,refund", "number 0,refund,test");
+    const cwd = folder(project("", { "other.yaml": other, "all.csv": all, "cases.csv": all }));
+    await benchAnswered(cwd);
+    expect(JSON.stringify(stored(cwd))).not.toContain("refund-0");
+    expect((await bench(cwd, "other.yaml")).code).toBe(0);
+    write(cwd, "cases.csv", all.replace(/track-0.*\n/, ""));
+    expect((await bench(cwd, "--prune")).stderr).toContain("Deleted 8 answers");
+    expect((await bench(cwd, "other.yaml")).code).toBe(0);
+  });
+
   it("stay good when a rival's server changes", async () => {
     const rival = (text) => JSON.stringify([{ name: "other", description: text, inputSchema: { type: "object" } }]);
     const cwd = folder({
@@ -386,6 +417,51 @@ describe("--base", () => {
     expect([result.code, codes(result)]).toEqual([1, expect.arrayContaining(["baseline-answers-edited"])]);
   });
 
+  it("keeps to the commit's model while that has answered all, and says when it has not", async () => {
+    const cwd = folder(project());
+    await benchAnswered(cwd);
+    commitAll(cwd);
+    harm(cwd);
+    await benchAnswered(cwd, ["--base", "HEAD"]);
+    const kind = {
+      model: "Kind",
+      choose: ({ prompt }) => ({ tool: { m: "refund", p: "track", r: "invoice" }[prompt[0]] }),
+    };
+    appendFileSync(join(cwd, "suite.yaml"), "reader: Kind\n");
+    const anew = await benchAnswered(cwd, ["--base", "HEAD"], kind);
+    expect(anew.json.warnings.map(({ message }) => message).join()).toContain("None of the base commit's was used");
+    write(cwd, "suite.yaml", project()["suite.yaml"]);
+    expect((await bench(cwd, "--base", "HEAD", "--fail-on", "worse")).code).toBe(1);
+  });
+
+  it("needs a new case's answers for the old wording, which a plain --prune keeps", async () => {
+    const cwd = folder(project());
+    await benchAnswered(cwd);
+    commitAll(cwd);
+    harm(cwd);
+    appendFileSync(join(cwd, "cases.csv"), "new,parcel again,track\n");
+    await benchAnswered(cwd, ["--base", "HEAD"]);
+    await bench(cwd, "--prune");
+    expect((await bench(cwd, "--base", "HEAD")).code).toBe(0);
+  });
+
+  it("takes a live server's newest snapshot, and says how old it is", async () => {
+    const cwd = folder({
+      ...project(),
+      "server.mjs": SERVER,
+      "suite.yaml": `server: ${SERVE("tools.json")}\nmodels: [agent]\ncases: cases.csv`,
+    });
+    await benchAnswered(cwd);
+    commitAll(cwd);
+    write(cwd, "surface.json", toolsWith({ refund: DEPRECATED }));
+    commitAll(cwd);
+    write(cwd, "notes.txt", "Later.");
+    commitAll(cwd);
+    const { json } = await bench(cwd, "--base", "HEAD", "--model", "bm25");
+    expect(json.comparisons[0].wording.identical).toBe(false);
+    expect(json.warnings[0].message).toContain('surface.json, which is 1 commit older than "HEAD"');
+  });
+
   it("names a commit or a snapshot that is not there", async () => {
     const cwd = folder(project());
     commitAll(cwd);
@@ -444,6 +520,13 @@ describe("agent:<writer>", () => {
       code: 2,
       stderr: expect.stringContaining("left 8 sheets unanswered"),
     });
+  });
+
+  it("pays for one sheet to learn that its model has answered under another name", async () => {
+    const cwd = folder(project());
+    await benchAnswered(cwd, [], { model: "big-1" });
+    const { flags, posts } = await service();
+    for (const _ of [1, 2]) expect([(await bench(cwd, ...flags)).code, posts().length]).toEqual([0, 1]);
   });
 
   it("asks the baseline again when another model now answers", async () => {

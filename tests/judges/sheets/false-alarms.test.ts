@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { DEFAULT_SHEETS, simulateSheets } from "../../../benchmarks/simulation/sheets.js";
-import { sheetsToConfirm } from "../../../src/bench/confirm.js";
 import { DEFAULT_READINGS } from "../../../src/bench/plan.js";
+import { sheetsToConfirm } from "../../../src/stats/verdict.js";
 
 it("asks just enough sheets that a fifth of coin flips break no case one time in twenty", () => {
   fc.assert(

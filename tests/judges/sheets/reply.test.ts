@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { chooseTopic } from "../../../src/judges/sheets/choose.js";
 import { readReply } from "../../../src/judges/sheets/reply.js";
 import { askingOf, deal } from "../../../src/judges/sheets/sheet.js";
 import { parseSheet } from "../../support/sheets.js";
@@ -39,7 +40,7 @@ it.each([
   [lines(MODEL, A, B, B), "ab", "the id 100002 again (line 4)"],
   [lines(MODEL, A, B, { ...B, tool: "find" }), "a", "the id 100002 again, with another answer (line 4)"],
   [lines(MODEL, A, { ...B, tool: "tally\u001b" }), "a", 'no such tool as "tally\\u001b" (line 3)'],
-  [lines(MODEL, A, { ...B, second: "tally" }), "a", 'no such tool as "tally" (line 3)'],
+  [lines(MODEL, A, { ...B, second: "N/A" }), "ab", '"second" left out, since it names no tool (line 3)'],
   [lines(MODEL, A, { id: "100002" }), "a", 'no "tool" (line 3)'],
   [lines(MODEL, A, B, { id: "7", tool: "find" }), "ab", "an id that is not on the sheet (line 4)"],
 ])("keeps what is sound of %j, and names the fault", (text, kept, fault) => {
@@ -72,7 +73,7 @@ it("finds every answer among any other lines, and never invents one", () => {
 });
 
 const ask = (offer, prompt, repeat = 0) =>
-  askingOf({ offer, messages: [{ role: "user", content: prompt }], repeat }, 0);
+  askingOf(chooseTopic(offer, 0), { offer, messages: [{ role: "user", content: prompt }], repeat });
 
 it("keeps any text of a tool or a request as data on its own line", () => {
   const text = fc.string({

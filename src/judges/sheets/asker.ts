@@ -1,4 +1,4 @@
-// The judge `agent`: it replays stored answers, and gets those that are missing from the user's agent or from a writer.
+// Gets a judge its answers: those that are stored, and the rest from the user's agent or from a writer.
 
 import { isUserError, messageOf, UserError } from "../../base/errors.js";
 import { createLimit } from "../../base/limit.js";
@@ -7,22 +7,11 @@ import { noUsage, type RequestBudget } from "../../models/spending.js";
 import { countTokens } from "../../models/tokens.js";
 import { sum } from "../../stats/sample.js";
 import { counted, listed } from "../../text/format.js";
-import {
-  type FullJudge,
-  type GatherOptions,
-  NONE_TOOL,
-  prepareJudge,
-  type Question,
-  type Ranking,
-  type RankOptions,
-  type Sheets,
-  withDefaults,
-} from "../judge.js";
+import { type FullJudge, type GatherOptions, type Judge, prepareJudge, type Question, type Sheets } from "../judge.js";
+import { MOST_TRIES } from "./answers.js";
 import type { Desk } from "./desk.js";
-import { type Asking, askingOf, deal, type Sheet } from "./sheet.js";
+import { type Asking, deal, type Sheet } from "./sheet.js";
 
-/** How often a writer is asked for what is still missing. */
-const MOST_ROUNDS = 3;
 const ROOM = { answer: 60, arguments: 200, besides: 500 };
 
 export interface SheetWriter {
@@ -32,10 +21,22 @@ export interface SheetWriter {
   budget?: RequestBudget;
 }
 
-export function sheetJudge(name: string, desk: Desk, given?: SheetWriter): FullJudge {
+export interface Asker extends Pick<Judge, "sheets" | "cost" | "close"> {
+  answerTo(question: Question): NonNullable<ReturnType<Desk["find"]>> & { model?: string };
+}
+
+/** `askingOf` gives nothing for a question that needs no sheet. */
+export function openAsker(
+  name: string,
+  desk: Desk,
+  given: SheetWriter | undefined,
+  askingOf: (question: Question) => Asking | undefined,
+): Asker {
   const { seed, base, replayOnly } = desk.options;
   const asks = replayOnly ? undefined : given;
-  const askings: (Asking & { set: string })[] = [];
+  const askings: Asking[] = [];
+  const ofBase: Asking[] = [];
+  const noted = new Set<string>();
   let [reader, others]: [string | undefined, string[]] = [undefined, []];
   let writer: FullJudge | undefined;
 
@@ -59,8 +60,11 @@ export function sheetJudge(name: string, desk: Desk, given?: SheetWriter): FullJ
   const askWriter = async ({ reference, open, budget }: SheetWriter, options: GatherOptions): Promise<void> => {
     const { signal, onProgress } = options;
     let failure: unknown;
-    for (let round = 0, sheets = sheetsDue(); sheets.length > 0; round++, sheets = sheetsDue()) {
-      if (round === MOST_ROUNDS) {
+    // Its model may have answered under another name, which one reply will show.
+    const isUnknown = desk.readersOf(askings, reference).length === 0 && desk.readersOf(askings, undefined).length > 0;
+    for (let round = isUnknown ? -1 : 0, due = sheetsDue(); due.length > 0; round++, due = sheetsDue()) {
+      const sheets = round < 0 ? due.slice(0, 1) : due;
+      if (round === MOST_TRIES) {
         const why = failure ? messageOf(failure) : [...desk.faults].at(-1);
         throw new UserError(
           `${reference} left ${counted(sheets.length, "sheet")} unanswered, in whole or in part. Its answers are kept, so run this again. ${why}`,
@@ -76,7 +80,11 @@ export function sheetJudge(name: string, desk: Desk, given?: SheetWriter): FullJ
         if (stop) return;
         const { answer } = await desk.handOut(sheet);
         const room = sum(sheet.key.requests.map((each) => ROOM.answer + (each.arguments ? ROOM.arguments : 0)));
-        const asking = { maxTokens: ROOM.besides + room, seed: sheet.key.order * MOST_ROUNDS + round, signal };
+        const asking = {
+          maxTokens: ROOM.besides + room,
+          seed: sheet.key.order * MOST_TRIES + Math.max(0, round),
+          signal,
+        };
         const { text, model = reference } = await writing.write(sheet.text, asking);
         await writeAtomic(answer, `${JSON.stringify({ model, writer: reference })}\n${text}`);
         onProgress?.(++done, sheets.length);
@@ -97,9 +105,13 @@ export function sheetJudge(name: string, desk: Desk, given?: SheetWriter): FullJ
   const sheets: Sheets = {
     expect(asked) {
       for (const { set, case: id, question } of asked) {
-        const asking = { ...askingOf(question, seed), set };
-        askings.push(asking);
+        const asking = askingOf(question);
+        if (!asking) continue;
         desk.use(asking, set, id);
+        if (set === base?.set) ofBase.push(asking);
+        const slot = `${asking.shown}/${asking.asked}/${asking.order}`;
+        if (!noted.has(slot)) askings.push(asking);
+        noted.add(slot);
       }
       sheetsDue();
     },
@@ -107,57 +119,35 @@ export function sheetJudge(name: string, desk: Desk, given?: SheetWriter): FullJ
       const due = sheetsDue();
       const tokens = sum(await Promise.all(due.map(({ text }) => countTokens(text))));
       const requests = asks ? due.length : 0;
-      return { sheets: due.length, requests, mostRequests: requests * MOST_ROUNDS, tokens };
+      return { sheets: due.length, requests, mostRequests: requests * MOST_TRIES, tokens };
     },
     async gather(options) {
       await desk.store();
       if (asks) await askWriter(asks, options);
       await desk.waitIfDue();
-      const edits =
-        base && reader
-          ? desk.countEdits(
-              reader,
-              askings.filter(({ set }) => set === base.set),
-            )
-          : 0;
-      const edited = `This change adds or edits ${counted(edits, "answer")} of the baseline, which can make a gate pass. Those of the base commit were used wherever it has one.`;
+      const edited = reader && desk.editsTo(reader, ofBase);
       return [
         ...[...desk.faults].map((message) => ({ code: "imperfect-answers", message })),
-        ...(edits ? [{ code: "baseline-answers-edited", message: edited }] : []),
+        ...(edited ? [{ code: "baseline-answers-edited", message: edited }] : []),
       ];
     },
   };
 
-  async function rank(question: Question, { before = [] }: RankOptions): Promise<Ranking> {
-    const answer = desk.find(reader, askingOf(question, seed));
-    if (!answer) throw new UserError(`${name} answers only whole sheets, which "tooltrial bench" writes.`);
-    const { tool, second, why, arguments: args = {}, place } = answer;
-    const { tools } = question.offer;
-    const unknown = [tool, second].find(
-      (each) => each && each !== NONE_TOOL.name && !tools.some((one) => one.name === each),
-    );
-    if (unknown)
-      throw new UserError(`its sheet had no tool "${unknown}". Delete the line to have it asked again.`, { place });
-    if (before.includes(tool))
-      throw new Error(`The reader named the look around ${tool}, and a sheet cannot see what would follow.`);
-    const call =
-      tool === NONE_TOOL.name ? undefined : { name: tool, arguments: args, argumentsText: JSON.stringify(args) };
-    const scores = tools.map((each) => Number(each.name === tool));
-    const conduct = { call, noCall: !call, second, why, model: reader };
-    return { scores, probabilities: scores, conduct, cached: true };
+  function answerTo(question: Question): ReturnType<Asker["answerTo"]> {
+    const answer = desk.find(reader, askingOf(question) as Asking);
+    if (answer?.fault)
+      throw new Error(
+        `${answer.tries} readers in turn gave an answer with ${answer.fault}. Delete its line in the answers to ask again.`,
+      );
+    if (answer) return { ...answer, model: reader };
+    throw new UserError(`${name} answers only whole sheets, which "tooltrial bench" writes.`);
   }
 
-  return withDefaults({
-    name,
-    kind: "agent",
-    rank,
+  return {
+    answerTo,
     sheets,
-    facts: async () => ({ defaultView: "full" }),
-    traits: {
-      method: "Under each tool order, a reader with a fresh context named its choice for many requests in one reply.",
-    },
     cost: {
-      knows: (question) => desk.find(reader, askingOf(question, seed)) !== undefined,
+      knows: (question) => [askingOf(question)].every((asking) => !asking || desk.find(reader, asking)),
       ...(asks
         ? {
             price: "paid",
@@ -168,5 +158,5 @@ export function sheetJudge(name: string, desk: Desk, given?: SheetWriter): FullJ
         : { price: "unknown" }),
     },
     close: async () => writer?.close(),
-  });
+  };
 }
