@@ -17,11 +17,11 @@ const markdownIn = (top: string): string[] =>
     .filter((name) => name.endsWith(".md"))
     .map((name) => `${top}/${name.replaceAll("\\", "/")}`);
 
-/** Answers the sheets that `bench --json` lists. */
+/** Answers the sheets of both kinds that `bench --json` lists. */
 const READER = `const fs = require("fs");
 for (const { file, answer } of JSON.parse(fs.readFileSync(0, "utf8")).sheets) {
   const ids = fs.readFileSync(file, "utf8").match(/(?<=^{"id":")\\d+/gm);
-  const lines = [{ model: "scripted" }, ...ids.map((id) => ({ id, tool: "read_graph" }))];
+  const lines = [{ model: "scripted" }, ...ids.map((id) => ({ id, tool: "read_graph", query: "graph" }))];
   fs.writeFileSync(answer, lines.map((line) => JSON.stringify(line)).join("\\n"));
 }`;
 

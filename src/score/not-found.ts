@@ -12,6 +12,8 @@ import type { Cause, Miss } from "./choices.js";
 import type { Finding } from "./summary.js";
 
 const MOST_WORDS_TRIED = 6;
+/** A longer list would be fitted to the queries at hand. */
+const MOST_WORDS_ADVISED = 3;
 const MOST_OUTRANKING = 3;
 
 interface Searched {
@@ -77,15 +79,17 @@ function smallestChange({ host, search, tools }: Searched, at: number, queries: 
     { ...tool, name: `${tool.name}_${word}` },
   ];
   const singly = (words: string[]): string[][] => words.map((word) => [word]);
+  const together = (words: string[]): string[][] =>
+    words.slice(1, MOST_WORDS_ADVISED).map((_, more) => words.slice(0, more + 2));
   const changes = host.ownNames
     ? [
         ...singly(lacking).map(described),
         ...singly(asked).map(hinted),
-        described(lacking),
-        hinted(asked),
+        ...together(lacking).map(described),
+        ...together(asked).map(hinted),
         ...asked.map(named),
       ]
-    : [...singly(lacking), ...singly(asked), lacking].map(described);
+    : [...singly(lacking), ...singly(asked), ...together(lacking)].map(described);
   const isFound = (query: string, changed: ToolDefinition): boolean =>
     (search.find(query, [tool.name], { at, score: search.index.scoreAs(query, at, changed) }).rank ?? Infinity) <=
     host.returns;
@@ -98,10 +102,8 @@ function smallestChange({ host, search, tools }: Searched, at: number, queries: 
     ? `Set "${ALWAYS_LOAD}" for it`
     : "Shorten its description, or take those words out of the others";
   if (best.found === 0) return `No few words would find ${tool.name}. ${lastResort}.`;
-  const finds =
-    queries.length === 1
-      ? "that search"
-      : `${best.found === queries.length ? "all" : `${whole(best.found)} of the`} ${whole(queries.length)} searches`;
+  const all = ["that search", "both searches"][queries.length - 1] ?? `all ${whole(queries.length)} searches`;
+  const finds = best.found === queries.length ? all : `${whole(best.found)} of the ${whole(queries.length)} searches`;
   return `${best.advice}, and ${finds} would find it.`;
 }
 

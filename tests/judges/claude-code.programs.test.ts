@@ -139,6 +139,25 @@ describe("the real Claude Code", () => {
     expect(results.map(({ content }) => content)).toEqual(Array(2).fill(expect.stringContaining(PLACEHOLDER)));
   });
 
+  it("gets each tool's _meta: it loads one up front, finds one by its hint, and hides one that is for an app", async () => {
+    const metas = [
+      { "anthropic/searchHint": "refund" },
+      { "anthropic/alwaysLoad": true },
+      { ui: { visibility: ["app"] } },
+    ];
+    const tools = TOOLS.map((each, at) => ({ ...each, _meta: metas[at] }));
+    const host = await claudeCode(
+      { ...project([CASES[0]]), "tools.json": JSON.stringify({ tools }) },
+      ({ prompt, results }) => (results.length ? call("mcp__shop__order_undo") : call("ToolSearch", { query: prompt })),
+    );
+    expect((await summaryOf(host)).arms[0].conduct).toMatchObject({ found: 1, chosenWhenFound: 1 });
+    expect(host.requests.map((request) => request.tools.map(({ name }) => name).sort())).toEqual([
+      [TRACK],
+      ["mcp__shop__order_undo", TRACK],
+    ]);
+    expect(JSON.stringify(host.requests.map(({ body }) => body))).not.toContain("mcp__shop__wipe");
+  });
+
   it("shows earlier turns, and names a tool that it leaves out", async () => {
     const messages = [
       { role: "system", content: "Be brief, Ann." },
@@ -175,7 +194,8 @@ describe("as a writer", () => {
   ])("%s, in one request", async (_, reply, written) => {
     const host = await claudeCode({ "write.mjs": WRITE }, () => reply);
     const { stdout, stderr } = await host.start([], {}, "write.mjs").ended;
-    expect(JSON.parse(stdout || "{}"), stderr).toEqual({ ...written, requests: 1 });
+    const model = written.text && host.requests[0].body.model;
+    expect(JSON.parse(stdout || "{}"), stderr).toEqual({ ...written, model, requests: 1 });
     expect(host.requests.map(({ prompt, body }) => [prompt, body.tools ?? []])).toEqual([["Write", []]]);
     expect(existsSync(join(host.home, "trace"))).toBe(false);
   });

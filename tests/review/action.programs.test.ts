@@ -139,7 +139,7 @@ describe("the comment on a measured change", () => {
       invoice,
     ]);
     expect(summary).toMatch(
-      /### What to fix\n\n1\. \*\*track takes 4 requests from refund.*I want my money back.*descriptions\/live\/track\.md/s,
+      /### What to fix\n\n1\. \*\*With bm25: track takes 4 requests from refund.*I want my money back.*descriptions\/live\/track\.md/s,
     );
   });
 

@@ -102,7 +102,7 @@ describe("host limits", () => {
     expect(brief(await lint([tool("t", "One.", { properties, ...rest })]))).toEqual([]);
   });
 
-  test("what MCP forbids is always an error", async () => {
+  test("what MCP forbids is always an error, and what it only advises against a warning", async () => {
     const tools = [
       tool("a b", "One."),
       tool("list", "Two.", { type: "array" }),
@@ -298,7 +298,10 @@ describe("a suite", () => {
 });
 
 describe("tooltrial lint", () => {
-  const cwd = folder({ "tools.json": saved([...NOTES, tool("mute", "")]), "bad.json": saved([tool("a b", "One.")]) });
+  const cwd = folder({
+    "tools.json": saved([...NOTES, tool("mute", "")]),
+    "bad.json": saved([tool("list", "One.", { type: "array" })]),
+  });
   const run = (line) => tooltrial(["lint", ...line.split(" ")], { cwd });
 
   test("prints tokens per tool, then each finding with its place, rule and fix", async () => {

@@ -195,7 +195,8 @@ export async function openClaudeCode(
       model,
       turns,
       settings: guardSettings(looks),
-      servers: { [server]: { command: process.execPath, args, alwaysLoad: offer.view !== "names" } },
+      // A server's `alwaysLoad: false` would overrule a tool's own `true`.
+      servers: { [server]: { command: process.execPath, args, alwaysLoad: offer.view !== "names" || undefined } },
       env,
       silenceMs: requestTimeoutMs,
       signal,
