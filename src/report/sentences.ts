@@ -102,6 +102,9 @@ function verdictText(comparison: Comparison, summary: Summary): VerdictText {
   const lacking = summary.leftOut.find(({ set }) => set === comparison.set)?.cases.length;
   const lackingBefore = summary.leftOut.find(({ set }) => set === comparison.baseline)?.cases.length;
   const untested = comparison.wording?.untested ?? [];
+  const firstToSayIt = decidingComparisons(summary).find(
+    ({ set, wording }) => set === comparison.set && wording?.untested.join() === untested.join(),
+  );
   const details = [
     pUnadjusted < ALPHA && p >= ALPHA && "The interval leaves out 0, but with several sets tried that may be luck.",
     unseen(comparison, summary),
@@ -117,6 +120,7 @@ function verdictText(comparison: Comparison, summary: Summary): VerdictText {
     tradeOff(comparison),
     onOtherCases(comparison, summary),
     untested.length > 0 &&
+      firstToSayIt?.model === model &&
       `No ${summary.split ? `${SPLIT_NAMES[summary.split.name]} ` : ""}case expects ${listed(untested, 3)}, which the set also changes.`,
     !lacking &&
       lackingBefore &&

@@ -48,7 +48,7 @@ export interface Suite extends Omit<Settings, "shortlist" | "rivals" | "folders"
   sheets: string;
   /** What tells its answers from another suite's in the same folder. */
   id: string;
-  /** The model that answers sheets by hand, in place of the name that it gives. */
+  /** The model that answers sheets through the brief, in place of the name that it gives. */
   reader?: string;
   /** Where the baseline is from another commit: the folder of that commit's answers. */
   baseAnswers?: string;

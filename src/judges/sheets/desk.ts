@@ -25,7 +25,7 @@ export interface DeskOptions {
   sheets: string;
   /** The baseline's name, and the answers of the commit that it is from. */
   base?: { set: string; answers: string };
-  /** The model that answers by hand, in place of the name that it gives. */
+  /** The model that answers through the brief, in place of the name that it gives. */
   reader?: string;
   /** True when only the stored answers count, so that no sheet is written and no writer asked. */
   replayOnly?: boolean;
