@@ -18,11 +18,18 @@ export function isSought({ expected }: RunCase, rivals: readonly string[]): bool
  * Each of a case's own queries is a trial, and without any it has the one from a sheet. But sets that show the model different
  * things get different queries, whose luck must not pass for the wording's effect, so each then has several readers.
  */
-export function searchBlocks({ shows }: Searches, { sets, cases, settings }: Plan, sheetsNeeded: number): Block[] {
+export function searchBlocks(
+  { shows, takes }: Searches,
+  { sets, cases, settings }: Plan,
+  sheetsNeeded: number,
+): Block[] {
   const rivals = settings.rivals.filter((tool) => !hostToolOf(tool));
   const names = settings.rivals.map(({ name }) => name);
   const plain = { arguments: undefined, match: undefined, before: undefined, forbidden: undefined };
-  const sought = cases.flatMap((each): Case[] => (isSought(each, names) ? [{ ...each, ...plain }] : []));
+  const sought = cases.flatMap((each): Case[] => {
+    const queries = each.queries?.filter(takes);
+    return isSought(each, names) ? [{ ...each, ...plain, queries: queries?.length ? queries : undefined }] : [];
+  });
   // A host searches the whole surface, in no order.
   const whole = {
     ...settings,

@@ -127,15 +127,22 @@ describe("queries", () => {
       { "cases.csv": cases },
     );
     const { json, code } = await bench(cwd);
-    expect([code, ...scores({ json })]).toEqual([
-      0,
-      ["recall@5", expect.closeTo(1 / 3)],
-      ["recall@8", expect.closeTo(1 / 6)],
-    ]);
+    expect([code, ...scores({ json })]).toEqual([0, ["recall@5", expect.closeTo(1 / 3)], ["recall@8", 1 / 4]]);
     expect(json.arms[0].searches).toEqual({ byName: 1 / 4, foundByName: 1, foundByWords: 1 / 3 });
     expect((await tooltrial(["bench"], { cwd })).stdout).toContain(
       'no description can move the queries that ask by name: 25% under "original"',
     );
+  });
+
+  it("that ask by name are not put to Codex, whose model sees no name and gets a sheet instead", async () => {
+    const cwd = suite(
+      [tool("feed", "Gives an okapi hay.")],
+      [searching("select:mcp__zoo__feed", "feed", "okapi time")],
+    );
+    const { sheets } = await bench(cwd);
+    expect(sheets.map(({ text }) => text.includes("BM25"))).toEqual([true]);
+    answer(sheets, { choose });
+    expect(scores(await bench(cwd)).map(([, value]) => value)).toEqual([1, 1]);
   });
 
   it("are offered no judge for a host whose rules are not known", async () => {

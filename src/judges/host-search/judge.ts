@@ -5,7 +5,7 @@ import { openAsker, type SheetWriter } from "../sheets/asker.js";
 import type { Desk } from "../sheets/desk.js";
 import { askingOf, dataBlock, hashOf, type Topic } from "../sheets/sheet.js";
 import { type HostSearch, type SearchedServer, serverOf } from "./rules.js";
-import { isLoaded, type OpenSearch, openSearch } from "./search.js";
+import { isByName, isLoaded, type OpenSearch, openSearch } from "./search.js";
 
 /** The seed is left out, since it changes nothing that a model sees before a search. */
 function queryTopic(host: HostSearch, server: SearchedServer): Topic {
@@ -68,7 +68,14 @@ export function hostJudge(
     ...abilities,
     name,
     kind: "host",
-    searches: { host: host.id, returns: host.returns, serverName, shows: (offer) => opened(offer).topic.shown, search },
+    searches: {
+      host: host.id,
+      returns: host.returns,
+      serverName,
+      shows: (offer) => opened(offer).topic.shown,
+      takes: (query) => host.ownNames !== undefined || !isByName(query),
+      search,
+    },
     async rank(question) {
       const { returned } = search(question, []);
       const scores = question.offer.tools.map((tool) => returned.toReversed().indexOf(tool.name) + 1);
