@@ -118,6 +118,8 @@ export async function searchIn(
       HOME: home,
       ANTHROPIC_API_KEY: "made-up",
       ANTHROPIC_BASE_URL: URL_INSIDE,
+      // A copy that tries to reach its makers, and cannot, treats schemas otherwise than its docs say.
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
       OPENAI_API_KEY: "made-up",
     };
     const namespace = [process.getuid?.() === 0 ? "-n" : "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];

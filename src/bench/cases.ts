@@ -9,8 +9,6 @@ export interface Case extends Omit<RunCase, "ownTools"> {
   namedGroup?: string;
   /** Turns before the prompt. */
   messages: Message[];
-  /** What a model searched for. Each is a trial of a host's search. */
-  queries?: string[];
   /** They replace the surface for this case. */
   tools?: ToolDefinition[];
   place: Place;

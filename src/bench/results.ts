@@ -104,6 +104,8 @@ export interface RunCase {
   /** Tools that may be called first, as a look around. */
   before?: string[];
   forbidden?: string[];
+  /** What a model searched for. Each is a trial of a host's search. */
+  queries?: string[];
   /** Where the case states it, or a set was fitted to the training cases. */
   split?: Split;
   /** True when it brings tools in place of the surface. */

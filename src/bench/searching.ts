@@ -26,10 +26,7 @@ export function searchBlocks(
   const rivals = settings.rivals.filter((tool) => !hostToolOf(tool));
   const names = settings.rivals.map(({ name }) => name);
   const plain = { arguments: undefined, match: undefined, before: undefined, forbidden: undefined };
-  const sought = cases.flatMap((each): Case[] => {
-    const queries = each.queries?.filter(takes);
-    return isSought(each, names) ? [{ ...each, ...plain, queries: queries?.length ? queries : undefined }] : [];
-  });
+  const sought = cases.flatMap((each): Case[] => (isSought(each, names) ? [{ ...each, ...plain }] : []));
   // A host searches the whole surface, in no order.
   const whole = {
     ...settings,
@@ -42,13 +39,22 @@ export function searchBlocks(
   };
   const blocks = planTrials(sets, sought, whole).blocks.map((block): Block => ({ ...block, rivals: names }));
 
-  const shown = new Map<Case, string>();
-  const differs = blocks.some((block) => {
+  const shown = new Map<Case, Set<string>>(sought.map((each) => [each, new Set()]));
+  for (const block of blocks) {
     const hash = shows(offerOf(block, "full"));
-    return block.cases.some((each) => !each.queries && (shown.get(each) ?? shown.set(each, hash).get(each)) !== hash);
-  });
+    for (const each of block.cases) shown.get(each)?.add(hash);
+  }
+  let differs = false;
+  const asked = new Map<Case, Case>();
+  for (const [each, { size }] of shown) {
+    const queries = each.queries?.filter((query) => takes(query, size > 1));
+    asked.set(each, { ...each, queries: queries?.length ? queries : undefined });
+    differs ||= size > 1 && !queries?.length;
+  }
+  for (const block of blocks) block.cases = block.cases.flatMap((each) => asked.get(each) ?? []);
   const readings = differs ? Math.max(FEWEST_READINGS, sheetsNeeded) : 1;
-  const trialsOf = ({ queries = [] }: Case): number => Math.max(readings, queries.length);
+  // Stated queries are repeated to stand beside every reader, and each as often.
+  const trialsOf = ({ queries = [""] }: Case): number => Math.ceil(readings / queries.length) * queries.length;
   return blocks.flatMap((block) =>
     Array.from({ length: block.cases.reduce((most, each) => Math.max(most, trialsOf(each)), 0) }, (_, order) => ({
       ...block,

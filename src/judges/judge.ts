@@ -281,8 +281,8 @@ export interface Searches {
   serverName: string;
   /** Equal for two offers of which the host shows a model the same before it searches. */
   shows(offer: Offer): string;
-  /** False for a query that only another host's model would write. */
-  takes(query: string): boolean;
+  /** False for a stated query that asks by name, where the model sees no names, or where the sets show it different things. */
+  takes(query: string, setsDiffer: boolean): boolean;
   /** `rank` is that of the best of `sought`, if the query matches any. `model` wrote the query. */
   search(question: Question, sought: string[]): { query: string; returned: string[]; rank?: number; model?: string };
 }

@@ -123,8 +123,9 @@ export function rankRows({ ranks = [], models }: Summary): Rows {
   const sets = [...new Set(ranks.flatMap((each) => each.sets.map(({ set }) => set)))];
   const rows = ranks.map(({ model, case: id, prompt, sets: own }) => {
     const cells = sets.map((name) => {
-      const { rank, chosen } = own.find(({ set }) => set === name) ?? {};
+      const { rank, chosen, found = 1 } = own.find(({ set }) => set === name) ?? {};
       if (rank === undefined) return NO_VALUE;
+      if (found < 1) return found ? `${percent(found, 0)} found` : "not found";
       return models.some((each) => each.name === model && each.rankDepth === 1)
         ? chosen || "varies"
         : `rank ${+rank.toFixed(1)}`;

@@ -64,6 +64,7 @@ export const RECORD_SHAPE: JsonSchema = shape(
           expected: listOf(text),
           relevant: listOf(text),
           forbidden: listOf(text),
+          queries: listOf(text),
           arguments: anyObject,
           match: mapOf(anyObject),
           place: shape({ file: text }),

@@ -1,8 +1,9 @@
 // What differs between the baseline and a set, case by case and sentence by sentence.
 
 import { tally } from "../base/tally.js";
-import { CONTROL_SET, type RunSet } from "../bench/results.js";
+import { CONTROL_SET, type RunSet, type Trial } from "../bench/results.js";
 import { descriptionsIn } from "../catalog/readable.js";
+import { mean } from "../stats/sample.js";
 import { shorten } from "../text/escape.js";
 import { sentencesOf } from "../text/sentences.js";
 import type { Scoring } from "./arms.js";
@@ -49,11 +50,15 @@ export function findMoved({ run: { record }, grid, baseline }: Scoring): MovedCa
 export function rankFewCases({ run: { record }, grid }: Scoring): CaseRanks[] | undefined {
   const sets = record.sets.filter(({ name }) => name !== CONTROL_SET);
   if (grid.cases.length > FEW_CASES || sets.length < 2) return undefined;
-  const rows = record.models.flatMap(({ name: model }) => {
+  const rows = record.models.flatMap(({ name: model, search }) => {
+    const foundIn = (trials: Trial[]): number | undefined =>
+      search && mean(trials.map(({ rank = Infinity }) => Number(rank <= search.returns)));
     const arms = sets.map(({ name }) => ({ set: name, choices: caseChoices(grid, model, name) }));
     return grid.cases.flatMap((each): CaseRanks[] => {
       const own = arms.flatMap(({ set, choices }) =>
-        choices.flatMap(({ case: other, rank, chosen }) => (other === each ? { set, rank, chosen } : [])),
+        choices.flatMap(({ case: other, rank, chosen, trials }) =>
+          other === each ? { set, rank, chosen, found: foundIn(trials) } : [],
+        ),
       );
       return own.length ? [{ model, case: each.id, prompt: shorten(each.prompt, MAX_PROMPT), sets: own }] : [];
     });

@@ -54,13 +54,15 @@ const winShare = ({ trials }: CaseChoice, depth = 1): number =>
 /** Each query that a case states must find the tool. Of several readers' queries, most must. */
 function findUnfound({ model, set, choices }: ArmChoices, baseline: ArmChoices, returns: number): Cause[] {
   const before = new Map(baseline.choices.map((each) => [each.case, winShare(each, returns)]));
-  const leastShift = model.readings ? CLEAR_SHIFT : Number.EPSILON;
+  const hasReaders = ({ case: { queries }, trials }: CaseChoice): boolean =>
+    model.readings !== undefined && !trials.every(({ query = "" }) => queries?.includes(query));
   const misses = choices
-    .filter((each) => (model.readings ? !each.right : winShare(each, returns) < 1))
+    .filter((each) => (hasReaders(each) ? !each.right : winShare(each, returns) < 1))
     .map((each) => ({
       ...each,
       owner: ownerOf(each, set),
-      regressed: (before.get(each.case) ?? 0) - winShare(each, returns) >= leastShift,
+      regressed:
+        (before.get(each.case) ?? 0) - winShare(each, returns) >= (hasReaders(each) ? CLEAR_SHIFT : Number.EPSILON),
     }));
   const owned = tally(choices.map((each) => ownerOf(each, set)));
   return [...groupBy(misses, ({ owner }) => owner)].map(([tool, some]) => ({

@@ -6,7 +6,7 @@ import type { RunModel, RunRecord, RunSet, Trial } from "../bench/results.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import type { HostSearch } from "../judges/host-search/rules.js";
 import { HOST_SEARCHES, isByName, type OpenSearch, openSearch } from "../judges/host-search/search.js";
-import { ALWAYS_LOAD, SEARCH_HINT } from "../surface/host-limits.js";
+import { ALWAYS_LOAD, SEARCH_HINT, TOOL_NAME } from "../surface/host-limits.js";
 import { listed, whole } from "../text/format.js";
 import type { Cause, Miss } from "./choices.js";
 import type { Finding } from "./summary.js";
@@ -87,7 +87,7 @@ function smallestChange({ host, search, tools }: Searched, at: number, queries: 
         ...singly(asked).map(hinted),
         ...together(lacking).map(described),
         ...together(asked).map(hinted),
-        ...asked.map(named),
+        ...asked.filter((word) => TOOL_NAME.test(`${tool.name}_${word}`)).map(named),
       ]
     : [...singly(lacking), ...singly(asked), ...together(lacking)].map(described);
   const isFound = (query: string, changed: ToolDefinition): boolean =>
@@ -116,18 +116,24 @@ export function explainNotFound(
   // Bare trials, and cases that bring their own tools, leave no text to search.
   const searched = Object.hasOwn(set.tools, tool) ? searchOf(model, set, record) : undefined;
   const at = searched?.tools.indexOf(set.tools[tool] as ToolDefinition) ?? -1;
-  const queries = misses.flatMap((miss) => missedSearch(miss, returns).query ?? []).filter((query) => !isByName(query));
-  const byName = `The model asked for another tool by name, which no description can move. Rename ${tool}, or say in the server's instructions what it is for.`;
+  const missed = misses.map((miss) => missedSearch(miss, returns));
+  const queries = missed.flatMap(({ query }) => query ?? []).filter((query) => !isByName(query));
+  const remedy = searched?.search.leftOut.get(searched.tools[at]?.name ?? "");
+  function fix(): string {
+    if (remedy) return `${searched?.host.label} leaves ${tool} out, so no search can find it. ${remedy}`;
+    if (queries.length)
+      return searched
+        ? smallestChange(searched, at, queries)
+        : `Put the queries' words into the description of ${tool}.`;
+    return missed.some(({ loaded }) => loaded?.length)
+      ? `The model asked for another tool by name, which no description can move. Rename ${tool}, or say in the server's instructions what it is for.`
+      : 'The query names no tool that is offered. If it is a "search-query", mend or remove it.';
+  }
   return {
-    fix:
-      queries.length === 0
-        ? byName
-        : searched
-          ? smallestChange(searched, at, queries)
-          : `Put the queries' words into the description of ${tool}.`,
+    fix: fix(),
     searchOf(miss) {
       const { query = "", loaded = [] } = missedSearch(miss, returns);
-      const lacks = searched && !isByName(query) ? searched.search.index.lacks(query, at) : [];
+      const lacks = searched && !remedy && !isByName(query) ? searched.search.index.lacks(query, at) : [];
       return { query, lacks, outrankedBy: loaded.slice(0, MOST_OUTRANKING) };
     },
   };

@@ -120,8 +120,8 @@ export interface CaseRanks {
   model: string;
   case: string;
   prompt: string;
-  /** The right tool's mean rank, and the usual first choice. */
-  sets: { set: string; rank: number; chosen: string }[];
+  /** The right tool's mean rank, the usual first choice, and the share of a host's searches that returned the right tool. */
+  sets: { set: string; rank: number; chosen: string; found?: number }[];
 }
 
 /** The first few sentences that a set adds to a text, and takes from it. */

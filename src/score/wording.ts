@@ -171,7 +171,10 @@ export function untriedIn({ cases, sets, rivals, models }: RunRecord): string[] 
     idle.length > 0 && `${counted(idle.length, "tool")} with no case (${listed(idle, 3)})`,
     !expected.has(NONE_TOOL.name) && "requests that need no tool",
     !cases.some((each) => each.arguments) && "arguments",
-    rivals.length === 0 && !models.some(({ host }) => host) && "competition from a host's other tools",
+    models.every(({ search }) => search) && "which tool a model then chooses",
+    rivals.length === 0 &&
+      !models.some(({ host, search }) => host || search) &&
+      "competition from a host's other tools",
   ];
   return gaps.filter((gap) => typeof gap === "string");
 }

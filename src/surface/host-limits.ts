@@ -51,6 +51,8 @@ export interface Host {
   source: string;
 }
 
+export const PARAMETER_NAME = /^[A-Za-z0-9_.-]{1,64}$/;
+
 export const HOSTS: readonly Host[] = [
   {
     id: "claude-code",
@@ -61,7 +63,7 @@ export const HOSTS: readonly Host[] = [
     refusedAtRoot: [],
     source:
       "Release notes of 2.1.296. A tool loaded through tool search keeps 16,384. " +
-      "code.claude.com/docs/en/mcp: a union at the root is flattened, though 2.1.358 with no account dropped such a tool.",
+      "code.claude.com/docs/en/mcp: a union at the root is flattened.",
   },
   {
     id: "claude-code-2.1.295",
@@ -76,7 +78,7 @@ export const HOSTS: readonly Host[] = [
     label: "the Anthropic API",
     name: { chars: 128, added: "mcp____".length },
     refusedAtRoot: ["oneOf", "anyOf", "allOf"],
-    parameterName: /^[A-Za-z0-9_.-]{1,64}$/,
+    parameterName: PARAMETER_NAME,
     needsValidSchema: true,
     source:
       'platform.claude.com, "Define tools"; code.claude.com/docs/en/mcp; makenotion/notion-mcp-server issue 341; ' +

@@ -145,6 +145,35 @@ describe("queries", () => {
     expect(scores(await bench(cwd)).map(([, value]) => value)).toEqual([1, 1]);
   });
 
+  it("that a case states count alike whether or not another case has several readers", async () => {
+    const tools = [tool("feed", "Gives an okapi hay."), tool("wash", "Cleans."), tool("walk", "Strolls.")];
+    const cases = [searching(["okapi", "hay", "zzz"], "feed"), { prompt: "cleans it", expected: "wash" }];
+    const files = { "descriptions/renamed/walk.md": "---\nname: stroll\n---\n" };
+    for (const sets of [["original"], ["original", "renamed"]]) {
+      const cwd = suite(tools, cases, { sets, models: ["host:claude-code"] }, files);
+      answer((await bench(cwd)).sheets, { choose });
+      const result = await bench(cwd);
+      expect(scores(result)[0]).toEqual(["recall@5", expect.closeTo(5 / 6)]);
+      expect(result.json.findings[0]).toMatchObject({ kind: "not-found", tool: "feed" });
+    }
+  });
+
+  it("that ask for a tool's old name give way to sheets, so that a rename breaks nothing", async () => {
+    const cases = [searching("select:mcp__zoo__feed", "feed", "okapi time")];
+    const files = { "descriptions/renamed/feed.md": "---\nname: give_hay\n---\n" };
+    const keys = { sets: ["original", "renamed"], models: ["host:claude-code"] };
+    const cwd = suite([tool("feed", "Gives an okapi hay.")], cases, keys, files);
+    answer((await bench(cwd)).sheets, { choose });
+    expect(scores(await bench(cwd)).map(([, value]) => value)).toEqual([1, 1]);
+  });
+
+  it("by name find a tool under any server's name, and are blamed where they name none", async () => {
+    const cases = ["mcp__mine__feed", "select:mcp__mine__feed", "select:feed"].map((each) => searching(each, "feed"));
+    const result = await bench(suite([tool("feed", "Gives hay.")], cases, { models: ["host:claude-code"] }));
+    expect(scores(result)).toEqual([["recall@5", expect.closeTo(2 / 3)]]);
+    expect(result.json.findings[0].fix).toContain("names no tool that is offered");
+  });
+
   it("are offered no judge for a host whose rules are not known", async () => {
     expect((await bench(folder(project()), "--model", "host:cursor")).stderr).toContain(
       'The rules by which "cursor" searches are not known',
@@ -191,6 +220,32 @@ describe("not-found", () => {
     expect(
       JSON.parse((await tooltrial(["diff", "tools.json", "new.json", "--format", "json"], { cwd })).stdout).counts,
     ).toMatchObject({ wording: 1 });
+  });
+
+  it.each([
+    [{ type: "string" }, 'Give its schema the type "object"'],
+    [{ properties: { "a b": {} } }, 'Rename its parameter "a b"'],
+  ])("gives the cause where Claude Code leaves a tool out, which nothing then loads: %j", async (schema, remedy) => {
+    const more = { inputSchema: { type: "object", ...schema }, _meta: { "anthropic/alwaysLoad": true } };
+    const cases = [searching(["hay", "select:mcp__zoo__feed"], "feed"), { prompt: "cleans it", expected: "wash" }];
+    const cwd = suite([tool("feed", "Gives hay.", more), tool("wash", "Cleans.")], cases, {
+      models: ["host:claude-code"],
+    });
+    const { sheets } = await bench(cwd);
+    expect(sheets[0].text).not.toContain("mcp__zoo__feed");
+    answer(sheets, { choose });
+    const result = await bench(cwd);
+    expect(scores(result)).toEqual([["recall@5", 1 / 2]]);
+    expect(result.json.findings[0].fix).toContain(`Claude Code leaves feed out, so no search can find it. ${remedy}`);
+  });
+
+  it("advises no name that a set would refuse, and shows no rank for a miss", async () => {
+    const keys = { models: ["host:claude-code"], sets: ["original", "long"] };
+    const cases = [searching("café", "drink"), searching(["pours", "zzz"], "drink")];
+    const cwd = suite([tool("drink", "Pours.")], cases, keys, { "descriptions/long/drink.md": "Pours it." });
+    const { stdout } = await tooltrial(["bench"], { cwd });
+    expect(stdout).not.toContain('"café" into the name');
+    expect(stdout).toMatch(/not found +not found\n.*50% found +50% found/);
   });
 
   it("never promises a score that the changed tool would not get", () => {

@@ -19,6 +19,7 @@ describe.each([CLAUDE_CODE_SEARCH, CODEX_SEARCH])("the real $label", (host) => {
       tool("plain"),
       tool("up_front", { _meta: { "anthropic/alwaysLoad": true } }),
       tool("string_root", { inputSchema: { type: "string" } }),
+      tool("odd_parameter", { inputSchema: { type: "object", properties: { "a b": { type: "string" } } } }),
       tool("union_root", { inputSchema: { type: "object", anyOf: [{ required: ["a"] }, { required: ["b"] }] } }),
     ];
     const hidden = tool("app_only", { _meta: { ui: { visibility: ["app"] } } });
@@ -26,6 +27,6 @@ describe.each([CLAUDE_CODE_SEARCH, CODEX_SEARCH])("the real $label", (host) => {
     const scores = host.index({ name: "zoo", tools }).scores("okapi");
     const ours = tools.filter((_, at) => scores[at] > 0).map(({ name }) => host.nameOf("zoo", name));
     expect(found[0].toSorted()).toEqual(ours.toSorted());
-    expect(ours).toHaveLength(host.id === "codex" ? 4 : 1);
+    expect(ours).toHaveLength(host.id === "codex" ? 5 : 2);
   });
 });

@@ -62,6 +62,12 @@ test("stored answers are replayed, and a sheet that lacks some has the name that
   expect(JSON.parse(stdout)).toMatchObject(JSON.parse(readFileSync(join(cwd, "waiting.json"), "utf8")));
 });
 
+test("stored queries are replayed", async () => {
+  const cwd = folder(contents(join(FIXTURES, "next", "sheets")));
+  const { stdout } = await tooltrial(["bench", "--json", "--model", "host:claude-code,host:codex"], { cwd });
+  expect(JSON.parse(stdout).arms.map(({ metrics }) => Object.values(metrics)[0].value)).toEqual([1, 1, 1, 1]);
+});
+
 test("every versioned format is in the manual's table, and has a frozen sample", () => {
   const files = readdirSync(join(REPO, "src"), { recursive: true }).filter((file) => file.endsWith(".ts"));
   const source = files.map((file) => readFileSync(join(REPO, "src", file), "utf8")).join();

@@ -65,7 +65,7 @@ test("a writer is never asked, and the other judges still run", async () => {
 });
 
 test.each([
-  ["beside a new wording", () => answered, /earlier/, "adds or edits 64 answers of the baseline"],
+  ["beside a new wording", () => answered, /earlier/, "This change edits 64 answers of the baseline"],
   ["alone", () => base, /original/, "edits the baseline's answers and no tool"],
 ])("an edit of the baseline's answers %s is told", async (_when, files, file, told) => {
   const [name, text] = Object.entries(files()).find(([each]) => each.startsWith("answers") && file.test(each));

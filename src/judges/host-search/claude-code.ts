@@ -2,7 +2,7 @@
 
 import { objectAt } from "../../base/values.js";
 import { holdersByWord } from "../../retrieval/words.js";
-import { ALWAYS_LOAD, SEARCH_HINT } from "../../surface/host-limits.js";
+import { ALWAYS_LOAD, PARAMETER_NAME, SEARCH_HINT } from "../../surface/host-limits.js";
 import { CLAUDE_CODE_DEFERRED, CLAUDE_CODE_LOADED } from "./own-tools.js";
 import { type HostIndex, type HostSearch, type SearchedServer, serverOf } from "./rules.js";
 
@@ -36,9 +36,28 @@ function finderIn(texts: string[]): (term: string) => number[] {
 
 const OWN_TOOLS = [...CLAUDE_CODE_DEFERRED, ...CLAUDE_CODE_LOADED.map((name) => [name])];
 
+function leftOut(searched: SearchedServer): Map<string, string> {
+  const taken = new Set<string>();
+  const remedies = new Map<string, string>();
+  for (const tool of searched.tools) {
+    const name = nameOf(serverOf(searched, tool), tool.name);
+    const { type, properties } = objectAt(tool, "inputSchema");
+    const refused = Object.keys(properties ?? {}).find((each) => !PARAMETER_NAME.test(each));
+    const remedy = [
+      name.length > LONGEST_NAME && `Shorten ${name} to ${LONGEST_NAME} characters.`,
+      taken.has(name) && `Rename it, since another tool is also spelt ${name}.`,
+      type !== "object" && 'Give its schema the type "object".',
+      refused !== undefined && `Rename its parameter "${refused}".`,
+    ].find((each) => each !== false);
+    if (remedy) remedies.set(tool.name, remedy);
+    taken.add(name);
+  }
+  return remedies;
+}
+
 function index(searched: SearchedServer, ownTools = OWN_TOOLS): HostIndex {
   const { tools } = searched;
-  const taken = new Set<string>();
+  const dropped = leftOut(searched);
   const entries = [
     ...tools.map((tool) => {
       const [{ [SEARCH_HINT]: hint, [ALWAYS_LOAD]: loaded }, server] = [
@@ -46,10 +65,7 @@ function index(searched: SearchedServer, ownTools = OWN_TOOLS): HostIndex {
         serverOf(searched, tool),
       ];
       const [name, wholes] = [nameOf(server, tool.name), [server.toLowerCase(), tool.name.toLowerCase()]];
-      const { type, anyOf, oneOf, allOf } = objectAt(tool, "inputSchema");
-      const offered =
-        name.length <= LONGEST_NAME && type === "object" && !(anyOf ?? oneOf ?? allOf) && !taken.has(name);
-      taken.add(name);
+      const offered = !dropped.has(tool.name);
       // Neither a hyphen nor a change of case ends a word of a server's tool's name.
       const words = wholes.flatMap((whole) => whole.split(/[\s_.]+/));
       return {
@@ -142,6 +158,7 @@ export const CLAUDE_CODE_SEARCH: HostSearch = {
   searchHelp:
     'A query is either "select:" and exact names with commas between them, which loads those tools, or keywords, which return the five best matches. A keyword that begins with "+" must match.',
   nameOf,
+  leftOut,
   // Its own tools come first.
   breakTie: (a, b) => Number(a.startsWith("mcp__")) - Number(b.startsWith("mcp__")) || compare(a, b),
   index,

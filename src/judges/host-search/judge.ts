@@ -9,10 +9,13 @@ import { isByName, isLoaded, type OpenSearch, openSearch } from "./search.js";
 
 /** The seed is left out, since it changes nothing that a model sees before a search. */
 function queryTopic(host: HostSearch, server: SearchedServer): Topic {
+  const leftOut = host.leftOut?.(server);
   const namesOf = (loaded: boolean): string[] =>
     server.tools
       .flatMap((tool) =>
-        host.ownNames && isLoaded(host, tool) === loaded ? host.nameOf(serverOf(server, tool), tool.name) : [],
+        host.ownNames && !leftOut?.has(tool.name) && isLoaded(host, tool) === loaded
+          ? host.nameOf(serverOf(server, tool), tool.name)
+          : [],
       )
       .sort();
   const [deferred, loaded] = [namesOf(false), namesOf(true)];
@@ -73,7 +76,7 @@ export function hostJudge(
       returns: host.returns,
       serverName,
       shows: (offer) => opened(offer).topic.shown,
-      takes: (query) => host.ownNames !== undefined || !isByName(query),
+      takes: (query, setsDiffer) => !isByName(query) || (host.ownNames !== undefined && !setsDiffer),
       search,
     },
     async rank(question) {

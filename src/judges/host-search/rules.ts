@@ -38,6 +38,8 @@ export interface HostSearch {
   searchHelp: string;
   /** The name that the host gives a server's tool. */
   nameOf(server: string, tool: string): string;
+  /** The tools that the host offers in no way, each with what to do about it. */
+  leftOut?(server: SearchedServer): Map<string, string>;
   /** Orders tools of equal score by the names that the host gives them; absent where ties vary between runs. */
   breakTie?(a: string, b: string): number;
   index(server: SearchedServer): HostIndex;

@@ -20,6 +20,8 @@ export interface Found {
 
 export interface OpenSearch {
   index: HostIndex;
+  /** The tools that the host offers in no way, each with what to do about it. */
+  leftOut: Map<string, string>;
   find(query: string, sought: readonly string[], rescored?: { at: number; score: number }): Found;
 }
 
@@ -42,18 +44,26 @@ export function openSearch(host: HostSearch, server: SearchedServer): OpenSearch
   const { tools } = server;
   const index = host.index(server);
   const wireNames = tools.map((tool) => host.nameOf(serverOf(server, tool), tool.name));
-  const loaded = new Set(tools.flatMap((tool) => (isLoaded(host, tool) ? tool.name : [])));
+  const leftOut = host.leftOut?.(server) ?? new Map<string, string>();
+  const offered = tools.flatMap((tool, at) => (leftOut.has(tool.name) ? [] : { tool, wire: wireNames[at] as string }));
+  const loaded = new Set(offered.flatMap(({ tool }) => (isLoaded(host, tool) ? tool.name : [])));
   // A query from a transcript has the server's name as that user registered it.
-  const bare = (name: string): string => name.replace(/^mcp__.+?__/, "");
-  const byWireName = new Map(wireNames.map((name, at) => [bare(name), (tools[at] as ToolDefinition).name]));
+  const onAnyServer = (wire: string): string => wire.replace(/^mcp__.+?__/, "mcp____");
+  const byWireName = new Map([
+    ...(host.ownNames ?? []).map((name) => [name, `${host.id}:${name}`] as const),
+    ...offered.map(({ tool, wire }) => [wire, tool.name] as const),
+    ...offered.flatMap(({ tool, wire }) =>
+      server.rivals?.has(tool.name) ? [] : [[onAnyServer(wire), tool.name] as const],
+    ),
+  ]);
+  const toolCalled = (wire: string): string | undefined => byWireName.get(wire) ?? byWireName.get(onAnyServer(wire));
 
   function find(query: string, sought: readonly string[], rescored?: { at: number; score: number }): Found {
     const isThere = sought.some((name) => loaded.has(name));
-    const selected = host.ownNames ? selectedIn(query) : undefined;
+    const whole = isByName(query) && toolCalled(query.trim()) ? [query.trim()] : undefined;
+    const selected = host.ownNames && (selectedIn(query) ?? whole);
     if (selected) {
-      const returned = selected.map(
-        (name) => (name.startsWith("mcp__") && byWireName.get(bare(name))) || `${host.id}:${name}`,
-      );
+      const returned = selected.flatMap((name) => toolCalled(name) ?? []);
       return { returned, rank: isThere || returned.some((name) => sought.includes(name)) ? 1 : undefined };
     }
     const scores = index.scores(query);
@@ -67,5 +77,5 @@ export function openSearch(host: HostSearch, server: SearchedServer): OpenSearch
     const returned = matches.slice(0, host.returns).map(({ name }) => name);
     return { returned, rank: isThere ? 1 : matches.findIndex(isSought) + 1 || undefined };
   }
-  return { index, find };
+  return { index, leftOut, find };
 }

@@ -80,6 +80,7 @@ function isAnswer(value: unknown): boolean {
   if (!isObject(value)) return value === null;
   return (
     areTexts([value.tool ?? value.query ?? value.fault, value.second ?? "", value.why ?? ""]) &&
+    value.query !== "" &&
     isObject(value.arguments ?? {})
   );
 }

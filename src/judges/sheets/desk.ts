@@ -140,13 +140,16 @@ export class Desk {
   /** Says how the working tree's answers to the baseline's requests differ from the base commit's, if they do. */
   editsTo(model: string, slots: Slot[]): string | undefined {
     const choice = (answer?: Answer): string => canonicalJson([answer?.tool, answer?.arguments, answer?.query]);
-    const edits = slots.filter((slot) => {
+    const changed = slots.filter((slot) => {
       const now = this.#answers.find(model, slot);
       return now && choice(now) !== choice(this.#base?.find(model, slot));
-    }).length;
-    if (edits === 0) return undefined;
+    });
+    const edits = changed.filter((slot) => this.#base?.find(model, slot)).length;
+    if (changed.length === 0) return undefined;
+    if (edits > 0)
+      return `This change edits ${counted(edits, "answer")} of the baseline, which could make a gate pass. Those of the base commit were used wherever it has one.`;
     return slots.some((slot) => this.#base?.find(model, slot))
-      ? `This change adds or edits ${counted(edits, "answer")} of the baseline, which can make a gate pass. Those of the base commit were used wherever it has one.`
+      ? `The base commit lacks ${counted(changed.length, "answer")} of the baseline, as after a new case or name, so this change's were used.`
       : `This change brings all of the baseline's answers, by ${model}, which can make a gate pass. None of the base commit's was used.`;
   }
 
