@@ -40,7 +40,7 @@ function headlines({ summary }: Page): Markup {
       <div><strong>${claim}</strong> <span class="figure">${figure}</span><p class="note">${details.join(" ")}</p></div></div>`;
   const lists = [
     bounded(verdicts(summary), 30, "report.md", drawVerdict),
-    bounded(controlSentences(summary), 10, "report.md", (sentence) => aside("", "control", sentence)),
+    bounded(controlSentences(summary), 10, "report.md", (sentence) => aside("", "judge", sentence)),
     bounded(agreementSentences(summary), 10, "report.md", (sentence) => aside("", "agreement", sentence)),
     bounded(summary.warnings, 30, "report.md", ({ message }) => aside("unclear", "warning", message)),
   ];
