@@ -49,13 +49,18 @@ describe("Claude Code's search", () => {
     expect([long.scores("okapis"), long.scores("tapir")]).toEqual([[1], [0]]);
   });
 
-  it("leaves out the tools that the host drops", () => {
-    const roots = [{ type: "string" }, {}, { type: "object", oneOf: [] }];
+  it("leaves out the tools that the host drops, but not one whose union it flattens", () => {
+    const roots = [
+      { type: "string" },
+      {},
+      { type: "object", properties: { "a b": {} } },
+      { type: "object", oneOf: [] },
+    ];
     const tools = [
       ...["n".repeat(114), "n".repeat(115), "a.b", "a_b"].map((name) => tool(name, "okapi")),
       ...roots.map((inputSchema, at) => tool(`t${at}`, "okapi", { inputSchema })),
     ];
-    expect(indexOf(...tools).scores("okapi")).toEqual([1, 0, 1, 0, 0, 0, 0]);
+    expect(indexOf(...tools).scores("okapi")).toEqual([1, 0, 1, 0, 0, 0, 0, 1]);
   });
 
   it("scores the host's own tools, and gives a query that names one to it alone", () => {
