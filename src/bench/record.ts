@@ -121,8 +121,8 @@ export async function describeModel(bench: Bench, plan: Plan, control: RunModel[
     view: views.has(view) ? view : "full",
     method: [method, ...remarks].filter(Boolean).join(" "),
     descriptionTokens: Object.fromEntries(descriptionTokens),
-    // A host's own tools compete too, and we do not know how many there are.
     search: searches && { host: searches.host, returns: searches.returns, serverName: searches.serverName },
+    // A host's own tools compete too, and we do not know how many there are.
     chance: host || searches ? undefined : chanceOf(plan),
     pairsOrders,
     readings,

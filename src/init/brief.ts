@@ -34,22 +34,19 @@ function typeOf(schema: JsonSchema | undefined): string {
   return [schema?.type ?? []].flat().join(" | ");
 }
 
-/** With the types and allowed values of its parameters, which a case's `arguments` need. */
-export function toolRow({ name, inputSchema, annotations }: ToolDefinition): string {
+/** As in `find(query, limit?)`, with what `describe` says of each parameter. */
+export function signatureOf({ name, inputSchema }: ToolDefinition, describe?: (schema: JsonSchema) => string): string {
   const required = Array.isArray(inputSchema?.required) ? inputSchema.required : [];
-  const parameters = Object.entries(inputSchema?.properties ?? {}).map(([each, schema]) =>
-    [each + (required.includes(each) ? "" : "?"), typeOf(schema)].filter(Boolean).join(": "),
-  );
-  return `- ${markdownCode(`${name}(${parameters.join(", ")})`)}${annotations?.readOnlyHint ? ", read-only" : ""}`;
+  const parameters = Object.entries(inputSchema?.properties ?? {}).map(([each, schema]) => {
+    const told = describe?.(schema);
+    return each + (required.includes(each) ? "" : "?") + (told ? `: ${told}` : "");
+  });
+  return `${name}(${parameters.join(", ")})`;
 }
 
-/** As in `find(query, limit?)`. */
-export function signatureOf({ name, inputSchema }: ToolDefinition): string {
-  const required = Array.isArray(inputSchema?.required) ? inputSchema.required : [];
-  const parameters = Object.keys(inputSchema?.properties ?? {}).map(
-    (each) => each + (required.includes(each) ? "" : "?"),
-  );
-  return `${name}(${parameters.join(", ")})`;
+/** With the types and allowed values of its parameters, which a case's `arguments` need. */
+export function toolRow(tool: ToolDefinition): string {
+  return `- ${markdownCode(signatureOf(tool, typeOf))}${tool.annotations?.readOnlyHint ? ", read-only" : ""}`;
 }
 
 export function tasksPerTool({ length }: readonly ToolDefinition[]): number {

@@ -199,8 +199,9 @@ const kinds = [...new Set(FAMILIES.map(({ label }) => label))].map(
 /** These are for help and messages. */
 export const EVERY_JUDGE = `${kinds.slice(0, -1).join(", ")}, or ${kinds.at(-1)}`;
 export const HOST_JUDGES: string = oneOf(FAMILIES.flatMap(({ host }) => host ?? []));
-export const ONE_AT_A_TIME: string = oneOf([HOST_JUDGES, ...formsOf(({ isEndpoint = false }) => isEndpoint)]);
-export const WRITERS: string = oneOf([HOST_JUDGES, ...formsOf(({ isEndpoint = false }) => isEndpoint), LOCAL.label]);
+const oneAtATime = [HOST_JUDGES, ...formsOf(({ isEndpoint = false }) => isEndpoint)];
+export const ONE_AT_A_TIME: string = oneOf(oneAtATime);
+export const WRITERS: string = oneOf([...oneAtATime, LOCAL.label]);
 
 /** The judge that a reference names. A local model is fetched if need be, but its weights are not loaded. */
 export async function openJudge(reference: string, options: JudgeOptions = {}): Promise<FullJudge> {

@@ -5,7 +5,6 @@ import { groupBy, tally } from "../base/tally.js";
 import { valueAt, wantedInWords } from "../bench/arguments.js";
 import type { Episode, RunModel, RunSet } from "../bench/results.js";
 import { quotesName } from "../bench/warnings.js";
-import type { ToolDefinition } from "../catalog/tool.js";
 import { HOST_IDS, ownToolNames } from "../judges/hosts.js";
 import { isReal, NONE_TOOL } from "../judges/judge.js";
 import { AGENT } from "../judges/references.js";
@@ -17,7 +16,7 @@ import { counted, listed, whole } from "../text/format.js";
 import { sentencesOf } from "../text/sentences.js";
 import type { Scoring } from "./arms.js";
 import { changedSentences, MAX_PROMPT, reasonFor } from "./changes.js";
-import type { Cause, Miss } from "./choices.js";
+import { type Cause, type Miss, toolIn } from "./choices.js";
 import { explainNotFound } from "./not-found.js";
 import type { Finding } from "./summary.js";
 
@@ -30,10 +29,6 @@ const MAX_DESCRIPTION = 1500;
 /** An empty choice is a tie, or one that changes with the order of the tools. */
 export function choiceInWords(tool: string): string {
   return tool === NONE_TOOL.name ? "no tool" : tool || "no one tool";
-}
-
-export function toolIn({ tools }: RunSet, tool: string): ToolDefinition | undefined {
-  return Object.hasOwn(tools, tool) ? tools[tool] : undefined;
 }
 
 function descriptionIn(set: RunSet, tool: string): string | undefined {

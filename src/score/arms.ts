@@ -9,7 +9,7 @@ import { ORIGINAL } from "../surface/set.js";
 import { describeBehaviour } from "./behaviour.js";
 import { choicesOf, conductOf, confusionsOf, scoreTools } from "./choices.js";
 import { caseMeans, type Grid, isScored, layOut } from "./grid.js";
-import { isSupported, type Metric, toolRecall, winOf } from "./metrics.js";
+import { decidingFor, isSupported, type Metric, winOf } from "./metrics.js";
 import type { Arm, Basis } from "./summary.js";
 
 const MAX_CONFUSIONS = 20;
@@ -27,14 +27,14 @@ export interface Scoring {
 }
 
 /** A host's search decides on a metric of its own, and only on the requests for our tools. */
-export function scoringFor(scoring: Scoring, { search }: RunModel): Scoring {
-  if (!search) return scoring;
+export function scoringFor(scoring: Scoring, model: RunModel): Scoring {
+  if (!model.search) return scoring;
   const { cases, rivals } = scoring.run.record;
   const run = onCases(
     scoring.run,
     cases.filter((each) => !each.expected?.length || isSought(each, rivals)).filter((each) => !each.relevant),
   );
-  const deciding = toolRecall(search.returns);
+  const deciding = decidingFor(model, scoring.deciding);
   return { ...scoring, run, grid: layOut(run), metrics: [deciding], deciding };
 }
 

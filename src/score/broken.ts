@@ -7,16 +7,13 @@ import { estimateUnder } from "../stats/estimate.js";
 import type { Scoring } from "./arms.js";
 import { choiceIn, scoredTrials } from "./choices.js";
 import { caseMeans, isScored, layOut, subtract } from "./grid.js";
-import { chooseMetrics, type Metric, toolRecall, winOf } from "./metrics.js";
+import { chooseMetrics, decidingFor, winOf } from "./metrics.js";
 import type { BrokenCase, Summary } from "./summary.js";
 
 type Grounds = Pick<Scoring, "run" | "grid" | "deciding" | "baseline" | "withheld">;
 
-const decidingOf = ({ deciding }: Grounds, { search }: RunModel): Metric =>
-  search ? toolRecall(search.returns) : deciding;
-
-function suspects(grounds: Grounds, model: RunModel, set: string): BrokenCase[] {
-  const [{ grid, baseline }, deciding] = [grounds, decidingOf(grounds, model)];
+function suspects({ grid, deciding: usualMetric, baseline }: Grounds, model: RunModel, set: string): BrokenCase[] {
+  const deciding = decidingFor(model, usualMetric);
   const before = grid.scores(grid.cells(model.name, baseline), winOf(deciding));
   const after = grid.scores(grid.cells(model.name, set), winOf(deciding));
   if (estimateUnder(subtract(after, before), model.orderFixed)?.oneOrder) return [];
@@ -45,7 +42,7 @@ export function findBroken(grounds: Grounds): Pick<Summary, "broken" | "unconfir
 
   const found: ReturnType<typeof findBroken> = { broken: [], unconfirmed: [] };
   for (const model of missingShards(run.record).length ? [] : models) {
-    const { score } = winOf(decidingOf(grounds, model));
+    const { score } = winOf(decidingFor(model, grounds.deciding));
     const scoresOf = (asking: Asking): number[] =>
       (fresh.get(keyOf(asking)) ?? []).flatMap((each: Trial) => score(each) ?? []);
     const tried = sets.filter(({ name }) => name !== baseline && name !== CONTROL_SET);

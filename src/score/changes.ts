@@ -1,13 +1,12 @@
 // What differs between the baseline and a set, case by case and sentence by sentence.
 
 import { tally } from "../base/tally.js";
-import { CONTROL_SET, type RunSet, type Trial } from "../bench/results.js";
+import { CONTROL_SET, type RunSet } from "../bench/results.js";
 import { descriptionsIn } from "../catalog/readable.js";
-import { mean } from "../stats/sample.js";
 import { shorten } from "../text/escape.js";
 import { sentencesOf } from "../text/sentences.js";
 import type { Scoring } from "./arms.js";
-import { type CaseChoice, caseChoices, choiceIn } from "./choices.js";
+import { type CaseChoice, caseChoices, choiceIn, toolIn, winShare } from "./choices.js";
 import type { CaseRanks, ChangedText, MovedCase } from "./summary.js";
 
 /** An agent's answer has changed when it does under this share of orders. Under eight, a coin flip does so once in 500. */
@@ -51,14 +50,17 @@ export function rankFewCases({ run: { record }, grid }: Scoring): CaseRanks[] | 
   const sets = record.sets.filter(({ name }) => name !== CONTROL_SET);
   if (grid.cases.length > FEW_CASES || sets.length < 2) return undefined;
   const rows = record.models.flatMap(({ name: model, search }) => {
-    const foundIn = (trials: Trial[]): number | undefined =>
-      search && mean(trials.map(({ rank = Infinity }) => Number(rank <= search.returns)));
     const arms = sets.map(({ name }) => ({ set: name, choices: caseChoices(grid, model, name) }));
     return grid.cases.flatMap((each): CaseRanks[] => {
       const own = arms.flatMap(({ set, choices }) =>
-        choices.flatMap(({ case: other, rank, chosen, trials }) =>
-          other === each ? { set, rank, chosen, found: foundIn(trials) } : [],
-        ),
+        choices
+          .filter((choice) => choice.case === each)
+          .map((choice) => ({
+            set,
+            rank: choice.rank,
+            chosen: choice.chosen,
+            found: search && winShare(choice, search.returns),
+          })),
       );
       return own.length ? [{ model, case: each.id, prompt: shorten(each.prompt, MAX_PROMPT), sets: own }] : [];
     });
@@ -69,9 +71,9 @@ export function rankFewCases({ run: { record }, grid }: Scoring): CaseRanks[] | 
 /** The sentences that the set adds to or takes from these tools' text or, if there are none, the server's instructions. */
 export function changedSentences(baseline: RunSet, set: RunSet, tools: string[]): ChangedText[] {
   const compare = (tool: string | undefined): ChangedText[] => {
-    const [before, after] = [baseline, set].map(({ tools: all, instructions = "" }) => {
-      const { description, inputSchema } = (tool !== undefined && Object.hasOwn(all, tool) && all[tool]) || {};
-      const texts = tool === undefined ? [instructions] : descriptionsIn({ description, inputSchema });
+    const [before, after] = [baseline, set].map((side) => {
+      const { description, inputSchema } = (tool !== undefined && toolIn(side, tool)) || {};
+      const texts = tool === undefined ? [side.instructions ?? ""] : descriptionsIn({ description, inputSchema });
       return new Set(texts.flatMap(sentencesOf).map(({ text }) => text.replace(/\s+/g, " ")));
     }) as [Set<string>, Set<string>];
     const only = (own: Set<string>, other: Set<string>): string[] => [...own].filter((text) => !other.has(text));

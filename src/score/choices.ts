@@ -3,6 +3,7 @@
 import { shareOf, Tally, tally } from "../base/tally.js";
 import { compareText } from "../base/values.js";
 import type { RunCase, RunModel, RunSet, Trial } from "../bench/results.js";
+import type { ToolDefinition } from "../catalog/tool.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { mean } from "../stats/sample.js";
 import { type Cells, type Grid, isScored } from "./grid.js";
@@ -124,6 +125,13 @@ export function caseChoices(grid: Grid, model: string, set: string, depth = 1): 
     const chosen = !right && each.expected?.includes(usual) ? "" : usual;
     return { case: each, right, chosen, rank: mean(trials.map(({ rank = Infinity }) => rank)), trials };
   });
+}
+
+export const winShare = ({ trials }: CaseChoice, depth = 1): number =>
+  mean(trials.map(({ rank = Infinity }) => Number(rank <= depth)));
+
+export function toolIn({ tools }: RunSet, tool: string): ToolDefinition | undefined {
+  return Object.hasOwn(tools, tool) ? tools[tool] : undefined;
 }
 
 export interface Miss extends CaseChoice {

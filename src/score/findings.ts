@@ -5,10 +5,10 @@ import { compareText } from "../base/values.js";
 import { CONTROL_SET, type RunModel, type RunSet } from "../bench/results.js";
 import { isReal, NONE_TOOL } from "../judges/judge.js";
 import { mean } from "../stats/sample.js";
-import { describeCause, toolIn } from "./advice.js";
+import { describeCause } from "./advice.js";
 import type { Scoring } from "./arms.js";
 import { CLEAR_SHIFT } from "./changes.js";
-import { type CaseChoice, type Cause, caseChoices, choiceIn, type Miss } from "./choices.js";
+import { type CaseChoice, type Cause, caseChoices, choiceIn, type Miss, toolIn, winShare } from "./choices.js";
 import type { Finding } from "./summary.js";
 
 /** A tool is hardly ever chosen when it gets no more than this share of as many requests as it should. */
@@ -47,9 +47,6 @@ function wrongArgumentIn({ right, chosen, trials, case: { expected = [] } }: Cas
   if (!right || failed.length * 2 <= trials.filter(({ rank }) => rank === 1).length) return undefined;
   return [chosen || (expected[0] as string), commonest(failed.flat()) as string];
 }
-
-const winShare = ({ trials }: CaseChoice, depth = 1): number =>
-  mean(trials.map(({ rank = Infinity }) => Number(rank <= depth)));
 
 /** Each query that a case states must find the tool. Of several readers' queries, most must. */
 function findUnfound({ model, set, choices }: ArmChoices, baseline: ArmChoices, returns: number): Cause[] {

@@ -24,6 +24,11 @@ export function toolRecall(k: number): Metric {
   return { name: `recall@${k}`, covers: isToolChoice, deepestRank: k, score };
 }
 
+/** A host's search decides on the recall at the number of tools that it returns. */
+export function decidingFor({ search }: Pick<RunModel, "search">, usual: Metric): Metric {
+  return search ? toolRecall(search.returns) : usual;
+}
+
 function toolMetrics(ks: readonly number[]): Metric[] {
   return [
     ...ks.map(toolRecall),

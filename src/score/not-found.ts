@@ -8,7 +8,7 @@ import type { HostSearch } from "../judges/host-search/rules.js";
 import { HOST_SEARCHES, isByName, type OpenSearch, openSearch } from "../judges/host-search/search.js";
 import { ALWAYS_LOAD, SEARCH_HINT, TOOL_NAME } from "../surface/host-limits.js";
 import { listed, whole } from "../text/format.js";
-import type { Cause, Miss } from "./choices.js";
+import { type Cause, type Miss, toolIn } from "./choices.js";
 import type { Finding } from "./summary.js";
 
 const MOST_WORDS_TRIED = 6;
@@ -114,11 +114,12 @@ export function explainNotFound(
 ): { fix: string; searchOf(miss: Miss): Finding["requests"][number]["search"] } {
   const returns = model.search?.returns ?? 0;
   // Bare trials, and cases that bring their own tools, leave no text to search.
-  const searched = Object.hasOwn(set.tools, tool) ? searchOf(model, set, record) : undefined;
-  const at = searched?.tools.indexOf(set.tools[tool] as ToolDefinition) ?? -1;
+  const definition = toolIn(set, tool);
+  const searched = definition && searchOf(model, set, record);
+  const at = searched?.tools.indexOf(definition as ToolDefinition) ?? -1;
   const missed = misses.map((miss) => missedSearch(miss, returns));
   const queries = missed.flatMap(({ query }) => query ?? []).filter((query) => !isByName(query));
-  const remedy = searched?.search.leftOut.get(searched.tools[at]?.name ?? "");
+  const remedy = searched?.search.leftOut.get(definition?.name ?? "");
   function fix(): string {
     if (remedy) return `${searched?.host.label} leaves ${tool} out, so no search can find it. ${remedy}`;
     if (queries.length)

@@ -56,9 +56,9 @@ const failedTrials: Check = ({ arms }, scoring) =>
 
 const missingTrials: Check = (summary, all) =>
   summary.arms.flatMap(({ model, set }) => {
-    const scoring = scoringFor(all, all.run.record.models.find(({ name }) => name === model) as RunModel);
     const { baseline } = summary;
     if (set === baseline || set === CONTROL_SET) return [];
+    const scoring = scoringFor(all, all.run.record.models.find(({ name }) => name === model) as RunModel);
     if (!decidingComparisons(summary).some((each) => each.model === model && each.set === set)) {
       const message = `"${set}" and "${baseline}" share no trial scored for ${scoring.deciding.name} with ${model}, so they are not compared.`;
       return [{ code: "not-compared", message, model, set }];

@@ -15,10 +15,13 @@ export function isForModel(tool: ToolDefinition): boolean {
   return !Array.isArray(visibility) || visibility.includes("model");
 }
 
+export function loadsUpFront(tool: ToolDefinition): boolean {
+  return objectAt(tool, "_meta")[ALWAYS_LOAD] === true;
+}
+
 /** What a host's search reads of a tool, beside what a model does. */
 export function searchMarks(tool: ToolDefinition): unknown[] {
-  const { [SEARCH_HINT]: hint, [ALWAYS_LOAD]: loaded } = objectAt(tool, "_meta");
-  return [tool.title, hint, loaded === true];
+  return [tool.title, objectAt(tool, "_meta")[SEARCH_HINT], loadsUpFront(tool)];
 }
 
 export interface Host {

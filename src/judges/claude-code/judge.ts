@@ -1,13 +1,12 @@
 import { join } from "node:path";
 import { UserError } from "../../base/errors.js";
-import { objectAt } from "../../base/values.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
 import { canonicalJson, sha256 } from "../../files/json.js";
 import { PACKAGE_ROOT } from "../../files/locations.js";
 import type { ModelOptions } from "../../models/options.js";
 import { addUsage, type Forecast, noUsage } from "../../models/spending.js";
 import { countTokens, surfaceTokens } from "../../models/tokens.js";
-import { ALWAYS_LOAD } from "../../surface/host-limits.js";
+import { loadsUpFront } from "../../surface/host-limits.js";
 import { listed } from "../../text/format.js";
 import {
   type Conduct,
@@ -37,7 +36,7 @@ import {
   tokensIn,
   wordsIn,
 } from "./outcome.js";
-import { CLAUDE_CODE, OWN_TOOL_NAMES } from "./own-tools.js";
+import { CLAUDE_CODE, OWN_TOOL_NAMES, plainName } from "./own-tools.js";
 import { type HostEvent, installedVersion, makeWorkplace, runHeadless, userEnvironment } from "./program.js";
 
 const STAND_IN = join(PACKAGE_ROOT, "dist", "judges", "claude-code", "stand-in.js");
@@ -51,7 +50,6 @@ const LONGEST_SERVER_NAME = 30;
 /** Variables that decide which service and model answer. They go into the fingerprint, so none may hold a secret. */
 const SHAPES_ANSWERS = /^(ANTHROPIC_(\w*BASE_URL|\w*MODEL)|CLAUDE_CODE_(USE_\w+|EFFORT_LEVEL)|MAX_THINKING_TOKENS)$/;
 
-const plainName = (name: string): string => name.replace(/[^\w-]/g, "_");
 const servedTools = ({ tools }: Offer): ToolDefinition[] => tools.filter((tool) => !isPseudoTool(tool));
 const mostTurns = (before: string[] = []): number => MOST_SEARCHES + 1 + (before.length ? 2 * MOST_LOOKS : 0);
 
@@ -157,7 +155,7 @@ export async function openClaudeCode(
     const isOurs = ours.has(wire) && known.includes(wire);
     const toHost = !isOurs && [...known, ...OWN_TOOL_NAMES].includes(wire);
     const defers = offer.view === "names" && known.includes(SEARCH);
-    const upFront = offer.tools.flatMap((tool) => (objectAt(tool, "_meta")[ALWAYS_LOAD] === true ? tool.name : []));
+    const upFront = offer.tools.flatMap((tool) => (loadsUpFront(tool) ? tool.name : []));
     const lastReply = events.findLast(isReply)?.message;
     const warnings = [
       dropped.length > 0 &&

@@ -2,7 +2,8 @@
 
 import { objectAt } from "../../base/values.js";
 import { holdersByWord } from "../../retrieval/words.js";
-import { ALWAYS_LOAD, PARAMETER_NAME, SEARCH_HINT } from "../../surface/host-limits.js";
+import { loadsUpFront, PARAMETER_NAME, SEARCH_HINT } from "../../surface/host-limits.js";
+import { plainName } from "../claude-code/own-tools.js";
 import { CLAUDE_CODE_DEFERRED, CLAUDE_CODE_LOADED } from "./own-tools.js";
 import { type HostIndex, type HostSearch, type SearchedServer, serverOf } from "./rules.js";
 
@@ -12,8 +13,7 @@ const [HINT_POINTS, DESCRIPTION_POINTS] = [2, 1];
 const [LONGEST_TEXT, LONGEST_NAME] = [4096, 128];
 const MOST_REMEMBERED = 10_000;
 
-const safe = (name: string): string => name.replace(/[^\w-]/g, "_");
-const nameOf = (server: string, tool: string): string => `mcp__${safe(server)}__${safe(tool)}`;
+const nameOf = (server: string, tool: string): string => `mcp__${plainName(server)}__${plainName(tool)}`;
 const termsOf = (query: string): string[] => query.split(/\s+/).filter(Boolean);
 const isRequired = (term: string): boolean => term.length > 1 && term.startsWith("+");
 
@@ -60,10 +60,7 @@ function index(searched: SearchedServer, ownTools = OWN_TOOLS): HostIndex {
   const dropped = leftOut(searched);
   const entries = [
     ...tools.map((tool) => {
-      const [{ [SEARCH_HINT]: hint, [ALWAYS_LOAD]: loaded }, server] = [
-        objectAt(tool, "_meta"),
-        serverOf(searched, tool),
-      ];
+      const server = serverOf(searched, tool);
       const [name, wholes] = [nameOf(server, tool.name), [server.toLowerCase(), tool.name.toLowerCase()]];
       const offered = !dropped.has(tool.name);
       // Neither a hyphen nor a change of case ends a word of a server's tool's name.
@@ -72,10 +69,10 @@ function index(searched: SearchedServer, ownTools = OWN_TOOLS): HostIndex {
         name,
         wholes,
         words,
-        hint,
+        hint: objectAt(tool, "_meta")[SEARCH_HINT],
         description: tool.description,
         offered,
-        deferred: offered && loaded !== true,
+        deferred: offered && !loadsUpFront(tool),
       };
     }),
     ...ownTools.map(([name = "", hint, description]) => {

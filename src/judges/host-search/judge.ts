@@ -41,6 +41,12 @@ function queryTopic(host: HostSearch, server: SearchedServer): Topic {
   };
 }
 
+interface Opened {
+  server: SearchedServer;
+  topic: Topic;
+  search?: OpenSearch;
+}
+
 export function hostJudge(
   name: string,
   host: HostSearch,
@@ -48,12 +54,13 @@ export function hostJudge(
   desk: Desk,
   writer?: SheetWriter,
 ): FullJudge {
-  const known = new WeakMap<Offer, { topic: Topic; server: SearchedServer; search?: OpenSearch }>();
-  function opened(offer: Offer): NonNullable<ReturnType<typeof known.get>> {
-    const server = known.get(offer)?.server ?? { ...offer, name: serverName, rivals: new Set(offer.rivals) };
-    const entry = known.get(offer) ?? { server, topic: queryTopic(host, server) };
-    known.set(offer, entry);
-    return entry;
+  const known = new WeakMap<Offer, Opened>();
+  function opened(offer: Offer): Opened {
+    if (!known.has(offer)) {
+      const server = { ...offer, name: serverName, rivals: new Set(offer.rivals) };
+      known.set(offer, { server, topic: queryTopic(host, server) });
+    }
+    return known.get(offer) as Opened;
   }
   const { answerTo, ...abilities } = openAsker(name, desk, writer, (question) =>
     question.query === undefined ? askingOf(opened(question.offer).topic, question) : undefined,

@@ -18,7 +18,7 @@ export interface HostIndex {
   scores(query: string): number[];
   /** The scores of the host's own tools that match, which compete for places. By name. */
   ownScores(query: string): Map<string, number>;
-  /** At least the score that one tool would have, were it changed to this. */
+  /** A lower bound on the score that one tool would have, were it changed to this. */
   scoreAs(query: string, tool: number, changed: ToolDefinition): number;
   /** The query's words as the host reads them, in the query's own spelling, that this tool does not match at all. */
   lacks(query: string, tool: number): string[];

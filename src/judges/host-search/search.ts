@@ -1,8 +1,7 @@
 // What a host returns for a query, and at which rank the tool that is sought.
 
-import { objectAt } from "../../base/values.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
-import { ALWAYS_LOAD } from "../../surface/host-limits.js";
+import { loadsUpFront } from "../../surface/host-limits.js";
 import { CLAUDE_CODE_SEARCH } from "./claude-code.js";
 import { CODEX_SEARCH } from "./codex.js";
 import { type HostIndex, type HostSearch, type SearchedServer, serverOf } from "./rules.js";
@@ -37,7 +36,7 @@ export function selectedIn(query: string): string[] | undefined {
 export const isByName = (query: string): boolean => /^\s*(select:|mcp__\S+\s*$)/i.test(query);
 
 export function isLoaded({ ownNames }: HostSearch, tool: ToolDefinition): boolean {
-  return ownNames !== undefined && objectAt(tool, "_meta")[ALWAYS_LOAD] === true;
+  return ownNames !== undefined && loadsUpFront(tool);
 }
 
 export function openSearch(host: HostSearch, server: SearchedServer): OpenSearch {

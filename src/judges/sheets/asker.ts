@@ -40,20 +40,19 @@ export function openAsker(
   let [reader, others]: [string | undefined, string[]] = [undefined, []];
   let writer: FullJudge | undefined;
 
-  function sheetsDue(): Sheet[] {
+  /** Chooses the model to go by, and gives what it has not answered. */
+  function chooseReader(): Asking[] {
     [reader, ...others] = desk.readersOf(askings, given?.reference);
-    const sheets = deal(
-      askings.filter((each) => !desk.find(reader, each)),
-      seed,
-    );
-    if (sheets.length && others.length && !asks) {
+    const missing = askings.filter((each) => !desk.find(reader, each));
+    if (missing.length && others.length && !asks) {
       desk.faults.add(
         `Sets are compared only on one model's answers, so those of ${listed(others)} are not used beside those of ${reader}. ` +
           `If that is one model, change "model" in the first line of its files in ${desk.options.answers}.`,
       );
     }
-    return sheets;
+    return missing;
   }
+  const sheetsDue = (): Sheet[] => deal(chooseReader(), seed);
   if (!asks) desk.dues.push(() => ({ judge: name, sheets: sheetsDue(), reader }));
 
   /** Each reply is written as a reader would write it, so that a run which is killed loses none. */
@@ -113,7 +112,7 @@ export function openAsker(
         if (!noted.has(slot)) askings.push(asking);
         noted.add(slot);
       }
-      sheetsDue();
+      chooseReader();
     },
     async forecast() {
       const due = sheetsDue();
