@@ -25,7 +25,7 @@ const SLOW = [
   "tests/cli/flags.test.ts",
   "tests/files/{encodings,escapes,recode,scratch}.test.ts",
   "tests/generated.test.ts",
-  "tests/improve/{cases,explain,trim,tune}.test.ts",
+  "tests/improve/{apply,cases,explain,trim,tune}.test.ts",
   "tests/init/init.test.ts",
   "tests/judges/{benchmark,host-judges,sheets/agent}.test.ts",
   "tests/mcp/{eras,exact,host-config,own-server,pass-through,reference-servers,remote,smoke,stateless}.test.ts",

@@ -1,17 +1,17 @@
-// Prints the simulation and the timing of docs/measurements.md. Usage: npm run bench:tune [-- <suite>...]
+// Prints the simulation and the timing of docs/measurements.md. Usage: npm run bench:tune [-- <a suite's folder>]
 
-import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { cacheFolder } from "../src/files/locations.js";
-import { withWorkbench } from "../src/improve/workbench.js";
-import { sum } from "../src/stats/sample.js";
-import { loadSuite } from "../src/suite/load.js";
+import { PACKAGE_ROOT } from "../src/files/locations.js";
 import { percent, signedPoints } from "../src/text/format.js";
 import { markdownTable } from "../src/text/tables.js";
 import { simulateTuning } from "./simulation/tuning.js";
 
 const RUNS = 500;
+const REPEATS = 7;
+const BIN = join(PACKAGE_ROOT, "dist", "cli", "bin.js");
 
 async function printSimulation(): Promise<void> {
   const rows = [["Writer", "Wrote a set", "Called better", "Training change", "Test change"]];
@@ -23,35 +23,31 @@ async function printSimulation(): Promise<void> {
   console.log(markdownTable(rows));
 }
 
-async function secondsFor(work: Promise<unknown>): Promise<number> {
-  const start = performance.now();
-  await work;
-  return (performance.now() - start) / 1000;
-}
-
-/** From an empty cache: the training cases once, and then again with a sentence added to each tool in turn. */
-async function printTiming(file: string, scratch: string): Promise<void> {
-  const suite = { ...loadSuite(file, { models: ["search"] }), descriptions: scratch };
-  await withWorkbench(suite, { into: "timed" }, async ({ score, tools }) => {
-    const first = await secondsFor(score({ tools: new Map() }));
-    const times: number[] = [];
-    for (const { originalName, definition } of tools) {
-      const edit = { description: `${definition.description} It is reworded.`, notes: [] };
-      times.push(await secondsFor(score({ tools: new Map([[originalName, edit]]) })));
+/** Times the built program on a copy of a suite whose briefs and sheets have all been answered, so that no model is asked. */
+function printTiming(folder: string): void {
+  const seconds = new Map<string, number[]>(["bench", "tune", "trim"].map((command) => [command, []]));
+  for (let repeat = 0; repeat < REPEATS; repeat++) {
+    for (const [command, times] of seconds) {
+      const cwd = mkdtempSync(join(tmpdir(), "tooltrial-"));
+      cpSync(folder, cwd, { recursive: true });
+      for (const set of ["tuned", "trimmed"]) rmSync(join(cwd, "descriptions", set), { recursive: true, force: true });
+      const start = performance.now();
+      const { stdout } = spawnSync(process.execPath, [BIN, command, "--json"], { cwd, maxBuffer: Infinity });
+      times.push((performance.now() - start) / 1000);
+      rmSync(cwd, { recursive: true });
+      const { arms, summary } = JSON.parse(`${stdout}` || "{}");
+      if (!(arms ?? summary)) throw new Error(`${command} did not get to its end. Run it in ${folder} until it does.`);
     }
-    const [median = 0, slowest = 0] = [times.sort((a, b) => a - b)[times.length >> 1], times.at(-1)];
-    const row = (name: string, seconds: number): string[] => [name, seconds.toFixed(3), (first / seconds).toFixed(1)];
-    const rows = [row("first run", first), row("median candidate", median), row("slowest candidate", slowest)];
-    const mean = row("mean candidate", sum(times) / times.length);
-    console.log(markdownTable([[`${suite.name}, ${tools.length} tools`, "seconds", "in a first run"], ...rows, mean]));
-  });
+  }
+  const median = (command: string): number => seconds.get(command)?.sort((a, b) => a - b)[REPEATS >> 1] ?? 0;
+  const rows = [...seconds.keys()].map((each) => [
+    each,
+    median(each).toFixed(2),
+    (median(each) / median("bench")).toFixed(1),
+  ]);
+  console.log(markdownTable([["Command", "Seconds", "In runs of bench"], ...rows]));
 }
 
-const [suites, kept] = [process.argv.slice(2), cacheFolder()];
-if (suites.length === 0) await printSimulation();
-for (const file of suites) {
-  const scratch = mkdtempSync(join(tmpdir(), "tooltrial-"));
-  for (const name of ["models", "hashes"]) symlinkSync(join(kept, name), join(scratch, name), "junction");
-  process.env.TOOLTRIAL_CACHE = scratch;
-  await printTiming(file, scratch).finally(() => rmSync(scratch, { recursive: true, force: true }));
-}
+const [folder] = process.argv.slice(2);
+if (folder) printTiming(folder);
+else await printSimulation();

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { basename, delimiter, dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { folder } from "./support/folder.js";
+import { followThrough } from "./support/improving.js";
 import { BIN, REPO } from "./support/program.js";
 
 const SAMPLES = "benchmarks/samples/memory";
@@ -79,12 +80,12 @@ describe("the README", () => {
   });
 });
 
-it("the quickstart goes from a server to a set that an agent has judged, and that is served, or tuned", () => {
+it("the quickstart goes from a server to a set that an agent has judged, and that is served, or tuned", async () => {
   const { top, run } = machine();
   const [init, cases, bench, benchAgain, serve, ...more] = commandsOf("docs/quickstart.md");
   expect(more).toEqual([]);
   const answer = (name: string, text: string): void => writeFileSync(join(top, "empty", name), text);
-  const rewrites = markdownIn(`${SAMPLES}/candidate`).map((file) => [basename(file, ".md"), [read(file)]]);
+  const rewrites = markdownIn(`${SAMPLES}/candidate`).map((file) => [basename(file, ".md"), read(file)]);
 
   expect(run(init, "empty")).toContain("cases-brief.md");
   answer("cases-answer.csv", read(`${SAMPLES}/cases-answer.csv`));
@@ -93,10 +94,12 @@ it("the quickstart goes from a server to a set that an agent has judged, and tha
   expect(run(benchAgain, "empty")).not.toContain("worded alike");
   expect(run(serve, "empty")).toMatch(/ok +call/);
 
-  const tune = "tooltrial tune --model search";
-  expect(run(tune, "empty")).toContain("Follow tuned-brief.md");
-  answer("tuned-answer.json", JSON.stringify(Object.fromEntries(rewrites)));
-  expect(run(tune, "empty")).toMatch(/tuned +47 .* (better|worse|same|unclear)/);
+  const tuned = await followThrough(
+    ["tune", "--model", "bm25"],
+    { cwd: join(top, "empty") },
+    { rewrite: Object.fromEntries(rewrites) },
+  );
+  expect(tuned.summary.cases).toBe(47);
 });
 
 describe("the manual", () => {

@@ -44,7 +44,12 @@ function judgeOf(world: string, helps: boolean): Judge {
     },
     writing: {
       async write(prompt, { seed }) {
-        return { text: `${helps ? HELPFUL : "Vaguely"} does ${Math.round(1e6 * noise(prompt, seed))}.`, cut: false };
+        // As the second reader, it finds no rule lost.
+        const entryOf = (tool: string): unknown =>
+          prompt.startsWith("# Compare")
+            ? []
+            : `${helps ? HELPFUL : "Vaguely"} does ${Math.round(1e6 * noise(tool, seed))}.`;
+        return { text: JSON.stringify(Object.fromEntries(TOOLS.map((tool) => [tool, entryOf(tool)]))), cut: false };
       },
     },
   };
@@ -61,8 +66,7 @@ async function tuneOnce(world: string, helps: boolean): Promise<Tuning> {
     writeFileSync(join(folder, "tools.json"), JSON.stringify(tools));
     writeFileSync(join(folder, "suite.yaml"), JSON.stringify(suite));
     const options = { into: "tuned", cache: false, openJudge: async () => judgeOf(world, helps) };
-    const outcome = await tuneSuite(loadSuite(join(folder, "suite.yaml"), { writer: "shaken" }), options);
-    return (outcome as { result: Tuning }).result;
+    return (await tuneSuite(loadSuite(join(folder, "suite.yaml"), { writer: "shaken" }), options)).result;
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -65,6 +65,10 @@ const FILES: Record<string, string> = {
   "repeating.mjs": REPEATING_SERVER,
   "faulty.json": JSON.stringify(FAULTY_SERVER),
   "notes.json": JSON.stringify(NOTES_SERVER),
+  "wasteful.json": JSON.stringify([
+    tool("ping", "Pings.", {}, { $defs: Object.fromEntries([..."abcdef"].map((name) => [name, TEXT])) }),
+  ]),
+  "descriptions/applied/list_tags.md": "---\noriginal: Shows tags.\n---\nLists tags.",
   "descriptions/empty/_set.md": "",
   "descriptions/lone/_set.md": "---\ntools: [read_note]\n---\n",
   "descriptions/schema/find_notes.md": "---\nparameters: { query: { description: Other text. } }\n---\n",
@@ -118,6 +122,8 @@ async function findingsByRule(): Promise<LintFinding[]> {
     const reports = [
       await lintSurface({ baseDir: folder, surface: "faulty.json" }),
       await lintSurface({ baseDir: folder, surface: "faulty.json" }, { hosts: ["codex"] }),
+      await lintSurface({ baseDir: folder, surface: "wasteful.json" }),
+      await lintSurface({ baseDir: folder, surface: "notes.json", descriptionSet: "applied" }),
       await lintSurface({ server: [process.execPath, join(folder, "repeating.mjs")] }),
       await lintSuite(join(folder, "sets.yaml")),
       await lintSuite(join(folder, "filtered.yaml")),

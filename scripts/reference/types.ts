@@ -23,6 +23,7 @@ const FORMATS: [string, string, string][] = [
   ["explain.json", "improve/explain.ts", "Explanation"],
   ["tune.json", "improve/tune.ts", "Tuning"],
   ["trim.json", "improve/trim.ts", "Trimming"],
+  ["apply --json", "improve/apply.ts", "Applying"],
   ["answers/*.jsonl, first line", "judges/sheets/answers.ts", "AnswersHead"],
   ["answers/*.jsonl, other lines", "judges/sheets/answers.ts", "AnswersLine"],
   ["--json while waiting", "judges/sheets/waiting.ts", "Waiting"],

@@ -33,10 +33,7 @@ export const run: Command = async (args, io) => {
     command: "cases",
     overrides: { writer: flags.writer, drafting: true },
     forecast: (suite, options) => forecastDrafting(suite, { ...options, ...own }),
-    async run(suite, options) {
-      const result = await draftCases(suite, { ...options, ...own });
-      return "brief" in result ? result : { result };
-    },
+    run: async (suite, options) => ({ result: await draftCases(suite, { ...options, ...own }) }),
     render: renderDrafting,
   });
 };

@@ -6,27 +6,29 @@ import type { Run, Warning } from "../bench/results.js";
 import { replaceFiles } from "../files/folder.js";
 import type { Improvement } from "../improve/workbench.js";
 import { HOST_JUDGES, WRITERS } from "../judges/references.js";
-import type { Waiting } from "../judges/sheets/waiting.js";
-import { renderWaiting } from "../report/improvement.js";
+import type { AnswersMissing } from "../judges/sheets/waiting.js";
 import { renderForecasts } from "../report/spending.js";
 import type { TextOptions } from "../report/text.js";
 import { formatJson, OWN_FILES, writeRun } from "../report/write-run.js";
 import type { RunOptions } from "../suite/run-suite.js";
 import type { Suite, SuiteOverrides } from "../suite/suite.js";
-import { EXIT, type Io, say, switchFlag, textFlag, widthOf } from "./command.js";
+import { EXIT, type Io, listFlag, say, switchFlag, textFlag, widthOf } from "./command.js";
 import { progressLine } from "./progress.js";
-import { chooseOutput, sayUnwritten } from "./results.js";
+import { chooseOutput, deliverWaiting, sayUnwritten } from "./results.js";
 import { readSuite, runOptions, SUITE_FLAGS, type SuiteFlags } from "./suite-flags.js";
 
 export const WRITER_FLAG = textFlag(`${WRITERS} (default: write a brief for your coding agent)`);
 
 export const OUTPUT_FLAGS = {
   json: switchFlag("Print the result as JSON"),
-  verbose: switchFlag("List everything that was tried or dropped"),
+  verbose: switchFlag("List everything in full"),
 } as const;
 
 export const NEW_SET_FLAGS = {
+  writer: WRITER_FLAG,
+  answer: listFlag("Your agent's answer to the brief, once for each part (default: <set>-answer.json)"),
   ...SUITE_FLAGS,
+  model: { ...SUITE_FLAGS.model, description: `${SUITE_FLAGS.model.description}; repeatable` },
   sets: { ...SUITE_FLAGS.sets, description: "The set to start from (default: the suite's first)" },
   confirm: textFlag(`Another judge, such as ${HOST_JUDGES}, that scores the test split too`),
   out: textFlag("The folder for the test split's report"),
@@ -47,7 +49,7 @@ export interface Work<Result> {
   run(
     suite: Suite,
     options: RunOptions & { onStep(topic: string, detail: string): void; onUnwritten(error: unknown): void },
-  ): Promise<Waiting | { result: Result; run?: Run }>;
+  ): Promise<{ result: Result; run?: Run }>;
   render(result: Result, layout: TextOptions): string;
 }
 
@@ -55,8 +57,6 @@ export interface Work<Result> {
 export async function improve<Result extends object>(flags: Flags, io: Io, work: Work<Result>): Promise<number> {
   const { command } = work;
   const suite = readSuite(flags, command, work.overrides);
-  if (flags.model && suite.models.length > 1)
-    throw new UserError(`${command} asks one judge. Give --model once, and another to --confirm.`);
   if (flags.sets && suite.sets.length > 1) throw new UserError(`${command} starts from one set. Give --sets one name.`);
   const resultFile = `${command}.json`;
   const out = await chooseOutput(flags, suite.name, work.overrides.drafting ? [] : [...OWN_FILES, resultFile], io);
@@ -76,10 +76,13 @@ export async function improve<Result extends object>(flags: Flags, io: Io, work:
   }
   const unwritten: unknown[] = [];
   const onUnwritten = (error: unknown): void => void unwritten.push(error);
-  const outcome = await work.run(suite, { ...options, onUnwritten }).finally(progress.clear);
-  if ("brief" in outcome) {
-    io.stdout.write(flags.json ? formatJson(outcome) : renderWaiting(outcome, "--writer", layout));
-    return EXIT.done;
+  let outcome: Awaited<ReturnType<typeof work.run>>;
+  try {
+    outcome = await work.run(suite, { ...options, onUnwritten }).finally(progress.clear);
+  } catch (error) {
+    const code = deliverWaiting(error, flags, io);
+    // To write the first brief is all that a first run of these is asked to do.
+    return ["cases", "rewrite"].includes((error as AnswersMissing).waiting?.sheets[0]?.kind ?? "") ? EXIT.done : code;
   }
   const { result, run } = outcome;
   io.stdout.write(flags.json ? formatJson(result) : work.render(result, layout));

@@ -5,7 +5,6 @@ import type { Argv } from "yargs";
 import { isUserError } from "../base/errors.js";
 import type { Run } from "../bench/results.js";
 import { checkWritable, sweepFoldersIn } from "../files/folder.js";
-import { AGENT, HOST_JUDGES } from "../judges/references.js";
 import { AnswersMissing } from "../judges/sheets/waiting.js";
 import { renderWaiting } from "../report/improvement.js";
 import { renderText } from "../report/text.js";
@@ -44,8 +43,7 @@ export function sayUnwritten(error: unknown, io: Io): void {
 export function deliverWaiting(error: unknown, { json }: { json?: boolean }, io: Io): number {
   if (!(error instanceof AnswersMissing && error.waiting)) throw error;
   for (const fault of error.faults) say(io, `Warning: ${fault}`);
-  const shortcut = `${AGENT}:${HOST_JUDGES} as a judge`;
-  io.stdout.write(json ? formatJson(error.waiting) : renderWaiting(error.waiting, shortcut, { width: widthOf(io) }));
+  io.stdout.write(json ? formatJson(error.waiting) : renderWaiting(error.waiting, { width: widthOf(io) }));
   return EXIT.couldNotRun;
 }
 

@@ -14,7 +14,7 @@ import { splitList } from "../surface/filter.js";
 import { type Io, listFlag, parseTimeLimit, say, switchFlag, textFlag } from "./command.js";
 import type { ProgressLine } from "./progress.js";
 
-const DEFAULT_SUITE = "suite.yaml";
+export const DEFAULT_SUITE = "suite.yaml";
 
 export const SUITE_FLAGS = {
   sets: listFlag("The sets, the baseline first, as in a,b"),

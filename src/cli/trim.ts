@@ -1,16 +1,17 @@
 import { UserError } from "../base/errors.js";
-import { forecastTrimming, type Trimming, trimSuite } from "../improve/trim.js";
+import { forecastTrimming, type Trimming, type TrimOptions, trimSuite } from "../improve/trim.js";
 import { renderTrimming } from "../report/improvement.js";
-import { type Command, parseFlags, textFlag } from "./command.js";
+import { counted, percent, whole } from "../text/format.js";
+import { type Command, parseFlags, say, textFlag } from "./command.js";
 import { improve, NEW_SET_FLAGS } from "./improve.js";
 
 const USAGE = `tooltrial trim [suite.yaml] --into <set> [flags]
 
-Cuts the text that is repeated or says least, lists every cut, and bounds the loss on the test cases. It needs no writer.`;
+Compacts the schemas, has a writer shorten the text and a second reader look for lost rules, and bounds the loss on the test cases.`;
 
 const FLAGS = {
   into: { ...textFlag("The name of the new set"), default: "trimmed" },
-  cut: textFlag("The percentage of the text's tokens to take out (default: a third)"),
+  cut: textFlag("The percentage of the text's tokens that the writer is asked to take out (default: half)"),
   ...NEW_SET_FLAGS,
 } as const;
 
@@ -23,10 +24,14 @@ function parseShare(given: string | undefined): number | undefined {
 
 export const run: Command = async (args, io) => {
   const flags = await parseFlags(args, io, USAGE, (parser) => parser.options(FLAGS));
-  const own = { into: flags.into, cut: parseShare(flags.cut) };
+  const onCompacted: TrimOptions["onCompacted"] = ({ before, compacted }) => {
+    const saving = `${whole(before - compacted)} of ${counted(before, "token")} (${percent(1 - compacted / before, 0)})`;
+    if (compacted < before) say(io, `"compact-schemas: true" in a set's _set.md saves ${saving}, and needs no judge.`);
+  };
+  const own = { into: flags.into, answers: flags.answer, cut: parseShare(flags.cut), onCompacted };
   return improve<Trimming>(flags, io, {
     command: "trim",
-    overrides: { confirmer: flags.confirm },
+    overrides: { writer: flags.writer, confirmer: flags.confirm },
     forecast: (suite, options) => forecastTrimming(suite, { ...options, ...own }),
     run: (suite, options) => trimSuite(suite, { ...options, ...own }),
     render: renderTrimming,

@@ -24,7 +24,7 @@ import {
   toolRow,
 } from "../init/brief.js";
 import { NONE_TOOL, prepareJudge } from "../judges/judge.js";
-import type { Waiting } from "../judges/sheets/waiting.js";
+import { AnswersMissing } from "../judges/sheets/waiting.js";
 import { countTokens } from "../models/tokens.js";
 import { appendCases, type NewCase, withCasesAdded } from "../suite/append-cases.js";
 import { readCaseFile } from "../suite/case-files.js";
@@ -296,8 +296,8 @@ export function forecastDrafting(suite: Suite, options: DraftOptions): Promise<J
   );
 }
 
-/** Adds to the last file of the suite's cases. With no writer and no new answer, it writes a brief. */
-export function draftCases(suite: Suite, options: DraftOptions): Promise<Drafting | Waiting> {
+/** Adds to the last file of the suite's cases. With no writer and no new answer, it writes a brief and throws `AnswersMissing`. */
+export function draftCases(suite: Suite, options: DraftOptions): Promise<Drafting> {
   const file = suite.caseFiles.at(-1);
   if (!file) {
     throw new UserError('there is no file to add cases to. Name one, as in "cases: [cases.csv]". It need not exist.', {
@@ -321,12 +321,8 @@ export function draftCases(suite: Suite, options: DraftOptions): Promise<Draftin
         : undefined;
     if (!drafts) {
       const closed = [`${relativePosix(folder, suite.descriptions) || "."}/`, suite.source.surface ?? "surface.json"];
-      return writeBrief(
-        "cases",
-        join(folder, CASES_BRIEF),
-        casesBrief(tools, { closed, perTool: options.perTool }),
-        answer,
-      );
+      const brief = casesBrief(tools, { closed, perTool: options.perTool });
+      throw new AnswersMissing(["the writer"], await writeBrief("cases", join(folder, CASES_BRIEF), brief, answer));
     }
     const { added: fresh, dropped } = sift(drafts, suite, opened, writing?.writer.name ?? "an agent");
     const isStored = fresh.length === 0 || (await appendCases(file, fresh).then(() => true, options.onUnwritten));

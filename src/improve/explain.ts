@@ -30,7 +30,7 @@ import { nameMatcher } from "../surface/filter.js";
 import type { SurfaceTool } from "../surface/reword.js";
 import { counted } from "../text/format.js";
 import { type Sentence, sentencesOf, withoutSentence } from "../text/sentences.js";
-import { probeOf, replan } from "./probing.js";
+import { replan, widestView } from "./probing.js";
 
 export const EXPLANATION_SCHEMA = "tooltrial/explanation/v1";
 
@@ -175,8 +175,15 @@ async function openExplainer(suite: Suite, opened: OpenSuite, { tools }: Explain
   const [{ sets }, plan] = [opened, quotablePlan(opened.plan)];
   const named = tools && namedTools(sets, tools);
   const judge = await opened.judgeFor(suite.models[0] as ModelEntry);
-  const changes = { ...(await probeOf(judge, plan, "sentence")).orders, offersNone: expectsNone(suite.cases) };
-  const firstPlan = replan(plan, judge, sets, plan.cases, { ...plan.settings, ...changes });
+  if (judge.sheets && !judge.searches) {
+    throw new UserError(
+      `Each sentence that is tried would take new sheets from ${judge.name}. Give --model search, and then test the result with "tooltrial bench --model ${judge.name}".`,
+    );
+  }
+  await widestView(judge, plan, "sentence");
+  const orders = (await judge.facts()).ignoresOrder ? 1 : plan.settings.orders;
+  const changes = { orders, pairs: undefined, offersNone: expectsNone(suite.cases) };
+  const firstPlan = replan(plan, [judge], sets, plan.cases, { ...plan.settings, ...changes });
   return { plan, judge, changes, firstPlan, named };
 }
 
@@ -209,7 +216,7 @@ function planBatch({ owner, cuts }: Batch, { plan, judge, changes }: Explainer, 
   const asked = new Set(plan.blocks.flatMap((block) => (block.set === owner.name ? block.cases : [])));
   const cases = plan.cases.filter((each) => asked.has(each));
   const sets = cuts.map((cut, at) => setWithout(owner, cut, cutName(owner, at)));
-  return replan(plan, judge, uncut ? [owner, ...sets] : sets, cases, { ...changes, k: [1] });
+  return replan(plan, [judge], uncut ? [owner, ...sets] : sets, cases, { ...changes, k: [1] });
 }
 
 async function scoreBatch({ owner, cuts }: Batch, run: Run, model: string, metric: Metric): Promise<SentenceEffect[]> {

@@ -3,29 +3,37 @@
 import { lstatSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "../base/errors.js";
+import { groupBy } from "../base/tally.js";
 import { scratchIn, writeAside } from "../files/folder.js";
 import { loadYaml } from "../files/yaml.js";
 import { checkSetName, toolFiles, wordingFor } from "../surface/file-names.js";
 import { parametersOf } from "../surface/find-parameter.js";
-import { type DescriptionSet, inherit, mergeParameters, ORIGINAL, type ParameterWording } from "../surface/set.js";
+import { SEARCH_HINT } from "../surface/host-limits.js";
+import { type DescriptionSet, inherit, ORIGINAL } from "../surface/set.js";
 import type { Surface } from "../surface/surface.js";
 
-/** By parameter: its new text, or "" to leave its text out. */
-export type ParameterEdits = Map<string, string>;
+/** Stands for the server's instructions where a tool's name would. No tool may be named so. */
+export const INSTRUCTIONS = "(instructions)";
 
-export interface ToolEdit {
-  description?: string;
-  parameters?: ParameterEdits;
-  notes: string[];
+/** A new text: a tool's description, unless a parameter or its search hint is named. */
+export interface Edit {
+  /** The original name, or "(instructions)" for the server's. */
+  tool: string;
+  parameter?: string;
+  searchHint?: true;
+  /** Empty to leave a parameter's text out. */
+  text: string;
 }
 
-/** Changes to the wording of a surface. Nothing but text can be changed. */
+/** Changes to a surface, none of which changes the calls that it accepts. */
 export interface Edits {
-  /** By original name. */
-  tools: Map<string, ToolEdit>;
-  /** For every tool that has the parameter. */
-  shared?: ParameterEdits;
+  texts: (Edit & { notes?: string[] })[];
+  compactSchemas?: boolean;
   notes?: string[];
+}
+
+export function partName({ parameter, searchHint }: Omit<Edit, "tool" | "text">): string {
+  return searchHint ? "search hint" : parameter === undefined ? "description" : `parameter ${parameter}`;
 }
 
 export interface NewSet {
@@ -36,26 +44,57 @@ export interface NewSet {
   splitSeed: number;
 }
 
-function wordingsOf(edits: ParameterEdits | undefined, file: string): Map<string, ParameterWording> {
-  return new Map(
-    [...(edits ?? [])].map(([name, text]) => [
-      name,
-      { ...(text ? { description: text } : { omitDescription: true }), place: { file } },
-    ]),
-  );
+interface ToolEdits {
+  description?: string;
+  hint?: string;
+  parameters: [path: string, text: string][];
+  notes?: string[];
 }
+
+/** By the tool's original name and its file's. */
+function byFile({ texts }: Edits): [tool: string, file: string, edits: ToolEdits][] {
+  const byTool = groupBy(
+    texts.filter(({ tool }) => tool !== INSTRUCTIONS),
+    ({ tool }) => tool,
+  );
+  return [...toolFiles([...byTool.keys()])].map(([tool, file]) => {
+    const own = byTool.get(tool) ?? [];
+    const notes = [...new Set(own.flatMap((each) => each.notes ?? []).filter(Boolean))];
+    return [
+      tool,
+      file,
+      {
+        description: own.find(({ parameter, searchHint }) => parameter === undefined && !searchHint)?.text,
+        hint: own.find(({ searchHint }) => searchHint)?.text,
+        parameters: own.flatMap(({ parameter, text }) => (parameter === undefined ? [] : [[parameter, text]])),
+        notes: notes.length ? notes : undefined,
+      },
+    ];
+  });
+}
+
+const instructionsIn = ({ texts }: Edits): Edits["texts"][number] | undefined =>
+  texts.find(({ tool }) => tool === INSTRUCTIONS);
 
 /** What loading the written files would give. */
 export function setInMemory({ name, folder, base: { set }, splitSeed }: NewSet, edits: Edits): DescriptionSet {
   const tools = new Map(set.tools);
-  for (const [tool, file] of toolFiles([...edits.tools.keys()])) {
-    const { description, parameters } = edits.tools.get(tool) as ToolEdit;
-    const path = join(folder, file);
-    const own = { file: path, label: `${name}/${file}`, description, parameters: wordingsOf(parameters, path) };
-    tools.set(tool, inherit(wordingFor(set, tool), own));
+  for (const [tool, fileName, { description, hint, parameters: texts }] of byFile(edits)) {
+    const file = join(folder, fileName);
+    const parameters = new Map(
+      texts.map(([path, text]) => [
+        path,
+        { ...(text ? { description: text } : { omitDescription: true }), place: { file } },
+      ]),
+    );
+    const meta = hint ? { [SEARCH_HINT]: hint } : undefined;
+    tools.set(
+      tool,
+      inherit(wordingFor(set, tool), { file, label: `${name}/${fileName}`, description, meta, parameters }),
+    );
   }
-  const parameters = mergeParameters(set.parameters, wordingsOf(edits.shared, join(folder, "_set.md")));
-  return { ...set, name, tools, parameters, splitSeed };
+  const instructions = instructionsIn(edits)?.text ?? set.instructions;
+  return { ...set, name, tools, instructions, splitSeed, compactSchemas: edits.compactSchemas ?? set.compactSchemas };
 }
 
 /** The front matter is always there, so that no body can be taken for it. A file with a NUL would not be read. */
@@ -63,29 +102,30 @@ function markdownFile(data: object, body = ""): string {
   return `---\n${loadYaml().stringify(data, { lineWidth: 0, doubleQuotedAsJSON: true })}---\n${body && `${body.replaceAll("\0", "")}\n`}`;
 }
 
-function parameterKeys(edits: ParameterEdits | undefined, originals?: Map<string, unknown>): object | undefined {
-  const entries = [...(edits ?? [])].map(([name, text]) => {
-    const wording = text ? { description: text } : { "omit-description": true };
-    return [name, { original: originals?.get(name), ...wording }] as const;
-  });
-  return entries.length ? new Map(entries) : undefined;
-}
-
 function filesOf({ base, splitSeed }: NewSet, edits: Edits): Map<string, string> {
   const provided = new Map(base.catalog.tools().map((tool) => [tool.name, tool]));
+  const instructions = instructionsIn(edits);
   const header = {
     extends: base.set.name === ORIGINAL ? undefined : base.set.name,
+    "compact-schemas": edits.compactSchemas,
     "split-seed": splitSeed,
-    notes: edits.notes,
-    parameters: parameterKeys(edits.shared),
+    notes: [instructions?.notes ?? [], edits.notes ?? []].flat().filter(Boolean),
+    original: instructions && (base.catalog.instructions() ?? ""),
   };
-  const files = new Map([["_set.md", markdownFile(header)]]);
-  for (const [name, file] of toolFiles([...edits.tools.keys()])) {
-    const { description, parameters, notes } = edits.tools.get(name) as ToolEdit;
+  const files = new Map([["_set.md", markdownFile(header, instructions?.text)]]);
+  for (const [name, file, { description, hint, parameters: texts, notes }] of byFile(edits)) {
     const tool = provided.get(name);
     const originals = new Map(parametersOf(tool?.inputSchema).map(([path, each]) => [path, each.description]));
+    const entries = texts.map(
+      ([path, text]) =>
+        [
+          path,
+          { original: originals.get(path), ...(text ? { description: text } : { "omit-description": true }) },
+        ] as const,
+    );
     const original = description === undefined ? undefined : (tool?.description ?? "");
-    files.set(file, markdownFile({ original, notes, parameters: parameterKeys(parameters, originals) }, description));
+    const parameters = entries.length ? new Map(entries) : undefined;
+    files.set(file, markdownFile({ notes, original, [SEARCH_HINT]: hint, parameters }, description));
   }
   return files;
 }

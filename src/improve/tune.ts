@@ -1,335 +1,171 @@
-// From findings to rewrites that hold on requests which nobody tuned for.
+// From what the judges miss to one rewrite, which is tried as a whole.
 
-import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { groupBy } from "../base/tally.js";
+import type { JsonObject } from "../base/values.js";
 import type { JudgeForecast } from "../bench/forecast.js";
-import type { Run } from "../bench/results.js";
-import { prepareJudge } from "../judges/judge.js";
-import type { Waiting } from "../judges/sheets/waiting.js";
-import { choiceInWords } from "../score/advice.js";
-import { NO_CHANGE } from "../score/comparisons.js";
-import { summarize } from "../score/summarize.js";
-import { sum } from "../stats/sample.js";
+import type { Run, RunModel, Trial } from "../bench/results.js";
+import { isByName } from "../judges/host-search/search.js";
+import { dataBlock } from "../judges/sheets/sheet.js";
+import { countTokens, surfaceTokens } from "../models/tokens.js";
+import { reasonFor } from "../score/changes.js";
+import { choiceIn } from "../score/choices.js";
 import type { Suite } from "../suite/suite.js";
-import type { SurfaceTool } from "../surface/reword.js";
 import { shorten } from "../text/escape.js";
-import { counted, listed, signedPoints } from "../text/format.js";
-import { sentencesOf } from "../text/sentences.js";
-import { isCaution } from "./cuts.js";
-import type { Edits, ToolEdit } from "./new-set.js";
-import { checkRewrite, newQuotes, type Rejection, type RewriteRules, tokenBudget } from "./rewrite-checks.js";
-import {
-  descriptionIn,
-  type Proposal,
-  type RewriteTask,
-  readRewrites,
-  rewriteBrief,
-  rewritePrompt,
-} from "./rewrite-tasks.js";
-import {
-  casesLost,
-  type Improvement,
-  type ImproveOptions,
-  NUDGED,
-  type Scored,
-  type Workbench,
-  withWorkbench,
-} from "./workbench.js";
-import { openWriter, type Writer, writeAll, writeBrief, writerForecast } from "./writer.js";
+import { counted, listed, whole } from "../text/format.js";
+import { askForRewrite, keptIn, type Rewrite, type RewriteTask, refuse, shownTool } from "./rewrites.js";
+import { compareTexts, type Misses, type RuleChange } from "./second-reader.js";
+import { type Improvement, type ImproveOptions, type Outcome, type Workbench, withWorkbench } from "./workbench.js";
 
 export const TUNING_SCHEMA = "tooltrial/tuning/v1";
 
-const DEFAULT_REWRITES = 100;
-/** The most times that one rewrite is scored. */
-const TRIES = 2;
-/** About what a task's prompt holds. */
-const PROMPT_TOKENS = 700;
+/** A case is missed when at most this share of its trials is right, and it is mended or lost when its share moves by as much. */
+const HALF = 0.5;
+/** A text may have this many tokens, or as many as the surface's longest description. */
+const USUAL_TOKENS = 100;
+/** More examples add little, and would crowd the page. */
+const MOST = { misses: 200, hits: 100, promptChars: 500, returned: 4 };
 
 export interface TuneOptions extends ImproveOptions {
-  /** By default 3 with a writer, and 1 with a brief. */
-  rounds?: number;
-  /** The most rewrites that are tried in all. */
-  rewrites?: number;
-  /** For each description. */
+  /** For each text. */
   maxTokens?: number;
-  /** The agent's answers to briefs, one for each round. By default they lie beside the suite. */
-  answers?: string[];
-}
-
-export interface Attempt {
-  round: number;
-  tool: string;
-  text: string;
-  outcome: "kept" | "no-gain" | "replaced" | "rejected" | "failed";
-  rule?: Rejection["rule"];
-  reason: string;
-  /** In the deciding metric on the training cases, and how long scoring took. Absent if it was not scored. */
-  gain?: number;
-  seconds?: number;
 }
 
 export interface Tuning extends Improvement {
   schema: typeof TUNING_SCHEMA;
-  /** Absent when the rewrites answered a brief. */
-  writer?: string;
-  attempts: Attempt[];
+  /** How many times a judge missed a training case. */
+  misses: number;
+  /** The rules that the kept texts drop, since they caused a miss. Only their owner can say whether they may go. */
+  toApprove: RuleChange[];
+  /** Where a name misleads, tools overlap or a label is doubtful, so that wording cannot help. */
+  unmendable: Rewrite["unmendable"];
 }
 
-/** The wording so far. */
-interface Progress {
-  edits: Edits;
-  scored: Scored;
-  attempts: Attempt[];
+type Judged = Outcome & { model: RunModel };
+
+/** A model that asks a host for another tool by name has read no description. */
+const isPastWording = ({ faulty }: Outcome): boolean => faulty.every(({ query }) => query && isByName(query));
+
+function toolsIn({ case: { expected = [] }, faulty }: Outcome): string[] {
+  return [...expected, ...faulty.flatMap((trial) => [choiceIn(trial), ...(trial.forbiddenCalls ?? [])])];
 }
 
-function wordedTools({ tools }: Workbench, { tools: edits }: Edits): SurfaceTool[] {
-  return tools.map((tool) => {
-    const { description = tool.definition.description } = edits.get(tool.originalName) ?? {};
-    return { ...tool, definition: { ...tool.definition, description } };
+function evidenceOf({ tools }: Workbench, judged: Judged[]): JsonObject[] {
+  const names = new Map(tools.map(({ originalName, definition }) => [originalName, definition.name]));
+  const shown = (some: string[] | undefined): string[] | undefined => some?.map((name) => names.get(name) ?? name);
+  return judged.map(({ model, case: { prompt, expected }, faulty, trials, share }) => {
+    const { query, loaded, failedParameters, forbiddenCalls } = (faulty[0] ?? trials[0]) as Trial;
+    const request = { judge: model.name, request: shorten(prompt, MOST.promptChars), right: shown(expected), query };
+    if (share > HALF) return request;
+    if (model.search) return { ...request, returnedFirst: shown(loaded?.slice(0, MOST.returned)) };
+    const [chosen, why] = [shown([...new Set(faulty.map(choiceIn))]), reasonFor({ trials: faulty, chosen: "" })];
+    return { ...request, chosen, why, wrongArguments: failedParameters, forbidden: shown(forbiddenCalls) };
   });
 }
 
-/** Both sides of each finding, the tools in the most wrong cases first. */
-async function tasksFor(
+function taskFor(bench: Workbench, misses: Misses, hits: Judged[], words: number): RewriteTask {
+  const hosts = bench.judges.flatMap(({ searches, traits }) => searches?.host ?? traits.host ?? []);
+  const isSearched = bench.judges.some(({ kind }) => kind === "host" || kind === "search");
+  const rules = [
+    "Find the cause of each miss, and mend that. A miss has two sides: the tool that lost a request, and the one that took it.",
+    "Your rewrite is kept or dropped as a whole, and other requests then test it. So describe needs in general, never copy a request, and mend a cause in every tool that has it, missed or not.",
+    isSearched &&
+      "A search matches its query against each tool's name and text, and returns only the first few. Other queries will be for other tools too. Give each tool the plain words and synonyms for all its objects and actions. Do not give it those of another tool: they match even after a not.",
+    "Claim only what the tools' texts, names and schemas bear out, or the server's code, if you can read it. Do not praise.",
+    "Keep every rule, warning, side effect, format and limit. A second reader compares the texts, and a tool that lost one is not changed, unless that very sentence caused a miss.",
+    'Where a name misleads, two tools truly overlap, or a request\'s "right" tool is arguable, wording cannot help. Say so under "cannot", and bend no text to it. {} is a good answer when nothing needs to change.',
+    `Write in the language of the present text, and use at most ${words} words for a description.`,
+  ];
+  const paragraphs = [
+    "# Reword an MCP server's tools",
+    "An assistant finds and picks a tool by its name and text. It went wrong on the requests below.",
+    rules.flatMap((rule) => (rule ? `- ${rule}` : [])).join("\n"),
+    ...misses.blocks,
+    dataBlock("Requests for these tools that go right, and must still", evidenceOf(bench, hits.slice(0, MOST.hits))),
+    dataBlock(
+      "The tools",
+      bench.tools.map((tool) => shownTool(tool, bench.seesParameters && misses.tools.has(tool.originalName))),
+    ),
+  ];
+  const keys = {
+    description: "<its new description>",
+    ...(bench.seesParameters && { parameters: { "<its name, or a dotted path>": "<new text>" } }),
+    ...(hosts.includes("claude-code") && { searchHint: "<a few more words for Claude Code's search to find it by>" }),
+    why: "<the cause that this mends, in a sentence>",
+    cannot: "<what wording cannot mend here, and what would>",
+  };
+  return { kind: "rewrite", paragraphs, keys, tools: bench.tools };
+}
+
+/** Has the misses mended, and leaves as kept the texts that a second reader lets pass. */
+async function rewrite(
   bench: Workbench,
-  { edits, scored, attempts }: Progress,
-  rules: RewriteRules,
-): Promise<RewriteTask[]> {
-  const { findings } = summarize(scored.run, { split: "all" });
-  const choices = [...scored.cases.values()];
-  const tasks: RewriteTask[] = [];
-  for (const [at, tool] of wordedTools(bench, edits).entries()) {
-    const name = tool.originalName;
-    const [own, others] = [true, false].map((owns) =>
-      choices.filter((each) => each.case.expected?.includes(name) === owns),
-    );
-    const [missed = [], taken = []] = [
-      own?.filter(({ right }) => !right),
-      others?.filter(({ chosen }) => chosen === name),
-    ];
-    const ids = new Set([...missed, ...taken].map((each) => each.case.id));
-    if (ids.size === 0) continue;
-    tasks.push({
-      tool,
-      missed,
-      taken,
-      served: own?.filter(({ right }) => right) ?? [],
-      findings: findings.flatMap(({ kind, cases, message }) =>
-        kind !== "doubtful-label" && cases.some((id) => ids.has(id)) ? message : [],
-      ),
-      maxTokens: await tokenBudget(bench.tools[at] as SurfaceTool, rules),
-      refusals: attempts.flatMap((each) =>
-        each.tool === name && ["rejected", "no-gain"].includes(each.outcome) ? each.reason : [],
-      ),
-    });
-  }
-  return tasks.sort((a, b) => b.missed.length + b.taken.length - a.missed.length - a.taken.length);
-}
-
-const withEdit = ({ tools }: Edits, tool: string, edit: ToolEdit): Edits => ({ tools: new Map(tools).set(tool, edit) });
-const likelihoodOf = ({ cases }: Scored): number => sum([...cases.values()].map(({ probability }) => probability));
-
-/** Why a rewrite that was scored is not kept, if it is not. */
-function shortfall(
-  tool: string,
-  before: Scored,
-  after: Scored,
-): Pick<Attempt, "outcome" | "rule" | "reason"> | undefined {
-  if ([...before.cases.keys()].some((id) => !after.cases.has(id)))
-    return { outcome: "failed", reason: "Some of its trials failed." };
-  const taken = casesLost(before, after).filter(
-    ({ chosen, case: each }) => chosen === tool && !each.expected?.includes(tool),
+  judged: Judged[],
+  missed: Judged[],
+  { maxTokens }: TuneOptions,
+): Promise<Rewrite & Pick<Tuning, "toApprove">> {
+  const tools = new Set(missed.flatMap(toolsIn));
+  const spread = missed.filter((_, at) => at % Math.ceil(missed.length / MOST.misses) === 0);
+  const misses = { tools, blocks: [dataBlock("The misses", evidenceOf(bench, spread))] };
+  const hits = judged.filter(
+    ({ share, case: { expected } }) => share === 1 && expected?.some((name) => tools.has(name)),
   );
-  if (taken[0]) {
-    const owners = listed([...new Set(taken.flatMap((each) => each.case.expected ?? []))].map(choiceInWords), 3);
-    const example = JSON.stringify(shorten(taken[0].case.prompt, 200));
-    const reason = `It takes ${counted(taken.length, "request")} from ${owners}, such as ${example}.`;
-    return { outcome: "rejected", rule: "takes-requests", reason };
+  const sizes = await Promise.all(bench.tools.map(({ definition }) => countTokens(definition.description ?? "")));
+  const budget = maxTokens ?? sizes.reduce((most, size) => Math.max(most, size), USUAL_TOKENS);
+  const written = await askForRewrite(bench, [taskFor(bench, misses, hits, Math.floor(budget * 0.6))]);
+  for (const attempt of written.attempts) {
+    const [tokens, before] = [await countTokens(attempt.text), await countTokens(attempt.was)];
+    if (tokens > (maxTokens ?? Math.max(budget, before)))
+      refuse([attempt], "token-budget", `It has ${whole(tokens)} tokens, and --max-tokens allows ${whole(budget)}.`);
   }
-  const gain = after.value - before.value;
-  return gain > NO_CHANGE || (gain >= -NO_CHANGE && likelihoodOf(after) - likelihoodOf(before) > NUDGED)
-    ? undefined
-    : { outcome: "no-gain", reason: "It won no more requests than it lost." };
+  return { ...written, toApprove: await compareTexts(bench, written.attempts, misses) };
 }
 
-/** Tries one tool's rewrites against the wording so far, and keeps the best if it helps. */
-async function tryRewrites(
-  bench: Workbench,
-  progress: Progress,
-  proposals: Proposal[],
-  round: number,
-  rules: RewriteRules,
-  task?: RewriteTask,
-): Promise<void> {
-  const { edits, scored: before, attempts } = progress;
-  const helpful: { attempt: Attempt; scored: Scored }[] = [];
-  for (const { tool, text, failure } of proposals) {
-    const tried = { round, tool, text };
-    const rejection = failure
-      ? undefined
-      : await checkRewrite(bench.tools.find((each) => each.originalName === tool) as SurfaceTool, text, rules);
-    if (failure) attempts.push({ ...tried, outcome: "failed", reason: failure });
-    if (rejection) attempts.push({ ...tried, outcome: "rejected", ...rejection });
-    if (failure || rejection) continue;
-    const started = performance.now();
-    const scored = await bench.score(withEdit(edits, tool, { description: text, notes: [] }));
-    const measured = { ...tried, gain: scored.value - before.value, seconds: (performance.now() - started) / 1000 };
-    const attempt: Attempt = {
-      ...measured,
-      outcome: "replaced",
-      reason: "Another rewrite did better.",
-      ...shortfall(tool, before, scored),
-    };
-    attempts.push(attempt);
-    if (attempt.outcome === "replaced") helpful.push({ attempt, scored });
-  }
-  const [best] = helpful.sort(
-    (a, b) => b.scored.value - a.scored.value || likelihoodOf(b.scored) - likelihoodOf(a.scored),
-  );
-  if (!best) return;
-  const { attempt, scored } = best;
-  const earlier = attempts.find(({ tool, outcome }) => tool === attempt.tool && outcome === "kept");
-  if (earlier) Object.assign(earlier, { outcome: "replaced", reason: "A later rewrite did better." });
-  const missed =
-    task && `It missed ${counted(task.missed.length, "request")} of its own, and took ${task.taken.length} of others.`;
-  const { gain: change = 0 } = attempt;
-  const gain =
-    change > NO_CHANGE
-      ? `This wording moved the training cases by ${signedPoints(change)} points.`
-      : "This wording won no more training cases, and made their right tools likelier.";
-  const notes = [...(task?.findings.length ? task.findings.slice(0, 3) : missed ? [missed] : []), gain];
-  Object.assign(attempt, { outcome: "kept", reason: notes.join(" ") });
-  Object.assign(progress, { scored, edits: withEdit(edits, attempt.tool, { description: attempt.text, notes }) });
-}
-
-/** A good rewrite may take requests from a tool whose own comes later, so those that failed get a second try. */
-async function tryRound(
-  bench: Workbench,
-  progress: Progress,
-  { round, tasks, proposals }: { round: number; tasks: RewriteTask[]; proposals: Proposal[] },
-  rules: RewriteRules,
-  { onStep }: TuneOptions,
-): Promise<void> {
-  const byTool = [...groupBy(proposals, ({ tool }) => tool)];
-  const failedOn = new Map<string, Scored>();
-  for (const [at, [tool, versions]] of [...byTool, ...byTool].entries()) {
-    const { scored, attempts, edits } = progress;
-    if (at >= byTool.length && (failedOn.get(tool) ?? scored) === scored) continue;
-    onStep?.(`Round ${round}`, `${counted(attempts.length, "rewrite")} tried, and ${edits.tools.size} kept`);
-    progress.attempts = attempts.filter((each) => each.round !== round || each.tool !== tool);
-    const task = tasks.find((each) => each.tool.originalName === tool);
-    await tryRewrites(bench, progress, versions, round, rules, task);
-    if (progress.scored === scored) failedOn.set(tool, scored);
-  }
-}
-
-/** An agent that answers a brief may have read the cases. Such a rewrite would win the test, and show nothing by it. */
-async function checkKept(bench: Workbench, progress: Progress): Promise<void> {
-  const tools = new Map(progress.edits.tools);
-  for (const attempt of progress.attempts.filter(({ outcome }) => outcome === "kept")) {
-    const before = bench.tools.find(({ originalName }) => originalName === attempt.tool)?.definition.description ?? "";
-    const caution = sentencesOf(before).find(({ text }, at) => at > 0 && isCaution(text));
-    if (!bench.suite.writer && newQuotes(bench.testPrompts, attempt.text, before).length) {
-      Object.assign(attempt, { outcome: "rejected", rule: "quotes-case", reason: "It repeats a test request." });
-      tools.delete(attempt.tool);
-    } else if (caution && !isCaution(attempt.text)) {
-      const message = `The new description of ${attempt.tool} may have lost a warning or a side effect. The original said: ${JSON.stringify(caution.text)}`;
-      bench.warnings.push({ code: "caution-lost", message });
-    }
-  }
-  if (tools.size < progress.edits.tools.size)
-    Object.assign(progress, { edits: { tools }, scored: await bench.score({ tools }) });
-}
-
-async function askWriter(
-  writer: Writer,
-  tasks: RewriteTask[],
-  tools: SurfaceTool[],
-  seed: number,
-  { signal, onStep }: TuneOptions,
-): Promise<Proposal[]> {
-  const maxTokens = 2 * Math.max(...tasks.map((task) => task.maxTokens));
-  const prompts = tasks.map((task) => rewritePrompt(task, tools));
-  const replies = await writeAll(writer, prompts, { maxTokens, seed, signal }, (done) =>
-    onStep?.(writer.name, `${done} of ${tasks.length} rewrites written`),
-  );
-  return replies.map((reply, at) => {
-    const tool = tasks[at]?.tool.originalName as string;
-    if (reply instanceof Error) return { tool, text: "", failure: reply.message };
-    return reply.cut
-      ? { tool, text: reply.text, failure: "The writer did not finish." }
-      : { tool, text: descriptionIn(reply.text) };
-  });
-}
-
-function answerFile({ file }: Suite, { into, answers }: TuneOptions, round: number): string {
-  return answers?.[round - 1] ?? join(dirname(file), `${into}-answer${round > 1 ? `-${round}` : ""}.json`);
-}
-
-function budgetOf(suite: Suite, { tools }: Workbench, options: TuneOptions): { rounds: number; rewrites: number } {
-  const { rounds = suite.writer ? 3 : (options.answers?.length ?? 1) } = options;
-  const { rewrites = suite.writer ? DEFAULT_REWRITES : Infinity } = options;
-  return { rounds, rewrites: Math.min(rewrites, rounds * tools.length * (suite.writer ? 1 : 5)) };
-}
-
-/** What `tuneSuite` would spend at most. */
+/** What `tuneSuite` would spend. The writer's task and the second reader's each hold about the whole surface. */
 export function forecastTuning(suite: Suite, options: TuneOptions): Promise<JudgeForecast[]> {
-  return withWorkbench(suite, { ...options, dryRun: true }, async (bench) => {
-    const { rewrites } = budgetOf(suite, bench, options);
-    const writer = suite.writer && (await openWriter(suite.writer, bench.opened));
-    return [
-      ...(writer ? [writerForecast(writer, rewrites, rewrites * PROMPT_TOKENS)] : []),
-      ...(await bench.forecast(TRIES * rewrites)),
-    ];
-  });
+  return withWorkbench(suite, { ...options, dryRun: true }, async (bench) =>
+    bench.forecast(2, 2 * (await surfaceTokens(bench.base.surface.definitions(), bench.base.instructions))),
+  );
 }
 
-/** Every step is the same each time and its answers are cached, so a run that was killed goes on by starting again. */
-export function tuneSuite(suite: Suite, options: TuneOptions): Promise<{ result: Tuning; run?: Run } | Waiting> {
+/** Every answer is stored or cached, so a run that waited or was killed goes on by starting again. */
+export function tuneSuite(suite: Suite, options: TuneOptions): Promise<{ result: Tuning; run?: Run }> {
   return withWorkbench(suite, options, async (bench) => {
-    const { rounds, rewrites } = budgetOf(suite, bench, options);
-    const writer = suite.writer && (await openWriter(suite.writer, bench.opened));
-    if (writer) await prepareJudge(writer, options.signal);
-    if (writer?.cost.price === "paid") options.onForecast?.(writerForecast(writer, rewrites, rewrites * PROMPT_TOKENS));
-    await bench.begin(TRIES * rewrites);
-    const rules: RewriteRules = {
-      tools: bench.tools,
-      rivals: bench.opened.rivals.map(({ name }) => name),
-      trainingPrompts: bench.train.map(({ prompt }) => prompt),
-      maxTokens: options.maxTokens,
-    };
-    const start = await bench.score({ tools: new Map() });
-    const progress: Progress = { edits: { tools: new Map() }, scored: start, attempts: [] };
-    for (let round = 1; round <= rounds && progress.attempts.length < rewrites; round++) {
-      const left = rewrites - progress.attempts.length;
-      const [tasks, tools] = [
-        (await tasksFor(bench, progress, rules)).slice(0, left),
-        wordedTools(bench, progress.edits),
-      ];
-      if (tasks.length === 0) break;
-      const answer = answerFile(suite, options, round);
-      if (!writer && !options.answers?.[round - 1] && !existsSync(answer)) {
-        const stem = join(dirname(suite.file), `${options.into}-brief`);
-        return writeBrief("rewrite", stem, rewriteBrief(tasks, tools, basename(answer)), answer);
-      }
-      const proposals = writer
-        ? await askWriter(writer, tasks, tools, suite.seed + round, options)
-        : readRewrites(answer, tools);
-      if (proposals.length > left) {
-        bench.warnings.push({
-          code: "untried",
-          message: `${counted(proposals.length - left, "rewrite")} in ${answer} went untried. Raise --rewrites.`,
-        });
-      }
-      await tryRound(bench, progress, { round, tasks, proposals: proposals.slice(0, left) }, rules, options);
-    }
-    await checkKept(bench, progress);
-    const by = writer ? `the model ${writer.name}` : "an agent, from a brief";
-    const notes = [
-      `Written by ${by}, and chosen by "tooltrial tune" on ${counted(bench.train.length, "training case")}.`,
+    let scored = await bench.score();
+    const judged = scored.flatMap(({ model, cases }) => cases.map(({ before }): Judged => ({ ...before, model })));
+    const misses = judged.filter(({ share }) => share <= HALF);
+    const byName = misses.filter(isPastWording).map(({ model, case: { expected = [] }, faulty }) => ({
+      tool: expected[0] ?? "",
+      reason: `Under ${model.name} the model asked for ${listed(faulty[0]?.loaded ?? []) || "another tool"} by name, before it read any description. Rename one of them.`,
+    }));
+    const mendable = misses.filter((each) => !isPastWording(each));
+    const {
+      attempts = [],
+      unmendable = [],
+      toApprove = [],
+    } = mendable.length ? await rewrite(bench, judged, mendable, options) : {};
+
+    const texts = keptIn(attempts).map((each) => {
+      const dropped = toApprove
+        .filter(({ tool }) => tool === each.tool)
+        .map(({ text }) => `To approve, since it drops: ${text}`);
+      return { ...each, notes: [...dropped, each.reason] };
+    });
+    if (texts.length) scored = await bench.score({ texts });
+    const shifts = scored.flatMap(({ cases }) => cases.map(({ before, after }) => after.share - before.share));
+    const [mended, lost] = [1, -1].map((sign) => shifts.filter((shift) => sign * shift >= HALF).length) as [
+      number,
+      number,
     ];
-    const { result, run } = await bench.finish({ ...progress.edits, notes }, start, progress.scored);
-    return { result: { schema: TUNING_SCHEMA, ...result, writer: writer?.name, attempts: progress.attempts }, run };
+    if (mended <= lost)
+      refuse(attempts, undefined, `As a whole, it mended ${counted(mended, "request")} and lost ${lost}.`);
+    const notes = [
+      `Made by "tooltrial tune". On ${counted(bench.train.length, "training case")}, it mended ${counted(mended, "request")} and lost ${lost}.`,
+    ];
+    const { result, run } = await bench.finish(attempts, scored, mended > lost ? { texts, notes } : undefined);
+    const found = {
+      misses: misses.length,
+      toApprove: keptIn(attempts).length ? toApprove : [],
+      unmendable: [...new Map([...unmendable, ...byName].map((each) => [each.tool + each.reason, each])).values()],
+    };
+    return { result: { schema: TUNING_SCHEMA, ...found, ...result }, run };
   });
 }

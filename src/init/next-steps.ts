@@ -53,7 +53,7 @@ export function nextSteps(starter: Starter): string {
     command("bench", ...(hadSuite ? ["--sets", `${ORIGINAL},${starter.set}`] : [])),
     `3. Write new descriptions as the bodies of the files in ${shown(starter.setFolder)}, and step 2 compares them with the present ones.`,
     serve
-      ? `4. If "${starter.set}" wins, move its text into your source, or serve it:`
+      ? `4. If "${starter.set}" wins, "tooltrial apply ${starter.set}" moves its text into your source. Or serve it:`
       : "To serve a set, run init again with the live server in place of --surface.",
     serve && commandLine(["claude", "mcp", "add", starter.name, "--", ...PROGRAM, ...serve]),
   ];

@@ -254,7 +254,7 @@ export interface Calls {
   move(question: Question, options: CallRequestOptions): Promise<Move>;
 }
 
-/** Answers a prompt in words, with no tools. This makes a judge a writer, for `cases` and `tune`. */
+/** Answers a prompt in words, with no tools. This makes a judge a writer, for `cases`, `tune` and `trim`. */
 export interface Writing {
   write(prompt: string, options: WriteOptions): Promise<Written>;
 }

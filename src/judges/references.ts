@@ -82,7 +82,7 @@ export const BLEND: JudgeFamily = {
 };
 
 /** A reply to a sheet is far longer than a call. */
-const SHEET_TIMEOUT_MS = 600_000;
+export const SHEET_TIMEOUT_MS = 600_000;
 
 export const AGENT = "agent";
 export const SEARCH_JUDGES: string[] = [`host:${CLAUDE_CODE}`, "host:codex"];

@@ -1,22 +1,30 @@
-// What `cases`, `tune` and `trim` print, and any command that waits for an agent.
+// What `cases`, `tune`, `trim` and `apply` print, and any command that waits for an agent.
 
 import { dirname } from "node:path";
-import { groupBy, tally } from "../base/tally.js";
+import { groupBy } from "../base/tally.js";
 import { shellWord } from "../files/terminal.js";
+import type { Applying } from "../improve/apply.js";
 import type { Drafting } from "../improve/draft-cases.js";
+import { INSTRUCTIONS, partName } from "../improve/new-set.js";
+import type { Attempt } from "../improve/rewrites.js";
 import type { Trimming } from "../improve/trim.js";
-import type { Attempt, Tuning } from "../improve/tune.js";
+import type { Tuning } from "../improve/tune.js";
 import type { Improvement } from "../improve/workbench.js";
+import { AGENT, HOST_JUDGES } from "../judges/references.js";
 import type { Waiting } from "../judges/sheets/waiting.js";
 import { decidingComparisons } from "../score/summary.js";
 import { oneLine, shorten } from "../text/escape.js";
-import { boundInPoints, counted, listed, percent, signedPoints, whole } from "../text/format.js";
+import { boundInPoints, counted, listed, percent, whole } from "../text/format.js";
 import { joined, lines, resultBlocks, type TextOptions, warningLines } from "./text.js";
 
-/** `shortcut` says how to have a model do it at once. */
-export function renderWaiting({ brief, sheets }: Waiting, shortcut: string, layout: TextOptions): string {
+const MOST_LISTED = 12;
+
+export function renderWaiting({ brief, sheets }: Waiting, layout: TextOptions): string {
+  const kind = sheets[0]?.kind ?? "";
+  const shortcut = ["choose", "query"].includes(kind) ? `${AGENT}:${HOST_JUDGES} as a judge` : "--writer";
   const isTask = sheets[0]?.file === brief;
-  const lead = isTask ? "" : `Answers are missing for ${counted(sheets.length, "sheet")}. `;
+  const missing = isTask ? "" : `Answers are missing for ${counted(sheets.length, "sheet")}. `;
+  const lead = kind === "compare" ? "A second reader must now compare the old and new texts. " : missing;
   const work = isTask
     ? `It writes ${sheets[0]?.answer}. Then`
     : "When it has had each one answered in a fresh context,";
@@ -53,89 +61,144 @@ export function renderDrafting(drafting: Drafting, layout: TextOptions): string 
   return joined([lost, lines([headline, moved], layout), reasons.join(""), gaps, warningLines(drafting, layout)]);
 }
 
-function trainingSentence({ training: { cases, before, after }, metric }: Improvement): string {
-  return `On the ${counted(cases, "training case")}, ${metric} went from ${percent(before)} to ${percent(after)}, which flatters the result.`;
+const placeOf = (edit: Attempt): string =>
+  edit.tool === INSTRUCTIONS ? "The instructions" : `${edit.tool}, ${partName(edit)}`;
+
+/** A change that several tools share is listed once. */
+function changeLines(attempts: Attempt[], layout: TextOptions): string {
+  const brief = (text: string): string => (layout.verbose ? text : shorten(oneLine(text), 240)) || "(no text)";
+  const alike = groupBy(attempts, (each) => JSON.stringify([partName(each), each.was, each.text]));
+  return [...alike.values()]
+    .map(([first, ...others]) => {
+      const more = others.length
+        ? `, and the same in ${listed(
+            others.map(({ tool }) => tool),
+            layout.verbose ? Infinity : 3,
+          )}`
+        : "";
+      const { was, text } = first as Attempt;
+      return (
+        lines([placeOf(first as Attempt) + more], layout) +
+        lines([brief(was)], layout, "  - ") +
+        lines([brief(text)], layout, "  + ")
+      );
+    })
+    .join("");
 }
 
-function nextStep({ folder, set }: Improvement, advice: string, layout: TextOptions): string {
-  if (folder === undefined) return "";
-  const flags = ["--descriptions", dirname(folder), "--description-set", set].map((word) => shellWord(word)).join(" ");
-  return `${lines([`The set is in ${folder}. ${advice}`], layout)}  ${oneLine(`tooltrial serve ${flags} -- <your server's command>`)}\n`;
+function titled(title: string, items: string[], layout: TextOptions): string {
+  return items.length ? lines([title], layout) + lines(items, layout, "- ") : "";
 }
 
-const OUTCOMES: Record<NonNullable<Attempt["rule"]> | Exclude<Attempt["outcome"], "rejected">, string> = {
-  kept: "kept",
-  "no-gain": "with no gain",
-  replaced: "bettered by another",
-  failed: "failed",
-  empty: "empty",
-  "echoes-task": "repeating the task",
-  "quotes-case": "quoting a case",
-  boasts: "boasting",
-  "unknown-name": "naming what does not exist",
-  "host-limit": "past a host's limit",
-  "token-budget": "past the token budget",
-  "takes-requests": "taking other tools' requests",
-};
+/** What both commands end with: the test's result, what was changed, what was not, and what to do now. */
+function outcomeBlocks(improvement: Improvement, advice: string, layout: TextOptions): string[] {
+  const { summary, attempts, folder, set, baseline, verdict } = improvement;
+  const [kept, refused] = [true, false].map((isKept) =>
+    attempts.filter(({ outcome }) => (outcome === "kept") === isKept),
+  ) as [Attempt[], Attempt[]];
+  const reasons = [...groupBy(refused, ({ reason }) => reason)].map(
+    ([reason, some]) =>
+      `${listed([...new Set(some.map(({ tool }) => tool))], layout.verbose ? Infinity : 5)}: ${reason}`,
+  );
+  const broken = summary?.broken.length
+    ? `It breaks ${counted(summary.broken.length, "test case")} that "${baseline}" always wins, so do not ship it unread. bench --sets ${baseline},${set} --split test shows which. `
+    : "";
+  const flags =
+    folder && ["--descriptions", dirname(folder), "--description-set", set].map((word) => shellWord(word)).join(" ");
+  const commands = [`tooltrial apply ${shellWord(set)}`, `tooltrial serve ${flags} -- <your server's command>`];
+  return [
+    ...(summary ? resultBlocks(summary, layout) : []),
+    warningLines(improvement, layout),
+    kept.length > 0
+      ? lines(
+          [`${counted(kept.length, "text")} changed${layout.verbose ? "" : ", which --verbose gives in full"}:`],
+          layout,
+        ) + changeLines(kept, layout)
+      : "",
+    titled(
+      `${counted(refused.length, "text")} left as before. To try again, edit or remove the writer's answer:`,
+      reasons,
+      layout,
+    ),
+    layout.verbose ? changeLines(refused, layout) : "",
+    verdict === "worse" ? lines([`It is worse, so no set was written. Keep "${baseline}".`], layout) : "",
+    folder
+      ? lines([`The set is in ${folder}. ${broken}${advice}`], layout) +
+        commands.map((each) => `  ${oneLine(each)}\n`).join("")
+      : "",
+  ];
+}
 
 export function renderTuning(tuning: Tuning, layout: TextOptions): string {
-  const { attempts, summary, baseline } = tuning;
-  const counts = tally(attempts.map(({ rule, outcome }) => OUTCOMES[rule ?? (outcome as "kept")])).ranked();
-  const outcomes = counts.map(([what, count]) => `${whole(count)} ${what}`);
-  const tried = `Tried ${counted(attempts.length, "rewrite")}: ${listed(outcomes, 12)}.`;
-  const shown = attempts.filter(({ outcome }) => layout.verbose || outcome === "kept");
-  const rewrites = shown.map(({ tool, text, gain, outcome, reason }) => {
-    const lead = `${tool}${gain === undefined ? "" : ` (${signedPoints(gain)})`}: ${outcome === "kept" ? "" : `${reason} `}`;
-    return lead + (layout.verbose ? text : shorten(oneLine(text), 240));
-  });
-  const listing = lines(rewrites, layout, "- ");
-  if (!summary) {
-    const anew = tuning.writer ? "" : " For a new brief, remove the answer's file and run this again.";
-    const why = attempts.length ? tried + anew : "No training case goes wrong, so there was nothing to rewrite.";
-    const headline = `No change is better than "${baseline}". No set was written, and the test split was not scored.`;
-    return joined([lines([headline, why], layout) + listing, warningLines(tuning, layout)]);
-  }
-  const verdicts = decidingComparisons(summary).map(({ verdict }) => verdict);
-  const advice = verdicts.every((verdict) => verdict === "better")
-    ? "Read it, and then move its text into your source, or serve it:"
-    : verdicts.includes("worse")
-      ? `It is worse, so keep "${baseline}". If you try it all the same:`
-      : `It is not shown to be better, so keeping "${baseline}" is a good answer. Read it before you serve it:`;
+  const { summary, baseline, misses, toApprove, unmendable, training, metric, model } = tuning;
+  const isBetter = summary && decidingComparisons(summary).some(({ verdict }) => verdict === "better");
+  const advice = isBetter
+    ? "Read it, and then move it into your source, or serve it:"
+    : `It is not shown to be better, so keeping "${baseline}" is a good answer. If you read it and like it:`;
+  const cases = counted(training.cases, "training case");
+  const unchanged = misses
+    ? `No change is better than "${baseline}". No set was written, and the test split was not scored.`
+    : `There is nothing to mend: none of the ${cases} is missed. No set was written.`;
+  const fitted = `On the ${cases}, ${metric} with ${model} went from ${percent(training.before)} to ${percent(training.after)}, which flatters the result.`;
+  const blocks = outcomeBlocks(tuning, advice, layout);
   return joined([
-    ...resultBlocks(summary, layout),
-    warningLines(tuning, layout),
-    lines([tried, trainingSentence(tuning)], layout) + listing,
-    nextStep(tuning, advice, layout),
+    titled(
+      "Approve these first. Each was dropped because it caused a miss, and only you know whether it was true:",
+      toApprove.map(({ tool, text }) => `${tool}: ${text}`),
+      layout,
+    ),
+    !summary && lines([unchanged], layout),
+    ...blocks.slice(0, -2),
+    summary && lines([fitted], layout),
+    titled(
+      "Wording cannot mend these:",
+      unmendable.map(({ tool, reason }) => `${tool}: ${reason}`),
+      layout,
+    ),
+    ...blocks.slice(-2),
   ]);
 }
 
 export function renderTrimming(trimming: Trimming, layout: TextOptions): string {
-  const { summary, text, cuts, spared, model } = trimming;
-  const { before, after } = trimming.surfaceTokens;
+  const { summary, text, model } = trimming;
+  const { before, compacted, after } = trimming.surfaceTokens;
   const unseen = text.parameters
     ? ""
     : ` ${model} is shown no schemas, so parameters' text was left alone. --view full lets it go too.`;
-  const warnings = warningLines(trimming, layout);
-  if (!summary) return joined([lines([`Nothing could be cut, so no set was written.${unseen}`], layout), warnings]);
-  const losses = decidingComparisons(summary).map((each) => `${boundInPoints(each.maxLoss)} points with ${each.model}`);
-  const headline =
-    `Cut ${percent(1 - text.after / text.before, 0)} of the tokens of ${text.parameters ? "descriptions and parameters' text" : "the descriptions"}. That saves ` +
-    `${whole(before - after)} of the whole surface's ${counted(before, "token")} (${percent(1 - after / before, 0)}), for a loss of at most ${listed(losses)} (95%).${unseen}`;
-  const alike = groupBy(cuts, ({ parameter, text: words }) => JSON.stringify([parameter, words]));
-  const listing = [...alike.values()].map((same) => {
-    const [{ parameter, text: words, instruction }] = same as [Trimming["cuts"][number]];
-    const where = listed([...new Set(same.flatMap(({ tools }) => tools))], layout.verbose ? Infinity : 3);
-    const cut = `${where}${parameter ? `, parameter "${parameter}"` : ""}: ${words}`;
-    return lines([cut], layout, instruction ? "! " : "- ");
-  });
-  const title =
-    `${counted(cuts.length, "cut")}, with ${whole(spared)} more spared for training cases. Read them all: a judge of routing cannot tell ` +
-    'that an instruction matters, and a warning is known only by its English words. "!" marks cuts that read like an instruction.';
+  const losses =
+    summary && decidingComparisons(summary).map((each) => `${boundInPoints(each.maxLoss)} points with ${each.model}`);
+  const headline = losses
+    ? `This saves ${whole(before - after)} of the whole surface's ${counted(before, "token")} (${percent(1 - after / before, 0)}): ${whole(before - compacted)} by compact schemas, and ` +
+      `${whole(compacted - after)} by shorter text. The loss is at most ${listed(losses)} (95%).`
+    : "Nothing could be cut, so no set was written.";
   return joined([
-    lines([headline], layout),
-    ...resultBlocks(summary, layout),
-    warnings,
-    lines([title], layout) + listing.join(""),
-    nextStep(trimming, "Put back what matters, and then serve it:", layout),
+    lines([headline + unseen], layout),
+    ...outcomeBlocks(trimming, "Read it, and then move it into your source, or serve it:", layout),
   ]);
+}
+
+export function renderApplying(applying: Applying, layout: TextOptions): string {
+  const { set, differences, brief, refreshed } = applying;
+  const notes = lines([refreshed && `${refreshed} was refreshed.`], layout) + warningLines(applying, layout);
+  if (!brief)
+    return (
+      lines(
+        [`"${set}" is in the source: the server's tools equal it. It need not be served or benchmarked any more.`],
+        layout,
+      ) + notes
+    );
+  const bare = (text: unknown): string => `${text}`.replace(/\s/g, "");
+  const items = [...groupBy(differences, ({ tool }) => tool)].map(([tool, some]) => {
+    const parts = some.map((each) => each.part + (bare(each.old) === bare(each.new) ? " (only in spacing)" : ""));
+    return `${tool}: ${listed(parts, 8)}`;
+  });
+  const title = differences.every(({ kind }) => kind === "waste")
+    ? `All the text of "${set}" is in the source. What is left is "compact-schemas", which serving the set also gives:`
+    : `The server differs from "${set}" in ${counted(differences.length, "place")}:`;
+  const shown =
+    items.length > MOST_LISTED
+      ? [...items.slice(0, MOST_LISTED), `and ${counted(items.length - MOST_LISTED, "more tool")}`]
+      : items;
+  const next = `${lines(["Tell your coding agent:"], layout)}  Follow ${oneLine(brief)}\n${lines(["Then run this command again."], layout)}`;
+  return joined([titled(title, shown, layout), notes, next]);
 }

@@ -51,7 +51,11 @@ export function problemsOfSets({ choice, sets, set: drawn }: Serving, catalog: C
   return sets.flatMap((set) => {
     // The surface has checked the filter of the one that it serves.
     if (set.filter && set !== drawn)
-      assertPatternsMatch(set.filter.patterns, names, set.filter.place, idleFilterWarner(catalog, log));
+      assertPatternsMatch(set.filter.patterns, names, {
+        place: set.filter.place,
+        sets: [set],
+        onIdle: idleFilterWarner(catalog, log),
+      });
     return applySet(tools, set, choice.tools).problems;
   });
 }

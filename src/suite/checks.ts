@@ -73,9 +73,10 @@ function checkRelevantExist(cases: Case[], root: string): void {
 
 function checkEpisodes(suite: Suite, open: OpenSets, cases: Case[]): void {
   const place = cases[0]?.place;
-  assertPatternsMatch(suite.allow, open.knownTools, suite.placeOf("allow"));
+  const sets = open.sets.map(({ set }) => set);
+  assertPatternsMatch(suite.allow, open.knownTools, { place: suite.placeOf("allow"), sets });
   const ruled = suite.items.map((rule) => rule.tools);
-  assertPatternsMatch(ruled, open.knownTools, suite.placeOf("items"));
+  assertPatternsMatch(ruled, open.knownTools, { place: suite.placeOf("items"), sets });
   const providers = open.sets.flatMap(({ surface }) => surface.catalog.providers);
   if (providers.some(({ name }) => name === SAVED_SURFACE_PROVIDER)) {
     const remedy = 'Name a live source with "root", "server" or "providers".';

@@ -125,7 +125,8 @@ export async function openSets(suite: Suite, options: OpenOptions = {}): Promise
       listings.push({ name: entry.name, tools: surface.definitions(), saved });
     }
     const knownTools = [...new Set([...catalogs].flatMap((catalog) => namesOf(catalog.tools())))];
-    if (suite.tools) assertPatternsMatch(suite.tools, knownTools, suite.placeOf("tools"));
+    if (suite.tools)
+      assertPatternsMatch(suite.tools, knownTools, { place: suite.placeOf("tools"), sets: sets.map(({ set }) => set) });
 
     const caseTools = suite.cases.flatMap(({ tools }) => (tools ? [tools] : []));
     const found = sets.flatMap((set) => problemsOf(set, caseTools));

@@ -100,7 +100,7 @@ export interface OpenSuite extends OpenSets {
   suite: Suite;
   plan: Plan;
   /** Judges are opened only when asked for, so that a fault in the suite is told before any download. */
-  judgeFor(model: ModelEntry): Promise<FullJudge>;
+  judgeFor(model: ModelEntry, usualTimeoutMs?: number): Promise<FullJudge>;
   judgesFor(models: ModelEntry[]): Promise<FullJudge[]>;
   desk(): Promise<Desk>;
   /** Frees a judge's memory now, and not at the end. */
@@ -137,9 +137,10 @@ export async function withOpenSuite<Result>(
     const serverName = entry.serverName ?? suite.source.serverName ?? suite.name;
     return { ...options, baseDir, baseUrl, keyHosts: suite.keyHosts, requestFields, serverName, budget, desk };
   }
-  async function judgeFor(entry: ModelEntry): Promise<FullJudge> {
+  async function judgeFor(entry: ModelEntry, usualTimeoutMs?: number): Promise<FullJudge> {
     const [queryWriter] = suite.models.flatMap((each) => sheetWriterOf(each.reference, settingsOf(each)) ?? []);
-    const [{ reference }, settings] = [entry, { ...settingsOf(entry), queryWriter }];
+    const { requestTimeoutMs = usualTimeoutMs } = options;
+    const [{ reference }, settings] = [entry, { ...settingsOf(entry), queryWriter, requestTimeoutMs }];
     const given = withDefaults(await (options.openJudge ?? openJudge)(reference, settings));
     const { view = given.traits.view, toolChoice = given.traits.toolChoice, name = given.name } = entry;
     const named = withinBudget({ ...given, name, traits: { ...given.traits, view, toolChoice } }, budget);

@@ -73,7 +73,7 @@ export function chooseRivals(
   { tools: patterns, prefix, place }: RivalChoice,
 ): ToolDefinition[] {
   const names = tools.map(({ name }) => name);
-  if (patterns) assertPatternsMatch(patterns, names, place);
+  if (patterns) assertPatternsMatch(patterns, names, { place });
   return tools
     .filter((tool) => !patterns || nameMatcher(patterns)(tool.name))
     .map((tool) => ({ ...tool, name: prefix + tool.name }));

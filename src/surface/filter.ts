@@ -1,4 +1,6 @@
 import { type Place, UserError } from "../base/errors.js";
+import { wordingFor } from "./file-names.js";
+import type { DescriptionSet } from "./set.js";
 
 /** Each entry may itself be a comma-separated list, as on the command line. */
 export function splitList(entries: readonly string[]): string[] {
@@ -18,17 +20,39 @@ export function nameMatcher(patterns: readonly string[]): (name: string) => bool
   return (name) => globs.some((glob) => glob.test(name));
 }
 
-/** Throws for a pattern that matches no name. With `onIdle` that is a warning instead, as long as another matches. */
+interface FilterContext {
+  place?: Place;
+  /** Those whose new names may have been taken for the tools' own. */
+  sets?: DescriptionSet[];
+  /** Takes the fault as a warning, as long as another pattern matches. */
+  onIdle?(warning: string): void;
+}
+
+function renamedHint(pattern: string, names: readonly string[], sets: DescriptionSet[]): string {
+  const matches = nameMatcher([pattern]);
+  for (const set of sets) {
+    for (const name of names) {
+      const shown = wordingFor(set, name)?.name;
+      if (shown && matches(shown))
+        return ` "${shown}" is the name that the set "${set.name}" gives to "${name}", and a filter takes the original.`;
+    }
+  }
+  return "";
+}
+
+/** Throws for a pattern that matches no name. */
 export function assertPatternsMatch(
   patterns: readonly string[],
   names: readonly string[],
-  place?: Place,
-  onIdle?: (warning: string) => void,
+  { place, sets = [], onIdle }: FilterContext,
 ): void {
   const idle = splitList(patterns).filter((pattern) => !names.some(nameMatcher([pattern])));
   const listed = (): string => [...names].sort().join(", ") || "none";
   for (const pattern of idle) {
-    const fault = new UserError(`The tool filter "${pattern}" matches no tool. The tools are: ${listed()}.`, { place });
+    const hint = renamedHint(pattern, names, sets);
+    const fault = new UserError(`The tool filter "${pattern}" matches no tool.${hint} The tools are: ${listed()}.`, {
+      place,
+    });
     if (!onIdle || !names.some(nameMatcher(patterns))) throw fault;
     onIdle(`${fault.message} One that appears later will be offered.`);
   }

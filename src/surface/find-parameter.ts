@@ -96,12 +96,21 @@ export function isRequired(root: JsonSchema, path: string): boolean {
   return places.some(({ holder, whole, key }) => demands(holder, key) || demands(whole, key));
 }
 
-/** Every parameter that stands in the schema itself, nested ones by their dotted path. */
-export function parametersOf(schema: JsonSchema | undefined, prefix = ""): [string, JsonSchema][] {
-  return Object.entries(isObject(schema?.properties) ? schema.properties : {}).flatMap(([name, parameter]) => {
-    if (!isObject(parameter)) return [];
-    const inner = isObject(parameter.items) ? parameter.items : parameter;
-    const nested = name.includes(".") ? [] : parametersOf(inner, `${prefix}${name}.`);
-    return [[prefix + name, parameter], ...nested];
-  });
+/** Every parameter that `locateParameter` finds, by its dotted path. A definition is entered only where it is first used. */
+export function parametersOf(root: JsonSchema | undefined): [string, JsonSchema][] {
+  const [found, entered] = [new Map<string, JsonSchema>(), new Set<unknown>()];
+  function visit(schema: JsonSchema | undefined, prefix: string): void {
+    if (!isObject(schema)) return;
+    for (const [name, parameter] of Object.entries(isObject(schema.properties) ? schema.properties : {})) {
+      if (!isObject(parameter)) continue;
+      if (!found.has(prefix + name)) found.set(prefix + name, parameter);
+      if (!name.includes(".")) visit(parameter, `${prefix}${name}.`);
+    }
+    for (const part of partsOf(schema)) visit(part, prefix);
+    const { $ref: ref } = schema;
+    if (typeof ref === "string" && !entered.has(ref) && entered.add(ref)) visit(resolveRef(root ?? {}, ref), prefix);
+  }
+  entered.add("#");
+  visit(root, "");
+  return [...found];
 }

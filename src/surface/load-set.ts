@@ -49,6 +49,7 @@ function readFolder(folder: string, name: string, setsFolder: string, chain: str
     name,
     tools,
     parameters: mergeParameters(base.parameters, header.parameters),
+    compactSchemas: header.compactSchemas ?? base.compactSchemas,
     splitSeed: header.splitSeed ?? base.splitSeed,
     instructions: header.instructions ?? base.instructions,
     instructionsFile: header.instructions && headerFile ? join(folder, headerFile) : base.instructionsFile,

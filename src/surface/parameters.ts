@@ -1,10 +1,11 @@
 import type { Place } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
-import { isObject, type JsonObject } from "../base/values.js";
+import type { JsonObject } from "../base/values.js";
 import type { JsonSchema } from "../catalog/tool.js";
 import { copyExact, fillFrom } from "../json/exact.js";
+import { unusedDefinitions } from "./compact.js";
 import { isRequired, locateParameter, ownProperty, removeParameter, resolveRef } from "./find-parameter.js";
-import { type DescriptionSet, hasChanged, type ParameterWording, type SetProblem, staleOriginal } from "./set.js";
+import { type DescriptionSet, isStale, type ParameterWording, type SetProblem, staleOriginal } from "./set.js";
 
 export interface RewordedSchema {
   inputSchema: JsonSchema;
@@ -44,6 +45,7 @@ function omitText(parameter: JsonSchema, root: JsonSchema): void {
 function hide(root: JsonSchema, paths: string[]): void {
   const before = copyExact(root);
   for (const path of paths) removeParameter(root, path);
+  if (Array.isArray(root.required)) root.required = root.required.filter((name) => !paths.includes(name));
   const moved = new Map<string, string>();
   function mend(node: unknown): void {
     if (typeof node !== "object" || node === null) return;
@@ -62,37 +64,42 @@ function hide(root: JsonSchema, paths: string[]): void {
 }
 
 /** Definitions that only hidden parameters used would still cost their tokens. */
-function dropUnusedDefinitions(schema: JsonSchema, before: string): void {
-  for (const keyword of ["$defs", "definitions"]) {
-    const definitions = schema[keyword];
-    if (!isObject(definitions)) continue;
-    const isUsedIn = (text: string, name: string): boolean =>
-      ['"', "/"].some((end) => text.includes(`"#/${keyword}/${name}${end}`));
-    const present = JSON.stringify(schema);
-    const unused = Object.keys(definitions).filter((name) => isUsedIn(before, name) && !isUsedIn(present, name));
-    for (const name of unused) delete definitions[name];
-    if (unused.length) dropUnusedDefinitions(schema, before);
-  }
+function dropOrphans(schema: JsonSchema, before: JsonSchema): void {
+  const unusedBefore = new Set(unusedDefinitions(before).map(String));
+  for (const [keyword, name] of unusedDefinitions(schema))
+    if (!unusedBefore.has(String([keyword, name]))) delete (schema[keyword] as JsonObject)[name];
 }
 
 /** Through JSON, since a provider may use one schema object for two parameters. */
 const copyOf = (schema: JsonSchema | undefined): JsonSchema => copyExact(schema ?? {});
 
-/** The part of a set's shared wording that concerns this schema. Where a parameter is required, it is not hidden. */
+/** A required parameter may go only if the set's default is sent in its place, and no other rule demands it. */
+function mayHide(schema: JsonSchema, name: string, { default: value }: ParameterWording): boolean {
+  const parameter = ownProperty(schema, name);
+  const isPinned = value !== undefined && parameter && !whyDefaultFails(parameter, value);
+  return !isRequired(isPinned ? { ...schema, required: [] } : schema, name);
+}
+
+/** The part of a set's shared wording that concerns this schema. A parameter that the model must give is not hidden. */
 export function sharedWordingFor(schema: JsonSchema, { parameters }: DescriptionSet): Map<string, ParameterWording> {
   const copy = parameters?.size ? copyOf(schema) : {};
   return new Map(
     [...(parameters ?? [])].flatMap(([name, wording]) => {
       const found = locateParameter(copy, name);
       return found
-        ? [[name, wording.hidden && isRequired(copy, name) ? { ...wording, hidden: undefined } : wording] as const]
+        ? [
+            [
+              name,
+              wording.hidden && !mayHide(copy, name, wording) ? { ...wording, hidden: undefined } : wording,
+            ] as const,
+          ]
         : [];
     }),
   );
 }
 
 export function requiredParameter(name: string, place: Place): SetProblem {
-  const fix = 'Only an optional parameter can be. "omit-description" hides just its text.';
+  const fix = 'Give it a "default", which is then sent. "omit-description" hides just its text.';
   return { rule: "required-parameter", place, message: `"${name}" is required, so it is not hidden.`, fix };
 }
 
@@ -100,7 +107,8 @@ export function rewordParameters(original: JsonSchema, wording: Map<string, Para
   const inputSchema = wording.size ? copyOf(original) : original;
   const reworded: RewordedSchema = { inputSchema, defaults: {}, problems: [] };
   const toHide: string[] = [];
-  for (const [name, { description, default: value, original: replaced, hidden, omitDescription, place }] of wording) {
+  for (const [name, own] of wording) {
+    const { description, default: value, original: replaced, hidden, omitDescription, place } = own;
     const found = locateParameter(inputSchema, name);
     if (!found) {
       const fix = suggestName(name, Object.keys(inputSchema.properties ?? {}));
@@ -113,12 +121,12 @@ export function rewordParameters(original: JsonSchema, wording: Map<string, Para
       continue;
     }
     const { parameter } = found;
-    if ((description !== undefined || omitDescription) && hasChanged(replaced, parameter.description)) {
+    if ((description !== undefined || omitDescription) && isStale(replaced, parameter.description, description ?? "")) {
       reworded.problems.push(staleOriginal(place, `the description of "${name}"`, parameter.description));
     }
     if (description !== undefined) parameter.description = description;
     if (omitDescription) omitText(parameter, inputSchema);
-    if (hidden && isRequired(inputSchema, name)) reworded.problems.push(requiredParameter(name, place));
+    if (hidden && !mayHide(inputSchema, name, own)) reworded.problems.push(requiredParameter(name, place));
     else if (hidden) toHide.push(name);
     if (value === undefined) continue;
 
@@ -133,7 +141,6 @@ export function rewordParameters(original: JsonSchema, wording: Map<string, Para
   }
   // Hidden last, so that wording for a parameter nested in a hidden one is not reported as unknown.
   if (toHide.length) hide(inputSchema, toHide);
-  if ([...wording.values()].some((each) => each.hidden || each.omitDescription))
-    dropUnusedDefinitions(inputSchema, JSON.stringify(original));
+  if ([...wording.values()].some((each) => each.hidden || each.omitDescription)) dropOrphans(inputSchema, original);
   return reworded;
 }

@@ -4,12 +4,13 @@ import { compareText, type JsonObject, objectAt } from "../base/values.js";
 import { assertWalkable } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { merged } from "../json/exact.js";
+import { compactSchema } from "./compact.js";
 import { hasHashedFiles, hashedStem, wordingFor } from "./file-names.js";
 import { nameMatcher } from "./filter.js";
 import { requiredParameter, rewordParameters, sharedWordingFor } from "./parameters.js";
 import {
   type DescriptionSet,
-  hasChanged,
+  isStale,
   mergeParameters,
   ORIGINAL,
   type ParameterWording,
@@ -53,7 +54,7 @@ function sourceOf(wording: ToolWording): TextSource {
 /** What a set says of one tool's parameters, in the tool's file and in `_set.md`. */
 export function parameterWordingFor(tool: ToolDefinition, set: DescriptionSet): Map<string, ParameterWording> {
   const own = wordingFor(set, tool.name)?.parameters;
-  if (own?.size || set.parameters?.size) assertWalkable(tool);
+  if (own?.size || set.parameters?.size || set.compactSchemas) assertWalkable(tool);
   return mergeParameters(sharedWordingFor(tool.inputSchema, set), own);
 }
 
@@ -61,26 +62,24 @@ function rewordTool(tool: ToolDefinition, set: DescriptionSet, problems: SetProb
   const wording = wordingFor(set, tool.name);
   const parameters = rewordParameters(tool.inputSchema, parameterWordingFor(tool, set));
   problems.push(...parameters.problems);
+  const { defaults } = parameters;
+  const inputSchema = set.compactSchemas ? compactSchema(parameters.inputSchema, tool.name) : parameters.inputSchema;
   if (!wording) {
-    const { inputSchema, defaults } = parameters;
     const reason = set.name === ORIGINAL ? "no set is applied" : "the set has no file for this tool";
     const definition = inputSchema === tool.inputSchema ? tool : merged(tool, { inputSchema });
     return { definition, originalName: tool.name, source: { kind: "fallback", reason }, defaults };
   }
-  if (wording.description !== undefined && hasChanged(wording.original, tool.description)) {
+  if (isStale(wording.original, tool.description, wording.description)) {
     problems.push(staleOriginal({ file: wording.file, line: 1 }, "this file", tool.description));
   }
 
-  const definition: ToolDefinition = merged(tool, {
-    name: wording.name ?? tool.name,
-    inputSchema: parameters.inputSchema,
-  });
+  const definition: ToolDefinition = merged(tool, { name: wording.name ?? tool.name, inputSchema });
   if (wording.title !== undefined) definition.title = wording.title;
   if (wording.meta) definition._meta = merged(objectAt(tool, "_meta"), wording.meta);
   if (wording.description !== undefined) definition.description = wording.description;
   const source = sourceOf(wording);
   if (definition.name !== tool.name) source.originalName = tool.name;
-  return { definition, originalName: tool.name, source, defaults: parameters.defaults };
+  return { definition, originalName: tool.name, source, defaults };
 }
 
 function assertNamesDiffer(sorted: SurfaceTool[], set: DescriptionSet): void {

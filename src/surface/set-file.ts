@@ -10,7 +10,7 @@ import type { DescriptionSet, ParameterWording, SetProblem, ToolWording } from "
 const MAX_SET_FILE_BYTES = 1024 * 1024;
 const TOOL_KEYS = ["name", "title", "parameters", SEARCH_HINT, ALWAYS_LOAD, "notes", "original"];
 const PARAMETER_KEYS = ["description", "default", "hidden", "omit-description", "notes", "original"];
-const SET_KEYS = ["extends", "tools", "parameters", "split-seed", "notes", "original"];
+const SET_KEYS = ["extends", "tools", "parameters", "compact-schemas", "split-seed", "notes", "original"];
 
 const MISPLACED = new Map([
   ["description", 'Write the description below the closing "---".'],
@@ -113,7 +113,10 @@ export function readToolFile(file: string, label: string, problems: SetProblem[]
 }
 
 export interface SetHeader
-  extends Pick<DescriptionSet, "instructions" | "originalInstructions" | "filter" | "parameters" | "splitSeed"> {
+  extends Pick<
+    DescriptionSet,
+    "instructions" | "originalInstructions" | "filter" | "parameters" | "compactSchemas" | "splitSeed"
+  > {
   parent?: { name: string; place: SetProblem["place"] };
 }
 
@@ -125,6 +128,7 @@ export function readSetHeader(file: string, problems: SetProblem[]): SetHeader {
   const header: SetHeader = {
     instructions: source.body.trim() || undefined,
     parameters: readParameters(source, problems),
+    compactSchemas: optionalSwitch(source, data["compact-schemas"], ["compact-schemas"]),
   };
   const seed = data["split-seed"] ?? undefined;
   if (seed !== undefined && !Number.isInteger(seed)) {

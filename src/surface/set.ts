@@ -43,6 +43,7 @@ export interface SetProblem {
     | "unknown-key"
     | "invalid-default"
     | "stale-original"
+    | "already-applied"
     | "blank-text";
   place: Place;
   message: string;
@@ -55,6 +56,8 @@ export interface DescriptionSet {
   tools: Map<string, ToolWording>;
   /** For a parameter of this name in any tool. A tool's own file goes first. */
   parameters?: Map<string, ParameterWording>;
+  /** Whether input schemas lose what cannot change which calls they accept, and tells a model nothing. */
+  compactSchemas?: boolean;
   /** In a set that was fitted to the training cases: the seed that drew them. */
   splitSeed?: number;
   instructions?: string;
@@ -101,15 +104,15 @@ export function inherit(base: ToolWording | undefined, own: ToolWording): ToolWo
 }
 
 export function isEmptySet(set: DescriptionSet): boolean {
-  return set.tools.size === 0 && !set.parameters?.size && !set.instructions && !set.filter;
+  return set.tools.size === 0 && !set.parameters?.size && !set.instructions && !set.filter && !set.compactSchemas;
 }
 
 export const EMPTY_SET_FIX = "Add <tool>.md files. If this folder holds sets, choose one with --description-set.";
 
-/** Whether the provider's text is no longer the `original` that a set's file recorded. */
-export function hasChanged(original: string | undefined, present: unknown): boolean {
+/** Whether the provider's text is neither the `original` that a set's file recorded, nor the set's `own` by now. */
+export function isStale(original: string | undefined, present: unknown, own: string | undefined): boolean {
   const words = (text: unknown): string => `${text ?? ""}`.replace(/\s+/g, " ").trim();
-  return original !== undefined && words(original) !== words(present);
+  return original !== undefined && own !== undefined && ![original, own].map(words).includes(words(present));
 }
 
 export function staleOriginal(place: Place, replacer: string, present: unknown): SetProblem {
@@ -121,7 +124,7 @@ export function staleOriginal(place: Place, replacer: string, present: unknown):
   };
 }
 
-/** Whether some of the set's wording is not applied, so that a benchmark would not test it. Stale and blank texts are harmless. */
+/** Whether some of the set's wording is not applied, so that a benchmark would not test it. The others are harmless. */
 export function spoilsComparison({ rule }: SetProblem): boolean {
-  return rule !== "stale-original" && rule !== "blank-text";
+  return !["stale-original", "already-applied", "blank-text"].includes(rule);
 }

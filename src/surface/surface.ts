@@ -1,3 +1,5 @@
+import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { formatPlace } from "../base/errors.js";
 import type { JsonObject } from "../base/values.js";
 import type { Catalog } from "../catalog/catalog.js";
@@ -7,7 +9,7 @@ import { isWrapped } from "../catalog/wrapped.js";
 import { merged } from "../json/exact.js";
 import { assertPatternsMatch } from "./filter.js";
 import { applySet, type SurfaceTool } from "./reword.js";
-import { type DescriptionSet, hasChanged, originalSet, type SetProblem, staleOriginal } from "./set.js";
+import { type DescriptionSet, isStale, originalSet, type SetProblem, staleOriginal } from "./set.js";
 
 export interface Caller {
   transport: "stdio" | "http" | "bridge";
@@ -71,11 +73,31 @@ export function formatProblem({ place, message, fix }: SetProblem): string {
   return `${formatPlace(place)}: ${message} ${fix}`;
 }
 
-function staleInstructions({ originalInstructions: original }: DescriptionSet, present?: string): SetProblem[] {
+function staleInstructions(
+  { originalInstructions: original, instructions }: DescriptionSet,
+  present?: string,
+): SetProblem[] {
   // A wrapped server that waits for its host has said nothing yet.
-  return original && present && hasChanged(original.text, present)
+  return original && present && isStale(original.text, present, instructions)
     ? [staleOriginal(original.place, "this file", present)]
     : [];
+}
+
+/** A set that only pins the server's own text has replaced nothing, and is left in peace. */
+function alreadyApplied(set: DescriptionSet, shown: SurfaceTool[], catalog: Catalog): SetProblem[] {
+  const texts = [...set.tools.values()].flatMap(({ file, original, description, parameters }) =>
+    [{ original, description }, ...parameters.values()].map((text) => ({ ...text, file })),
+  );
+  const replaced = texts.find(
+    ({ original, description }) => description && (original ?? description).trim() !== description,
+  );
+  if (!replaced || set.filter || (set.instructions && set.instructions !== catalog.instructions()?.trim())) return [];
+  const own = new Map(catalog.tools().map((tool) => [tool.name, tool]));
+  const isOwn = ({ definition }: SurfaceTool): boolean => isDeepStrictEqual(definition, own.get(definition.name));
+  if (shown.length === 0 || !shown.every(isOwn)) return [];
+  const message = "this set is in the server's source already, so it changes nothing.";
+  const fix = "Stop serving it and take it out of the suite, or write new text in it.";
+  return [{ rule: "already-applied", place: { file: dirname(replaced.file) }, message, fix }];
 }
 
 /** `args` itself if nothing is added, so that a wrapped server gets the very text that the host sent. */
@@ -92,8 +114,9 @@ export function createSurface(catalog: Catalog, surfaceOptions: SurfaceOptions =
   const { set = originalSet(), tools: filter, onIdleFilter } = surfaceOptions;
   const names = catalog.tools().map((tool) => tool.name);
   if (!catalog.providers.find(isWrapped)?.awaitsHost) {
-    if (filter) assertPatternsMatch(filter, names, undefined, onIdleFilter);
-    if (set.filter) assertPatternsMatch(set.filter.patterns, names, set.filter.place, onIdleFilter);
+    if (filter) assertPatternsMatch(filter, names, { sets: [set], onIdle: onIdleFilter });
+    if (set.filter)
+      assertPatternsMatch(set.filter.patterns, names, { place: set.filter.place, sets: [set], onIdle: onIdleFilter });
   }
 
   const callListeners = new Set<(event: CallEvent) => void>();
@@ -124,7 +147,11 @@ export function createSurface(catalog: Catalog, surfaceOptions: SurfaceOptions =
     tools: () => current.tools,
     definitions: () => current.tools.map((tool) => tool.definition),
     instructions: () => set.instructions ?? catalog.instructions(),
-    problems: () => [...current.problems, ...staleInstructions(set, catalog.instructions())],
+    problems: () => [
+      ...current.problems,
+      ...staleInstructions(set, catalog.instructions()),
+      ...alreadyApplied(set, current.tools, catalog),
+    ],
     async call(name, args, options) {
       const at = Date.now();
       const started = performance.now();

@@ -1,25 +1,26 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
-import { describe, expect, it } from "vitest";
-import { isCaution, nextCuts, passagesOf, textLeft } from "../../src/improve/cuts.js";
-import { folder } from "../support/folder.js";
-import { tooltrial } from "../support/program.js";
+import { expect, it } from "vitest";
+import { blockIn, guarding, improving } from "../support/improving.js";
+import { project, toolsWith } from "../support/sheets.js";
 
 const FILLER = "Returns the result as a JSON object with the details.";
-const WARNING = "It cannot be undone.";
-const NEEDED = "Handles chargebacks.";
-const ORDER = "Pass zloty amounts.";
+const RULE = "Über 500 EUR nur mit Freigabe.";
+const TENANT = "The tenant. The tenant to use, as a string value.";
 const tool = (name, description) => ({
   name,
   description,
   inputSchema: {
     type: "object",
-    properties: { tenant: { type: "string", description: "The tenant. The tenant to use, as a string value." } },
+    properties: {
+      tenant: { type: "string", title: "Tenant", description: TENANT },
+      id: { type: "string", description: "The id that a search gave." },
+    },
+    required: ["id"],
   },
 });
 const TOOLS = [
-  tool("do_refund", `Pays money back. ${FILLER} ${WARNING} ${NEEDED} ${ORDER}`),
+  tool("do_refund", `Pays money back. ${FILLER} ${RULE} Handles chargebacks.`),
   tool("do_track", `Finds a parcel. ${FILLER}`),
   tool("do_invoice", `Writes a receipt. ${FILLER}`),
 ];
@@ -27,110 +28,138 @@ const ASKS = { do_refund: "chargebacks", do_track: "parcel", do_invoice: "receip
 const ROWS = Object.entries(ASKS).flatMap(([name, ask]) =>
   ["train", "test"].flatMap((split) => [1, 2, 3].map((task) => `See ${ask} ${split}${task},${name},${split}\n`)),
 );
+const SHORT = {
+  do_refund: `Pays back chargebacks. ${RULE}`,
+  do_track: "Finds a parcel.",
+  do_invoice: "Writes a receipt.",
+};
 
-async function trim(args = [], files = {}) {
-  const cwd = folder({
+const shop = (files = {}) =>
+  improving({
     "tools.json": JSON.stringify(TOOLS),
     "cases.csv": `prompt,expected,split\n${ROWS.join("")}`,
     "suite.yaml": "surface: tools.json\nmodels: [bm25]\ncases: cases.csv\n",
     ...files,
   });
-  const ran = await tooltrial(["trim", "--out", "out", ...args], { cwd });
-  const stored = join(cwd, "out/trim.json");
-  const served = async () => {
-    const flags = ["--print-surface", "--surface", "tools.json", "--description-set", "trimmed"];
-    const { tools } = JSON.parse((await tooltrial(flags, { cwd })).stdout);
-    return Object.fromEntries(tools.map((each) => [each.name, each]));
-  };
-  return { ...ran, cwd, served, result: existsSync(stored) && JSON.parse(readFileSync(stored, "utf8")) };
-}
 
-describe("trim", () => {
-  it("takes a third from what is repeated, stops there, lists each cut, and bounds the loss on the test split", async () => {
-    const { result, stdout, served } = await trim();
-    expect(new Set(result.cuts.map(({ text }) => text))).toEqual(new Set([FILLER]));
-    expect(result.cuts).toHaveLength(2);
-    expect(result.text.after / result.text.before).toBeLessThanOrEqual(2 / 3);
-    expect(result.surfaceTokens.after).toBeLessThan(result.surfaceTokens.before);
-    expect([result.summary.split, result.summary.comparisons[0]]).toMatchObject([
-      { name: "test" },
-      { cases: 9, delta: 0 },
-    ]);
-    expect(stdout).toMatch(/for a loss of at most [\d.]+ points with bm25/);
-    expect(stdout).toContain(FILLER);
-    expect((await served()).do_track.inputSchema).toEqual(TOOLS[1].inputSchema);
+it("compacts the schemas, has the text shortened by a writer that sees no case, and bounds the loss", async () => {
+  const { follow, run, served } = shop();
+  expect(await run("trim")).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/"compact-schemas: true".* saves \d+ of/),
   });
+  const { pages, ...result } = await follow("trim --into other", { rewrite: SHORT, faultsIn: guarding([RULE]) });
+  expect(pages.map(({ kind, text }) => [kind, /train\d|test\d/.test(text)])).toEqual([
+    ["shorten", false],
+    ["compare", false],
+  ]);
+  const { before, compacted, after } = result.surfaceTokens;
+  expect([before > compacted, compacted > after, result.spared]).toEqual([true, true, 0]);
+  expect(result.cuts[1]).toEqual({ tools: ["do_track"], text: TOOLS[1].description, now: SHORT.do_track, tokens: 11 });
+  expect([result.summary.split, result.summary.comparisons[0]]).toMatchObject([
+    { name: "test" },
+    { cases: 9, delta: 0 },
+  ]);
+  const { do_track } = await served("other");
+  expect([do_track.description, do_track.inputSchema.properties.tenant]).toEqual([
+    SHORT.do_track,
+    { type: "string", description: TENANT },
+  ]);
+  const { stdout } = await run("trim", "--answer", "other-answer.json", "--cut", "90");
+  expect(stdout).toMatch(/^This saves \d+ of .* The loss is at most [\d.]+ points with bm25/);
+  expect(stdout).toMatch(/Only \d+% of the text could go, and not 90%/);
+});
 
-  it("at most leaves first sentences, warnings and what a training case needs, and says that it fell short", async () => {
-    const { result, stdout, served } = await trim(["--cut", "100"]);
-    expect((await served()).do_refund.description).toBe(`Pays money back. ${WARNING} ${NEEDED}`);
-    expect(result).toMatchObject({ spared: 1, warnings: [{ code: "target-missed" }] });
-    expect(stdout).toContain(`! do_refund: ${ORDER}`);
-  });
+it("keeps a rule in any language, whatever the reader blames on it, and with it the tool's other texts", async () => {
+  const { follow, served } = shop();
+  const rewrite = { ...SHORT, do_refund: { description: "Pays back chargebacks.", parameters: { tenant: "Whose." } } };
+  const { attempts } = await follow("trim --view full", { rewrite, faultsIn: guarding([RULE], { causedMiss: true }) });
+  expect(attempts.filter(({ tool }) => tool === "do_refund")).toMatchObject(
+    Array(2).fill({ rule: "loses-rule", reason: `It loses "${RULE}".` }),
+  );
+  const { do_refund, do_track } = await served("trimmed");
+  expect([do_refund.description, do_refund.inputSchema.properties.tenant.description, do_track.description]).toEqual([
+    TOOLS[0].description,
+    TENANT,
+    SHORT.do_track,
+  ]);
+});
 
-  it("spares nothing for a test case", async () => {
-    const rows = ROWS.map((row) => row.replace("chargebacks train", "money train"));
-    const { result } = await trim(["--cut", "100"], { "cases.csv": `prompt,expected,split\n${rows.join("")}` });
-    expect(result.cuts.map(({ text }) => text)).toContain(NEEDED);
-    expect(result.summary.comparisons[0].delta).toBeLessThan(0);
-  });
-
-  it("cuts parameters' text in the full view, once for all the tools that share it", async () => {
-    const { result, cwd, served } = await trim(["--view", "full", "--cut", "60"]);
-    expect(result.cuts.find(({ parameter }) => parameter === "tenant").tools).toHaveLength(3);
-    expect(readFileSync(join(cwd, "descriptions/trimmed/_set.md"), "utf8")).toContain("tenant:");
-    for (const { inputSchema } of Object.values<{ inputSchema: object }>(await served()))
-      expect(JSON.stringify(inputSchema)).not.toContain("string value");
-  });
-
-  it.each([
-    [["--cut", "0.33"], {}, "--cut takes a percentage"],
-    [["--view", "names"], {}, "shows no description"],
-    [["--into", "../up"], {}, "../up"],
-    [[], { "descriptions/trimmed/do_track.md": "Mine." }, "no set is ever overwritten"],
-    [[], { "cases.csv": `prompt,expected,split\n${ROWS[0]}` }, "suite.yaml:3: there is 1 training case"],
-  ])("refuses %j with %j", async (args, files, error) => {
-    expect(await trim(args, files)).toMatchObject({ code: 2, stderr: expect.stringContaining(error) });
+it("leaves a required parameter some text, and a tool that would not be shorter as it is", async () => {
+  const { follow, served } = shop();
+  const rewrite = { do_track: { parameters: { tenant: "", id: "" } }, do_invoice: `${TOOLS[2].description} And more.` };
+  const { attempts } = await follow("trim --view full", { rewrite });
+  expect(attempts).toMatchObject([{ outcome: "kept" }, { parameter: "id", rule: "empty" }, { outcome: "no-gain" }]);
+  expect((await served("trimmed")).do_track.inputSchema.properties).toEqual({
+    tenant: { type: "string" },
+    id: TOOLS[1].inputSchema.properties.id,
   });
 });
 
-describe("what may be cut", () => {
-  it.each([
-    "If it is the active connection, it will be automatically disconnected.",
-    "Also deletes its children.",
-    "It does NOT run any task.",
-    "Resuming a running cluster is a no-op.",
-    "IMPORTANT: ask first.",
-    "This incurs costs.",
-    "Truncates the ledger.",
-    "The card is debited a fee.",
-    "This will empty the wallet.",
-    "Kills any running payout.",
-    "Overwrite the existing file.",
-  ])("is never %j", (sentence) => expect(isCaution(sentence)).toBe(true));
+it("puts back the text that a training case needs, and no other", async () => {
+  const { attempts, training } = await shop().follow("trim", { rewrite: { ...SHORT, do_track: "Finds it." } });
+  expect(attempts.map(({ rule }) => rule)).toEqual([undefined, "loses-cases", undefined]);
+  expect(training).toMatchObject({ before: 1, after: 1 });
+});
 
-  const passages = (...texts) =>
-    passagesOf(
-      texts.map((text, at) => ({ originalName: `t${at}`, definition: tool(`t${at}`, text) })),
-      false,
-      () => false,
-    );
-  const cutAll = (all) => new Set(nextCuts(all, new Set(), new Set(), Infinity));
+it("puts nothing back for a test case, and says that it broke", async () => {
+  const rows = ROWS.map((row) => row.replace("chargebacks train", "money train"));
+  const { follow, run } = shop({ "cases.csv": `prompt,expected,split\n${rows.join("")}` });
+  const { spared, summary } = await follow("trim --into other", { rewrite: { do_refund: `Pays money back. ${RULE}` } });
+  expect([spared, summary.broken.length]).toEqual([0, 3]);
+  expect((await run("trim", "--answer", "other-answer.json")).stdout).toContain("It breaks 3 test cases");
+});
 
-  it("takes a heading with its last item, and nothing under a warning", async () => {
-    const all = await passages("Finds it.\nExamples:\n- one cat\n- two dogs\n\nWarning:\n- slow\n- big");
-    expect(textLeft(all[0], cutAll(all))).toBe("Finds it.\n\nWarning:\n- slow\n- big");
-  });
-
-  it("always leaves the first sentence and every caution, in order", async () => {
-    const plain = fc.constantFrom("Lists cats.", "Shows dogs too.", FILLER, "Good for birds!");
-    const sentences = fc.array(fc.oneof(plain, fc.constantFrom(WARNING, "Sends an email.")), { minLength: 1 });
-    await fc.assert(
-      fc.asyncProperty(sentences, fc.constantFrom(" ", "\n", "\n\n"), async (parts, gap) => {
-        const all = await passages(parts.join(gap));
-        const kept = parts.filter((part, at) => at === 0 || isCaution(part));
-        expect(textLeft(all[0], cutAll(all))).toBe(kept.join(gap));
+it("has the hosts judge before the agent, so that the agent reads one wording", async () => {
+  const { follow, served } = improving(
+    project("", {
+      "tools.json": JSON.stringify({
+        instructions: `Be brief. ${FILLER}`,
+        tools: JSON.parse(toolsWith({ refund: "Reimburses.", track: FILLER })),
       }),
-    );
-  });
+      "suite.yaml": "surface: tools.json\nmodels: [agent, host:codex]\ncases: cases.csv\norders: 4\n",
+    }),
+  );
+  const choose = ({ prompt }, { tools }) =>
+    tools
+      ? { tool: tools.find(({ description }) => description.includes(prompt.split(" ")[0])).name }
+      : { query: prompt.split(" ")[0].replace("money", "reimburses") };
+  const rewrite = { refund: "Deals with a money.", track: "Deals with a parcel.", "(instructions)": "Be brief." };
+  const { pages, attempts, summary } = await follow("trim", { rewrite, choose });
+  expect(attempts.map(({ outcome }) => outcome)).toEqual(["rejected", "kept", "kept"]);
+  expect([pages.filter(({ kind }) => kind === "choose").length, summary.broken]).toEqual([8, []]);
+  expect((await served("trimmed")).refund.description).toContain("Reimburses.");
+});
+
+it("divides a large surface among briefs, and takes each one's answer", async () => {
+  const long = TOOLS.map((each) => ({ ...each, description: each.description + ` ${FILLER}`.repeat(500) }));
+  const { follow, read } = shop({ "tools.json": JSON.stringify(long) });
+  const rewrite = (page) => Object.fromEntries(blockIn(page, "The tools").map(({ name }) => [name, SHORT[name]]));
+  const { pages, cuts } = await follow("trim", { rewrite });
+  expect([pages.filter(({ kind }) => kind === "shorten").length, cuts.length]).toEqual([3, 3]);
+  expect(read("tooltrial-sheets/suite/tasks/brief.md")).toMatch(/^# Hand out 3 tasks/);
+});
+
+it("writes compact schemas alone if the writer changes nothing, and no set if they save nothing", async () => {
+  const { follow, read } = shop();
+  expect((await follow("trim")).cuts).toEqual([]);
+  expect(read("descriptions/trimmed/_set.md")).toContain("compact-schemas: true");
+  const { cwd, ...again } = shop({ "descriptions/trimmed/_set.md": read("descriptions/trimmed/_set.md") });
+  expect((await again.follow("trim --sets trimmed --into more")).verdict).toBe("unchanged");
+  expect(existsSync(join(cwd, "descriptions/more"))).toBe(false);
+});
+
+it.each([
+  [["--cut", "0.33"], {}, "--cut takes a percentage"],
+  [["--view", "names"], {}, "shows no description"],
+  [["--into", "../up"], {}, "../up"],
+  [[], { "descriptions/trimmed/do_track.md": "Mine." }, "no set is ever overwritten"],
+  [[], { "cases.csv": `prompt,expected,split\n${ROWS[0]}` }, "suite.yaml:3: there is 1 training case"],
+  [
+    [],
+    { "tools.json": JSON.stringify(TOOLS).replace(RULE, RULE.repeat(4000)) },
+    "do_refund has over 100,000 characters",
+  ],
+])("refuses %j, case %#", async (args, files, error) => {
+  expect(await shop(files).run("trim", ...args)).toMatchObject({ code: 2, stderr: expect.stringContaining(error) });
 });

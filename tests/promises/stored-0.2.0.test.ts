@@ -9,6 +9,7 @@ import { vectorCache } from "../../src/models/embeddings/open.js";
 import { resolveModel } from "../../src/models/store/resolve.js";
 import { folder } from "../support/folder.js";
 import { standInHub } from "../support/hub.js";
+import { followThrough } from "../support/improving.js";
 import { BIN, REPO, tooltrial } from "../support/program.js";
 
 const SAMPLES = join(REPO, "tests", "promises", "fixtures", "0.2.0");
@@ -37,7 +38,7 @@ function fieldsOf(value, path = "") {
 }
 
 /** The changelog tells what to read in its place. */
-const WITHDRAWN = /\/tokenChange: /;
+const WITHDRAWN = /\/tokenChange: |^\/attempts\/\*\/(round|gain|seconds): |^\/cuts\/\*\/(copies|instruction): /;
 
 function expectEveryField(now, sample) {
   const fields = new Set(fieldsOf(now));
@@ -132,8 +133,6 @@ describe("a suite", () => {
 test.each([
   ["improve", "cases.json", "cases --answer cases-answer.csv --json", "drafts.csv"],
   ["improve", "explain/explain.json", "explain --tool do_track --json", ""],
-  ["improve", "tune/tune.json", "tune --answer tuned-answer.json --json", "descriptions"],
-  ["improve", "trim/trim.json", "trim --json", "descriptions"],
   ["improve", "forecast.json", "bench --dry-run --json", ""],
   [".", "printed/traffic.json", "spool spool traffic --json", ""],
   [".", "printed/lint.json", "lint suite.yaml --format json", ""],
@@ -149,6 +148,25 @@ test.each([
   if (itsOwnWork) rmSync(join(cwd, itsOwnWork), { recursive: true });
   const args = command.split(" ").map((word) => ({ node: process.execPath, BIN })[word] ?? word);
   expectEveryField(await printed(cwd, args), stored(path, sample));
+});
+
+test.each([
+  ["tune", { do_refund: stored("improve/tuned-answer.json").do_refund[1] }],
+  ["trim", { do_track: "Finds a parcel, for an order." }],
+])("every field of what %s stored is still given", async (command, rewrite) => {
+  const cwd = copyOf("improve");
+  for (const own of ["descriptions", "tuned-answer.json"]) rmSync(join(cwd, own), { recursive: true });
+  expectEveryField(await followThrough([command], { cwd }, { rewrite }), stored("improve", command, `${command}.json`));
+});
+
+test("an answer with several versions of a description is read, and the untried one is counted", async () => {
+  const { attempts, warnings } = await followThrough(["tune", "--into", "anew", "--answer", "tuned-answer.json"], {
+    cwd: copyOf("improve"),
+  });
+  expect([attempts, warnings]).toMatchObject([
+    [{ text: stored("improve/tuned-answer.json").do_refund[0] }],
+    [{ code: "untried" }],
+  ]);
 });
 
 describe("the cache", () => {

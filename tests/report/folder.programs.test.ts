@@ -3,9 +3,10 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it } from "vitest";
 import { calling, standInEndpoint } from "../support/endpoint.js";
 import { contents, folder } from "../support/folder.js";
+import { followThrough } from "../support/improving.js";
 import { BIN, tooltrial } from "../support/program.js";
 import { SHOP } from "../support/shop.js";
 
@@ -52,9 +53,17 @@ it("a cache that cannot be written does not cost the verdict", async () => {
 describe("a full disk", () => {
   const files = {
     ...SHOP,
-    "tuned-answer.json": JSON.stringify({ track: "Finds a parcel. Gives the day of delivery." }),
     "cases-answer.csv": "group,prompt,expected\ng,Has the courier left yet?,track\n",
   };
+  beforeAll(async () => {
+    const cwd = folder(SHOP);
+    const rewrite = { track: "Finds a parcel. Gives the day of delivery." };
+    for (const command of ["tune", "trim"]) await followThrough([command, "--sets", "greedy"], { cwd }, { rewrite });
+    Object.assign(
+      files,
+      Object.fromEntries(Object.entries(contents(cwd)).filter(([name]) => /(-answer|compare-\w+)\.json$/.test(name))),
+    );
+  }, 60_000);
   /** Runs in a copy of the files on a real disk with no room left, which also holds the cache. */
   const onFullDisk = (command, before = "true") => {
     const script = `mkdir ../$$ && mount -t tmpfs -o size=1m tmpfs ../$$ && cp -r . ../$$ && cd ../$$ && ${before} > /dev/null

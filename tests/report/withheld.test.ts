@@ -5,6 +5,7 @@ import { expect, it } from "vitest";
 import { summarize } from "../../src/index.js";
 import { renderHtml } from "../../src/report/html/render.js";
 import { contents, folder } from "../support/folder.js";
+import { followThrough } from "../support/improving.js";
 import { madeUpCall, madeUpRun } from "../support/made-up-run.js";
 import { tooltrial } from "../support/program.js";
 import { topicSuite } from "../support/topics.js";
@@ -17,8 +18,7 @@ const FILES = {
 };
 
 /** All that a command prints, and every file of it that is meant for reading. */
-async function shown(line, files = FILES) {
-  const cwd = folder(files);
+async function shown(line, files = FILES, cwd = folder(files)) {
   const { stdout, stderr } = await tooltrial([...line.split(" "), "--out", "out", "--verbose"], { cwd });
   const written = Object.entries(contents(join(cwd, "out"))).filter(([name]) => !/^(run.json|trials.csv)$/.test(name));
   expect(written.length).toBeGreaterThan(1);
@@ -53,11 +53,9 @@ it("a snapshot that was printed with a tuned set is tuned too, as in the Action"
 });
 
 it("tune's own report shows none", async () => {
-  const text = await shown("tune --sets original --into fitted --answer answer.json", {
-    ...FILES,
-    "tools.json": FILES["tools.json"].replace("About apple.", "About fruit."),
-    "answer.json": JSON.stringify({ t0: "About apple." }),
-  });
+  const cwd = folder({ ...FILES, "tools.json": FILES["tools.json"].replace("About apple.", "About fruit.") });
+  const { pages } = await followThrough(["tune", "--into", "first"], { cwd }, { rewrite: { t0: "About apple." } });
+  const text = JSON.stringify(pages) + (await shown("tune --into fitted --answer first-answer.json", {}, cwd));
   expect(text).toContain("Test cases are withheld");
   expect(text).not.toMatch(TEST_CASE);
 });

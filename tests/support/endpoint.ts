@@ -11,8 +11,8 @@ export function calling(name, args: unknown = "{}") {
   return { choices: [{ message, finish_reason: "tool_calls" }], usage: { prompt_tokens: 500, completion_tokens: 10 } };
 }
 
-export function saying(content, finish_reason = "stop") {
-  return { choices: [{ message: { content }, finish_reason }], usage: { prompt_tokens: 500, completion_tokens: 10 } };
+export function saying(content, finish_reason = "stop", prompt_tokens = 500) {
+  return { choices: [{ message: { content }, finish_reason }], usage: { prompt_tokens, completion_tokens: 10 } };
 }
 
 /** A reply of the Messages API. */

@@ -68,6 +68,30 @@ it("hides a shared parameter only where it is optional, and a child set can show
   expect(child.free).toEqual(schemaOf([]));
 });
 
+it.each(["a/strict", "a/_set"])("hides a required parameter that %s gives a default, and sends that", async (file) => {
+  const { surface, strict, problems } = await surfaceOf({
+    [file]: "parameters: { tenant: { hidden: true, default: acme } }",
+  });
+  expect([Object.keys(strict.properties), strict.required, problems]).toEqual([["retry", "filter"], [], []]);
+  expect(resultText((await surface.call("strict", {}, { caller: { transport: "bridge" } })).result)).toBe(
+    '{"tenant":"acme"}',
+  );
+});
+
+it("does not hide a required parameter whose default cannot be sent", async () => {
+  const { strict, problems } = await surfaceOf({ "a/strict": "parameters: { tenant: { hidden: true, default: 3 } }" });
+  expect([strict.required, problems]).toEqual([
+    ["tenant"],
+    [expect.stringContaining("is required"), expect.stringContaining("not applied")],
+  ]);
+});
+
+it("tells a filter that it was given a set's name for a tool", async () => {
+  await expect(surfaceOf({ "a/free": "name: loose", "a/_set": "tools: [loo*]" })).rejects.toThrow(
+    '"loose" is the name that the set "a" gives to "free"',
+  );
+});
+
 it.each([
   ["a/strict", "tenant: { hidden: true }", /strict\.md:2: "tenant" is required/],
   ["a/_set", "tenent: { description: Short. }", /_set\.md:2: no tool has a parameter "tenent".*"tenant"/],

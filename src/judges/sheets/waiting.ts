@@ -12,7 +12,7 @@ export interface Waiting {
   schema: typeof WAITING_SCHEMA;
   /** The one file to give to the agent. */
   brief: string;
-  /** Each `file` is read in a fresh context, and `answer` is the file to write. A brief that is itself the task is its own sheet. */
+  /** Each `file` is read in a fresh context, and `answer` is the file to write. A brief that is itself the task is its own sheet. That of `apply` has no `answer`, since it edits the source. */
   sheets: { kind: string; file: string; answer: string }[];
 }
 

@@ -7,11 +7,12 @@ import { isWrapped } from "../../catalog/wrapped.js";
 import { OfficialClient } from "../../mcp/client/official.js";
 import { countTokens, surfaceTokens, toolTokens } from "../../models/tokens.js";
 import { openSurface, type SurfaceChoice } from "../../sources/open.js";
+import { compactSchema } from "../../surface/compact.js";
 import { toolFileStem, toolFiles } from "../../surface/file-names.js";
 import { parameterWordingFor } from "../../surface/reword.js";
 import { EMPTY_SET_FIX, isEmptySet, ORIGINAL, type SetProblem, spoilsComparison } from "../../surface/set.js";
 import type { Surface } from "../../surface/surface.js";
-import { listed } from "../../text/format.js";
+import { counted, listed, percent, whole } from "../../text/format.js";
 import { checkPages, checkSpecification } from "./clients.js";
 import {
   type LintFinding,
@@ -73,6 +74,23 @@ function checkMissing(subject: Subject): LintFinding[] {
   });
 }
 
+/** Less than this is not worth a set. */
+const LEAST_WASTE = { tokens: 50, share: 0.05 };
+
+async function checkWaste({ surface, tools, placeOfWhole: place }: Subject, breathe: Pace): Promise<LintFinding[]> {
+  let saved = 0;
+  for (const { definition, originalName } of tools) {
+    await breathe();
+    const inputSchema = compactSchema(definition.inputSchema, originalName);
+    saved += (await toolTokens(definition)) - (await toolTokens({ ...definition, inputSchema }));
+  }
+  const total = await surfaceTokens(surface.definitions(), surface.instructions());
+  if (saved < Math.max(LEAST_WASTE.tokens, LEAST_WASTE.share * total)) return [];
+  const message = `${whole(saved)} of the surface's ${counted(total, "token")} (${percent(saved / total, 0)}) are parts of schemas that tell a model nothing, such as unused definitions and titles that repeat a name.`;
+  const fix = 'Put "compact-schemas: true" in a set\'s _set.md. The schemas then accept the same calls.';
+  return [{ rule: "schema-waste", severity: "warning", place, message, fix }];
+}
+
 /** Files that the set's reader passes over without a word. */
 function checkSetFolder({ set, catalog }: Surface, folder: string | undefined): LintFinding[] {
   if (folder === undefined || set.name === ORIGINAL) return [];
@@ -109,6 +127,7 @@ export async function checkSurface(surface: Surface, options: LintOptions, origi
     ...refusals,
     ...(await checkHosts(subject, options, breathe)),
     ...checkMissing(subject),
+    ...(await checkWaste(subject, breathe)),
     ...(await checkReferences(subject, breathe)),
     ...(await checkLookAlikes(subject, breathe)),
   ];

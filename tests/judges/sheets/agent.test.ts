@@ -106,12 +106,11 @@ describe("sheets", () => {
     ]);
   });
 
-  it("cannot decide a deeper recall, or serve a search for wordings", async () => {
+  it("cannot decide a deeper recall, or explain sentences", async () => {
     const cwd = folder(project("metric: recall@3\n"));
     expect((await bench(cwd)).stderr).toContain("agent gives only its first choice");
     write(cwd, "suite.yaml", project()["suite.yaml"]);
-    for (const command of ["tune", "trim", "explain"])
-      expect((await tooltrial([command], { cwd })).stderr).toContain("Give --model search");
+    expect((await tooltrial(["explain"], { cwd })).stderr).toContain("Give --model search");
   });
 });
 
