@@ -30,7 +30,7 @@ import {
 import { formatSnapshot, SURFACE_SCHEMA, takeSnapshot } from "../surface/snapshot.js";
 import { createSurface, formatProblem } from "../surface/surface.js";
 import { listed } from "../text/format.js";
-import { INSTRUCTIONS, partName } from "./new-set.js";
+import { INSTRUCTIONS, partName } from "./edits.js";
 
 export const APPLYING_SCHEMA = "tooltrial/applying/v1";
 

@@ -11,30 +11,7 @@ import { parametersOf } from "../surface/find-parameter.js";
 import { SEARCH_HINT } from "../surface/host-limits.js";
 import { type DescriptionSet, inherit, ORIGINAL } from "../surface/set.js";
 import type { Surface } from "../surface/surface.js";
-
-/** Stands for the server's instructions where a tool's name would. No tool may be named so. */
-export const INSTRUCTIONS = "(instructions)";
-
-/** A new text: a tool's description, unless a parameter or its search hint is named. */
-export interface Edit {
-  /** The original name, or "(instructions)" for the server's. */
-  tool: string;
-  parameter?: string;
-  searchHint?: true;
-  /** Empty to leave a parameter's text out. */
-  text: string;
-}
-
-/** Changes to a surface, none of which changes the calls that it accepts. */
-export interface Edits {
-  texts: (Edit & { notes?: string[] })[];
-  compactSchemas?: boolean;
-  notes?: string[];
-}
-
-export function partName({ parameter, searchHint }: Omit<Edit, "tool" | "text">): string {
-  return searchHint ? "search hint" : parameter === undefined ? "description" : `parameter ${parameter}`;
-}
+import { type Edits, INSTRUCTIONS } from "./edits.js";
 
 export interface NewSet {
   name: string;

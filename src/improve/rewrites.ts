@@ -4,9 +4,7 @@ import { dirname, join } from "node:path";
 import { UserError } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
 import { isObject, type JsonObject, objectAt } from "../base/values.js";
-import type { LiveSet } from "../bench/plan.js";
 import { WITHHELD } from "../bench/results.js";
-import { readableTool } from "../catalog/readable.js";
 import type { JsonSchema, ToolDefinition } from "../catalog/tool.js";
 import { entryLines } from "../files/json.js";
 import type { KeyPath } from "../files/yaml.js";
@@ -17,21 +15,12 @@ import { HOSTS, SEARCH_HINT } from "../surface/host-limits.js";
 import type { SurfaceTool } from "../surface/reword.js";
 import { markdownBlock, toJson } from "../text/escape.js";
 import { whole } from "../text/format.js";
-import { type Edit, INSTRUCTIONS } from "./new-set.js";
+import { type Attempt, type Edit, INSTRUCTIONS, refuse } from "./edits.js";
 import type { Workbench } from "./workbench.js";
 import { type Task, visibleText } from "./writer.js";
 
-const MOST_CHARS = Math.min(...HOSTS.flatMap(({ textChars }) => textChars ?? []));
+export const MOST_CHARS = Math.min(...HOSTS.flatMap(({ textChars }) => textChars ?? []));
 const KEYS = ["description", "parameters", "searchHint", "why", "cannot"];
-
-/** One text that the writer changed, and what became of it. */
-export interface Attempt extends Edit {
-  was: string;
-  outcome: "kept" | "no-gain" | "rejected";
-  rule?: "empty" | "quotes-case" | "host-limit" | "token-budget" | "loses-rule" | "invents" | "loses-cases";
-  /** Why it was not kept, or else the writer's reason, if it gave one. */
-  reason: string;
-}
 
 export interface Rewrite {
   attempts: Attempt[];
@@ -41,20 +30,6 @@ export interface Rewrite {
 
 /** `untried` counts the further versions of descriptions that it listed. */
 type Answer = Rewrite & { untried: number };
-
-export const keptIn = (attempts: Attempt[]): Attempt[] => attempts.filter(({ outcome }) => outcome === "kept");
-
-export function refuse(attempts: Attempt[], rule: Attempt["rule"], reason: string): void {
-  for (const attempt of keptIn(attempts))
-    Object.assign(attempt, { outcome: rule ? "rejected" : "no-gain", rule, reason });
-}
-
-/** A set's tools, after its instructions as one more with only a description. */
-export function withInstructions({ tools, instructions: description }: LiveSet): SurfaceTool[] {
-  const first = { originalName: INSTRUCTIONS, definition: { name: INSTRUCTIONS, description } } as SurfaceTool;
-  const others = tools.map((tool) => ({ ...tool, definition: readableTool(tool.definition) }));
-  return description === undefined ? others : [first, ...others];
-}
 
 function textOf(
   { description, inputSchema, ...tool }: ToolDefinition,

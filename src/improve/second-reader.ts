@@ -7,8 +7,8 @@ import { isObject, type JsonObject } from "../base/values.js";
 import { entryLines, sha256 } from "../files/json.js";
 import { dataBlock } from "../judges/sheets/sheet.js";
 import { markdownBlock, toJson } from "../text/escape.js";
-import { partName } from "./new-set.js";
-import { type Attempt, keptIn, refuse, shownTool, withInstructions } from "./rewrites.js";
+import { type Attempt, keptIn, partName, refuse, withInstructions } from "./edits.js";
+import { MOST_CHARS, shownTool } from "./rewrites.js";
 import type { Workbench } from "./workbench.js";
 import { inParts, type Task, visibleText } from "./writer.js";
 
@@ -45,7 +45,8 @@ the loss of repetition, of background, of a mere list of what comes back, or of 
 
 const WITH_MISSES = `The rewrite is meant to mend the misses below. Advice on which tool serves which need is not invented if the tools bear
 it out. Add \`"causedMiss": true\` to a lost item only if that very text led to one of these misses: it sent requests to the wrong
-tool, it described another tool, or it drowned the words that tell tools apart in a search. List it all the same.`;
+tool, it described another tool, or it drowned the words that tell tools apart in a search. List it all the same. Quote each
+lost text exactly, so that it can be put back.`;
 
 function readChanges(answer: JsonObject, text: string, file: string, names: Map<string, string>): RuleChange[] {
   const fault = (message: string, name: string): UserError =>
@@ -71,9 +72,20 @@ function readChanges(answer: JsonObject, text: string, file: string, names: Map<
   });
 }
 
+/** Puts a lost rule after the new text, word for word. Says whether it could. */
+function restore(attempts: Attempt[], { kind, text }: RuleChange): boolean {
+  const attempt = attempts.find(({ was }) => kind === "lost" && text !== "" && was.includes(text));
+  // A rule that still stands there, and is called lost, has been undone by other words.
+  if (!attempt || attempt.text.includes(text) || attempt.text.length + text.length >= MOST_CHARS) return false;
+  attempt.text = `${attempt.text} ${text}`.trim();
+  attempt.reason = `${attempt.reason} The writer dropped ${toJson(text)}, which was put back.`.trim();
+  return true;
+}
+
 /**
  * Refuses the rewrite of each tool that lost or invented a rule, and gives the losses that it let pass since they caused a miss.
- * A tool's texts stand or fall together, since a rule may have moved from one to another.
+ * A tool's texts stand or fall together, since a rule may have moved from one to another. With `misses`, length is no
+ * aim, so a lost sentence that caused none is put back where it can be.
  */
 export async function compareTexts(bench: Workbench, attempts: Attempt[], misses?: Misses): Promise<RuleChange[]> {
   const byTool = groupBy(keptIn(attempts), ({ tool }) => tool);
@@ -114,12 +126,13 @@ export async function compareTexts(bench: Workbench, attempts: Attempt[], misses
     return { kind: "compare", page, stem, answer: `${stem}.json`, read: (...answer) => readChanges(...answer, names) };
   });
   const found = (await bench.ask(tasks)).flat();
+  const isExcused = ({ tool, causedMiss }: RuleChange): boolean => Boolean(causedMiss && misses?.tools.has(tool));
   for (const [tool, changes] of groupBy(found, (each) => each.tool)) {
-    const faults = changes.filter(({ causedMiss }) => !(causedMiss && misses?.tools.has(tool)));
+    const faults = changes.filter((each) => !isExcused(each) && !(misses && restore(byTool.get(tool) ?? [], each)));
     const reason = faults
       .map(({ kind, text }) => `It ${kind === "lost" ? "loses" : "invents"} ${toJson(text)}.`)
       .join(" ");
     if (faults[0]) refuse(byTool.get(tool) ?? [], faults[0].kind === "lost" ? "loses-rule" : "invents", reason);
   }
-  return found.filter(({ tool }) => keptIn(byTool.get(tool) ?? []).length > 0);
+  return found.filter((each) => isExcused(each) && keptIn(byTool.get(each.tool) ?? []).length > 0);
 }

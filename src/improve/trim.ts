@@ -13,8 +13,8 @@ import { sum } from "../stats/sample.js";
 import type { Suite } from "../suite/suite.js";
 import { toJson } from "../text/escape.js";
 import { counted, percent, whole } from "../text/format.js";
-import { type Edits, INSTRUCTIONS } from "./new-set.js";
-import { type Attempt, askForRewrite, keptIn, type RewriteTask, refuse, shownTool } from "./rewrites.js";
+import { type Attempt, type Edits, INSTRUCTIONS, keptIn, refuse } from "./edits.js";
+import { askForRewrite, type RewriteTask, shownTool } from "./rewrites.js";
 import { compareTexts } from "./second-reader.js";
 import {
   type Improvement,

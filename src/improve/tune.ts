@@ -3,7 +3,7 @@
 import type { JsonObject } from "../base/values.js";
 import type { JudgeForecast } from "../bench/forecast.js";
 import type { Run, RunModel, Trial } from "../bench/results.js";
-import { isByName } from "../judges/host-search/search.js";
+import { HOST_SEARCHES, isByName } from "../judges/host-search/search.js";
 import { dataBlock } from "../judges/sheets/sheet.js";
 import { countTokens, surfaceTokens } from "../models/tokens.js";
 import { reasonFor } from "../score/changes.js";
@@ -11,7 +11,8 @@ import { choiceIn } from "../score/choices.js";
 import type { Suite } from "../suite/suite.js";
 import { shorten } from "../text/escape.js";
 import { counted, listed, whole } from "../text/format.js";
-import { askForRewrite, keptIn, type Rewrite, type RewriteTask, refuse, shownTool } from "./rewrites.js";
+import { keptIn, refuse } from "./edits.js";
+import { askForRewrite, type Rewrite, type RewriteTask, shownTool } from "./rewrites.js";
 import { compareTexts, type Misses, type RuleChange } from "./second-reader.js";
 import { type Improvement, type ImproveOptions, type Outcome, type Workbench, withWorkbench } from "./workbench.js";
 
@@ -62,7 +63,10 @@ function evidenceOf({ tools }: Workbench, judged: Judged[]): JsonObject[] {
 }
 
 function taskFor(bench: Workbench, misses: Misses, hits: Judged[], words: number): RewriteTask {
-  const hosts = bench.judges.flatMap(({ searches, traits }) => searches?.host ?? traits.host ?? []);
+  const hosts = bench.judges.flatMap(
+    ({ searches, traits }) => HOST_SEARCHES.get(searches?.host ?? traits.host ?? "") ?? [],
+  );
+  const readsHints = hosts.some(({ ownNames }) => ownNames);
   const isSearched = bench.judges.some(({ kind }) => kind === "host" || kind === "search");
   const rules = [
     "Find the cause of each miss, and mend that. A miss has two sides: the tool that lost a request, and the one that took it.",
@@ -88,7 +92,7 @@ function taskFor(bench: Workbench, misses: Misses, hits: Judged[], words: number
   const keys = {
     description: "<its new description>",
     ...(bench.seesParameters && { parameters: { "<its name, or a dotted path>": "<new text>" } }),
-    ...(hosts.includes("claude-code") && { searchHint: "<a few more words for Claude Code's search to find it by>" }),
+    ...(readsHints && { searchHint: "<a few more words for the host's search to find it by>" }),
     why: "<the cause that this mends, in a sentence>",
     cannot: "<what wording cannot mend here, and what would>",
   };

@@ -25,9 +25,9 @@ import type { Suite } from "../suite/suite.js";
 import type { SurfaceTool } from "../surface/reword.js";
 import { createSurface } from "../surface/surface.js";
 import { counted, listed } from "../text/format.js";
-import { assertNew, type Edits, type NewSet, setInMemory, writeSet } from "./new-set.js";
+import { type Attempt, type Edits, keptIn, refuse, withInstructions } from "./edits.js";
+import { assertNew, type NewSet, setInMemory, writeSet } from "./new-set.js";
 import { replan, widestView } from "./probing.js";
-import { type Attempt, keptIn, refuse, withInstructions } from "./rewrites.js";
 import { answerAll, openWriter, type Task, type Writer, type WritingOptions, writerForecast } from "./writer.js";
 
 export interface ImproveOptions extends RunOptions, WritingOptions {

@@ -5,8 +5,7 @@ import { groupBy } from "../base/tally.js";
 import { shellWord } from "../files/terminal.js";
 import type { Applying } from "../improve/apply.js";
 import type { Drafting } from "../improve/draft-cases.js";
-import { INSTRUCTIONS, partName } from "../improve/new-set.js";
-import type { Attempt } from "../improve/rewrites.js";
+import { type Attempt, INSTRUCTIONS, partName } from "../improve/edits.js";
 import type { Trimming } from "../improve/trim.js";
 import type { Tuning } from "../improve/tune.js";
 import type { Improvement } from "../improve/workbench.js";
@@ -115,11 +114,13 @@ function outcomeBlocks(improvement: Improvement, advice: string, layout: TextOpt
           layout,
         ) + changeLines(kept, layout)
       : "",
-    titled(
-      `${counted(refused.length, "text")} left as before. To try again, edit or remove the writer's answer:`,
-      reasons,
-      layout,
-    ),
+    verdict === "worse"
+      ? ""
+      : titled(
+          `${counted(refused.length, "text")} left as before. To try again, edit or remove the writer's answer:`,
+          reasons,
+          layout,
+        ),
     layout.verbose ? changeLines(refused, layout) : "",
     verdict === "worse" ? lines([`It is worse, so no set was written. Keep "${baseline}".`], layout) : "",
     folder

@@ -7,7 +7,8 @@ import { describe, expect, it } from "vitest";
 import { simulateTuning } from "../../benchmarks/simulation/tuning.js";
 import { openCatalog } from "../../src/catalog/catalog.js";
 import { defineProvider, defineTool } from "../../src/catalog/define.js";
-import { INSTRUCTIONS, setInMemory, writeSet } from "../../src/improve/new-set.js";
+import { INSTRUCTIONS } from "../../src/improve/edits.js";
+import { setInMemory, writeSet } from "../../src/improve/new-set.js";
 import { visibleText } from "../../src/improve/writer.js";
 import { loadSet } from "../../src/surface/load-set.js";
 import { createSurface } from "../../src/surface/surface.js";
@@ -137,7 +138,7 @@ describe("tune, through briefs", () => {
   });
 
   it.each([
-    ["Pays money back.", {}, "loses-rule"],
+    ["Pays money back.", { text: "That it is final." }, "loses-rule"],
     [`${GOOD} Takes a day.`, {}, "invents"],
     [`${GOOD} Takes a day.`, { causedMiss: true }, "invents"],
   ])("refuses %j, which the second reader marks %j", async (text, marks, rule) => {
@@ -145,10 +146,22 @@ describe("tune, through briefs", () => {
     expect(result).toMatchObject({ verdict: "unchanged", toApprove: [], attempts: [{ outcome: "rejected", rule }] });
   });
 
+  it("puts back, word for word, a rule that caused no miss", async () => {
+    const result = await tuned({ do_refund: "Pays money back." }, { faultsIn: guarding([WARNING]) });
+    expect(result).toMatchObject({
+      verdict: "better",
+      toApprove: [],
+      attempts: [{ text: `Pays money back. ${WARNING}` }],
+    });
+  });
+
   it("takes no reader's word that a sentence caused a miss, in a tool that had no part in one", async () => {
     const rewrite = { do_refund: GOOD, do_invoice: "Makes a receipt." };
-    const result = await tuned(rewrite, { faultsIn: guarding(["Writes"], { causedMiss: true }) });
-    expect(result).toMatchObject({ toApprove: [], attempts: [{ outcome: "kept" }, { rule: "loses-rule" }] });
+    const result = await tuned(rewrite, { faultsIn: guarding(["Writes a receipt."], { causedMiss: true }) });
+    expect(result).toMatchObject({
+      toApprove: [],
+      attempts: [{ text: GOOD }, { text: "Makes a receipt. Writes a receipt." }],
+    });
   });
 
   it("has an edited answer read again, and refuses a reading that leaves a tool out", async () => {
