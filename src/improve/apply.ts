@@ -1,6 +1,6 @@
 // Gets a set into a server's source, in any language: a coding agent edits, and the server's own list says what is left.
 
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../base/errors.js";
 import { isObject, objectAt } from "../base/values.js";
@@ -153,15 +153,16 @@ only some of them are listed here, give those their own. Do not improve a text.`
 )}${section(
   "waste",
   "Parts of schemas to drop",
-  `These paths change no call, and a library mostly writes them. Drop them where the server answers tools/list. If that would
+  `Here "old" lists the paths to drop. They change no call, and a library mostly writes them. Drop them where the server answers tools/list. If that would
 take a patch to the library, leave them and say so.`,
 )}${section(
   "behaviour",
   "Changes that can break a caller",
   `Ask the person you work for before you make these. A "new" of null removes the tool or the parameter. After a rename, the suite's
 cases need the new name too.`,
-)}Change nothing else, and leave the set's own files alone. Build the server if it needs that, and run its tests. Then run the
-command that wrote this brief again, which lists the server's tools and says what still differs.
+)}Change nothing else, and leave the set's own files alone. Build the server if it needs that, run its tests, and update
+those that quote an old text. Then run the command that wrote this brief again. It lists the server's tools, says what still
+differs, and refreshes the snapshot.
 `;
 }
 
@@ -229,11 +230,12 @@ export async function applyToSource(given: DescriptionSet, options: ApplyOptions
     const message = `${options.source.surface} is a saved list, which will not show an edit to the source. To check one, give the server's command after "--".`;
     if (isSaved) warnings.push({ code: "not-live", message });
     const refreshed = isSaved ? undefined : await refresh(catalog, given, options, warnings);
-    const brief = differences.length ? join(options.scratch, `apply-${toolFileStem(set.name)}.md`) : undefined;
+    const file = join(options.scratch, `apply-${toolFileStem(set.name)}.md`);
+    const brief = differences.length ? file : undefined;
     if (brief) {
       await writeAtomic(join(options.scratch, ".gitignore"), "*\n");
       await writeAtomic(brief, briefFor(set.name, differences));
-    }
+    } else rmSync(file, { force: true });
     return { schema: APPLYING_SCHEMA, set: set.name, differences, brief, refreshed, warnings };
   } finally {
     await catalog.close();

@@ -184,7 +184,9 @@ export function renderApplying(applying: Applying, layout: TextOptions): string 
   if (!brief)
     return (
       lines(
-        [`"${set}" is in the source: the server's tools equal it. It need not be served or benchmarked any more.`],
+        [
+          `"${set}" is in the source: the server's tools equal it. "original" now means this wording, so the set can be deleted.`,
+        ],
         layout,
       ) + notes
     );
