@@ -22,6 +22,7 @@ const PROGRAMS_WITH_MODELS = [
 /** Left out of `test:quick`, to keep it under a minute. Most start the built program dozens of times. */
 const SLOW = [
   "tests/bench/{conduct,control,evaluate,misleading,pasted-prompts,runner}.test.ts",
+  "tests/audit/audit.test.ts",
   "tests/cli/flags.test.ts",
   "tests/files/{encodings,escapes,recode,scratch}.test.ts",
   "tests/generated.test.ts",
@@ -42,6 +43,7 @@ const SLOW = [
   "tests/spool/{program,traffic/command}.test.ts",
   "tests/suite/{case-files,suite}.test.ts",
   "tests/surface/tool-list.test.ts",
+  "tests/usage/transcripts.test.ts",
 ];
 
 const SHARING = { maxWorkers: 2 };

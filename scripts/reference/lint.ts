@@ -33,6 +33,9 @@ const FAULTY_SERVER = {
     }),
     tool("bounded", "Takes a size.", { size: { type: "integer", description: "How many.", maximum: 50 } }),
     tool("large_schema", "Takes much.", { text: { type: "string", description: "Goes on. ".repeat(600) } }),
+    tool("paged", "Lists a page. Pass the `cursor` parameter for the next.", {
+      order: { ...TEXT, description: "One of asc or desc." },
+    }),
     tool("undescribed", "", { query: { type: "string" } }),
     tool("create_issue", "Opens a ticket in the tracker. To change one, use the update_issue tool."),
     tool("fetch_a", "Returns the record with this id from the store."),

@@ -6,7 +6,8 @@ import { type Command, EXIT, HelpShown, type Io } from "./command.js";
 /** Each is `cli/<name>.ts`, loaded only when it is run. */
 const COMMANDS: Record<string, string> = {
   init: "Write a first set and suite from a live server",
-  cases: "Draft requests for a suite, without showing the writer any description",
+  audit: "Say what all of a host's servers cost, where they collide, and what to change",
+  cases: "Draft requests for a suite, or take them from your transcripts",
   bench: "Score and compare sets on a suite's cases, and say what to fix",
   explain: "Say what each sentence of a description earns, steals and costs",
   tune: "Make a set that mends what the judges miss, and test it on held-out cases",

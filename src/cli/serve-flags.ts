@@ -17,6 +17,7 @@ const FLAGS = {
   "allow-host": listFlag("Another Host header to accept; repeatable"),
   "allow-origin": listFlag("Another Origin header to accept; repeatable"),
   "older-only": switchFlag("Turn down MCP 2026-07-28, so that hosts use an older revision"),
+  "compact-schemas": switchFlag("Drop what tells a model nothing from input schemas, as that key of _set.md does"),
   "print-surface": switchFlag("Print the surface as JSON, and exit"),
   spool: textFlag("Record calls in this folder"),
   "spool-bodies": {
@@ -33,6 +34,7 @@ const FLAGS = {
 export interface ServeSettings {
   choice: SurfaceChoice;
   printSurface: boolean;
+  compactSchemas?: boolean;
   stdio: boolean;
   olderOnly?: boolean;
   http?: { host?: string; port?: number; allowedHosts?: string[]; allowedOrigins?: string[] };
@@ -68,6 +70,7 @@ export async function readServeFlags(args: string[], io: Io): Promise<ServeSetti
   return {
     choice: surfaceFlags.read(flags),
     printSurface,
+    compactSchemas: flags["compact-schemas"],
     stdio,
     olderOnly: flags["older-only"],
     http: http ? { host, port, allowedHosts, allowedOrigins } : undefined,

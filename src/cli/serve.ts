@@ -113,7 +113,7 @@ export const run: Command = async (args, given) => {
   const crash = new AbortController();
   const io = { ...given, stdout: guardStdout(given.stdout), signal: AbortSignal.any([given.signal, crash.signal]) };
   const settings = await readServeFlags(args, io);
-  const serving = drawSet(settings.choice);
+  const serving = drawSet(settings.choice, settings.compactSchemas);
   const log = openLog({ stream: io.stderr, folder: settings.logDir });
   for (const warning of settings.warnings) log.warn(warning);
   process.on("unhandledRejection", (reason) => log.error(`A promise failed unheeded: ${messageOf(reason)}`));

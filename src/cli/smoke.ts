@@ -10,15 +10,13 @@ import { chooseServer, type ServerChoice } from "../sources/server-choice.js";
 import { capabilitiesNamed } from "../sources/upstream.js";
 import { toJson } from "../text/escape.js";
 import { type Command, EXIT, parseFlags, parseTimeLimit, switchFlag, textFlag } from "./command.js";
-import { parseHeaders, SERVER_FLAGS } from "./surface-flags.js";
+import { PROJECT_CONFIG, parseHeaders, SERVER_FLAGS } from "./surface-flags.js";
 
 const USAGE = `tooltrial smoke -- <command> <args>
 tooltrial smoke <url>
 tooltrial smoke [--mcp-config <file>] [--server <name>]
 
 Connects as a host does and says what is wrong. By default it checks every server in ./.mcp.json.`;
-
-const PROJECT_CONFIG = ".mcp.json";
 
 /** One server's part of `smoke --json`, which prints `{ schema, ok, servers }`. */
 interface Smoked {

@@ -50,7 +50,7 @@ export const run: Command = async (args, io) => {
       since: textFlag("Only runs that began at or after this UTC day or time, as in 2026-03-01T14:30"),
       until: textFlag("Only runs that began before it"),
       json: switchFlag("Print the report as JSON"),
-      verbose: switchFlag("Also list the tools that were never called, and every switch"),
+      verbose: switchFlag("Also list the tools that were never called, and every failure and switch"),
       csv: {
         type: "string",
         description: "Write a row for each call, without its response, to this file, or with none to standard output",

@@ -7,6 +7,8 @@ import { loadPlugin } from "../sources/plugins.js";
 import { splitList } from "../surface/filter.js";
 import { listFlag, parseTimeLimit, textFlag } from "./command.js";
 
+export const PROJECT_CONFIG = ".mcp.json";
+
 /** The flags that reach another server, which `smoke` takes too. */
 export const SERVER_FLAGS = {
   "upstream-cwd": textFlag("The folder that the server's command runs in (default this one)"),

@@ -147,7 +147,7 @@ server lists now as "old", and what it must list as "new". Null means none. The 
 ${section(
   "text",
   "Texts",
-  `Each must come out exactly, spaces and line breaks included, and mind that a docstring keeps its indentation. An old text
+  `Each must come out exactly, spaces and line breaks included, and a docstring's indentation is listed with it. An old text
 may be put together from pieces, or come from a comment or a generated file: edit where it starts. If tools share a constant and
 only some of them are listed here, give those their own. Do not improve a text.`,
 )}${section(
@@ -161,7 +161,7 @@ take a patch to the library, leave them and say so.`,
   `Ask the person you work for before you make these. A "new" of null removes the tool or the parameter. After a rename, the suite's
 cases need the new name too.`,
 )}Change nothing else, and leave the set's own files alone. Build the server if it needs that, run its tests, and update
-those that quote an old text. Then run the command that wrote this brief again. It lists the server's tools, says what still
+those that quote an old text. Then run \`tooltrial apply\` again, as it was run for this brief. It lists the server's tools, says what still
 differs, and refreshes the snapshot.
 `;
 }

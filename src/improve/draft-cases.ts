@@ -31,8 +31,8 @@ import { readCaseFile } from "../suite/case-files.js";
 import { toCases } from "../suite/cases.js";
 import { type OpenSuite, type RunOptions, withOpenSuite } from "../suite/run-suite.js";
 import type { Suite } from "../suite/suite.js";
-import { markdownCode } from "../text/escape.js";
-import { openWriter, visibleText, type Writer, writeAll, writeBrief, writerForecast } from "./writer.js";
+import { markdownCode, visibleText } from "../text/escape.js";
+import { openWriter, type Writer, writeAll, writeBrief, writerForecast } from "./writer.js";
 
 export const DRAFTING_SCHEMA = "tooltrial/drafting/v1";
 
@@ -296,8 +296,8 @@ export function forecastDrafting(suite: Suite, options: DraftOptions): Promise<J
   );
 }
 
-/** Adds to the last file of the suite's cases. With no writer and no new answer, it writes a brief and throws `AnswersMissing`. */
-export function draftCases(suite: Suite, options: DraftOptions): Promise<Drafting> {
+/** The file that new cases go into. */
+export function caseFileOf(suite: Suite): string {
   const file = suite.caseFiles.at(-1);
   if (!file) {
     throw new UserError('there is no file to add cases to. Name one, as in "cases: [cases.csv]". It need not exist.', {
@@ -308,6 +308,17 @@ export function draftCases(suite: Suite, options: DraftOptions): Promise<Draftin
   withCasesAdded(file, [
     { id: sha256(file), group: "probe", prompt: "A probe", expected: [NONE_TOOL.name], notes: "" },
   ]);
+  return file;
+}
+
+export function uncoveredIn(tools: ToolDefinition[], { cases }: Suite, added: NewCase[]): string[] {
+  const covered = new Set([...cases, ...added].flatMap(({ expected }) => expected ?? []));
+  return tools.flatMap(({ name }) => (covered.has(name) ? [] : name));
+}
+
+/** Adds to the last file of the suite's cases. With no writer and no new answer, it writes a brief and throws `AnswersMissing`. */
+export function draftCases(suite: Suite, options: DraftOptions): Promise<Drafting> {
+  const file = caseFileOf(suite);
   return withOpenSuite(suite, options, async (opened) => {
     const [folder, tools, warnings] = [dirname(suite.file), toolsOf(opened), [...suite.warnings]];
     const { answer = join(folder, CASES_ANSWER) } = options;
@@ -328,8 +339,7 @@ export function draftCases(suite: Suite, options: DraftOptions): Promise<Draftin
     const isStored = fresh.length === 0 || (await appendCases(file, fresh).then(() => true, options.onUnwritten));
     const [added, unwritten] = isStored ? [fresh] : [[], fresh];
     const taken = writing || options.answer || unwritten ? undefined : setAside(answer);
-    const covered = new Set([...suite.cases, ...added].flatMap(({ expected }) => expected ?? []));
-    const uncovered = tools.flatMap(({ name }) => (covered.has(name) ? [] : name));
+    const uncovered = uncoveredIn(tools, suite, added);
     return {
       schema: DRAFTING_SCHEMA,
       file,

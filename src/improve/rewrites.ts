@@ -13,11 +13,11 @@ import { compactSchema } from "../surface/compact.js";
 import { isRequired, parametersOf } from "../surface/find-parameter.js";
 import { HOSTS, SEARCH_HINT } from "../surface/host-limits.js";
 import type { SurfaceTool } from "../surface/reword.js";
-import { markdownBlock, toJson } from "../text/escape.js";
+import { markdownBlock, toJson, visibleText } from "../text/escape.js";
 import { whole } from "../text/format.js";
 import { type Attempt, type Edit, INSTRUCTIONS, refuse } from "./edits.js";
 import type { Workbench } from "./workbench.js";
-import { type Task, visibleText } from "./writer.js";
+import type { Task } from "./writer.js";
 
 export const MOST_CHARS = Math.min(...HOSTS.flatMap(({ textChars }) => textChars ?? []));
 const KEYS = ["description", "parameters", "searchHint", "why", "cannot"];

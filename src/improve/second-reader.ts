@@ -6,11 +6,11 @@ import { groupBy } from "../base/tally.js";
 import { isObject, type JsonObject } from "../base/values.js";
 import { entryLines, sha256 } from "../files/json.js";
 import { dataBlock } from "../judges/sheets/sheet.js";
-import { markdownBlock, toJson } from "../text/escape.js";
+import { markdownBlock, toJson, visibleText } from "../text/escape.js";
 import { type Attempt, keptIn, partName, refuse, withInstructions } from "./edits.js";
 import { MOST_CHARS, shownTool } from "./rewrites.js";
 import type { Workbench } from "./workbench.js";
-import { inParts, type Task, visibleText } from "./writer.js";
+import { inParts, type Task } from "./writer.js";
 
 /** A rule that a rewrite dropped, or made up. */
 export interface RuleChange {

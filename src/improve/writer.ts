@@ -2,7 +2,6 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import { isUserError, messageOf, UserError } from "../base/errors.js";
 import { createLimit } from "../base/limit.js";
 import { isObject, type JsonObject } from "../base/values.js";
@@ -18,7 +17,7 @@ import { countTokens } from "../models/tokens.js";
 import { sum } from "../stats/sample.js";
 import type { OpenSuite, RunOptions } from "../suite/run-suite.js";
 import type { ModelEntry } from "../suite/suite.js";
-import { markdownCode, toJson } from "../text/escape.js";
+import { markdownCode, toJson, visibleText } from "../text/escape.js";
 import { counted } from "../text/format.js";
 
 const PAGE_CHARS = 50_000;
@@ -52,14 +51,6 @@ export function writerForecast({ name, kind, cost }: Writer, texts: number, toke
     mostRequests: requests,
     tokens,
   };
-}
-
-/** Characters that a reader cannot see have no place in a description or a request. */
-export function visibleText(text: string): string {
-  return stripVTControlCharacters(text)
-    .replace(/\r\n?|[\u2028\u2029]/g, "\n")
-    .replace(/[^\P{Cc}\n\t]|(?![\u200c\u200d])\p{Cf}|\p{Cs}/gu, "")
-    .trim();
 }
 
 /** A reply for each prompt, or why there is none. It throws if there is none at all. */
@@ -131,10 +122,15 @@ export function inParts<Entry>(entries: Entry[], shown: (entry: Entry) => unknow
   return parts;
 }
 
-function readAnswer<Answer>({ read }: Task<Answer>, text: string, file: string): Answer {
+/** `text` stands for the file's. */
+export function readAnswer<Answer>(
+  { read }: Pick<Task<Answer>, "read">,
+  file: string,
+  text: string = withoutFence(readText(file, MAX_ANSWER_BYTES)),
+): Answer {
   const answer = parseJson(text, file);
   if (isObject(answer)) return read(answer, text, file);
-  throw new UserError("this must be one JSON object, with an entry for each tool.", { place: { file, line: 1 } });
+  throw new UserError("this must be one JSON object, of the form that its brief gives.", { place: { file, line: 1 } });
 }
 
 /** A reply that cannot be used is asked for again, with what was wrong. */
@@ -169,7 +165,7 @@ async function askWriter<Answer>(
         if (reply instanceof Error || reply.cut)
           throw new UserError(reply instanceof Error ? reply.message : "It was too long.");
         const json = reply.text.slice(Math.max(0, reply.text.indexOf("{")), reply.text.lastIndexOf("}") + 1);
-        answers.set(task, readAnswer(task, json, "reply"));
+        answers.set(task, readAnswer(task, "reply", json));
       } catch (error) {
         if (!isUserError(error)) throw error;
         faults.set(task, `The last reply could not be used: ${error.message}`);
@@ -201,11 +197,7 @@ export async function answerAll<Answer>(
   { writer, seed, scratch, ...options }: WritingOptions & { writer?: Writer; seed: number; scratch: string },
 ): Promise<Answer[]> {
   const isFiled = ({ isGiven, answer }: Task<Answer>): boolean => isGiven || (!writer && existsSync(answer));
-  const filed = new Map(
-    tasks
-      .filter(isFiled)
-      .map((task) => [task, readAnswer(task, withoutFence(readText(task.answer, MAX_ANSWER_BYTES)), task.answer)]),
-  );
+  const filed = new Map(tasks.filter(isFiled).map((task) => [task, readAnswer(task, task.answer)]));
   const due = tasks.filter((task) => !filed.has(task));
   if (due.length > 0 && !writer) throw new AnswersMissing(["the writer"], await handOut(due, scratch));
   const written = writer && (await askWriter(writer, due, seed, options));

@@ -2,15 +2,17 @@ import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { UserError } from "../base/errors.js";
 import type { CatalogOptions } from "../catalog/catalog.js";
+import type { ToolDefinition } from "../catalog/tool.js";
 import { notWritten, writeAtomic } from "../files/atomic.js";
 import { relativePosix } from "../files/confine.js";
 import { unlessRefused } from "../files/scratch.js";
 import { openSources, type SurfaceChoice } from "../sources/open.js";
-import { checkSetName, toolFiles } from "../surface/file-names.js";
+import { checkSetName, toolFileStem, toolFiles } from "../surface/file-names.js";
 import { readSavedSurface } from "../surface/saved.js";
 import { FIRST_SET } from "../surface/set.js";
 import { formatSnapshot, type Snapshot, takeSnapshot } from "../surface/snapshot.js";
 import { createSurface } from "../surface/surface.js";
+import { toJson } from "../text/escape.js";
 import { CASES_BRIEF, casesBrief } from "./brief.js";
 import { describeSource, mayHoldSecret, serveArguments, suiteKeys } from "./source.js";
 import { setHeaderFile, suiteFile, toolFile } from "./templates.js";
@@ -58,7 +60,11 @@ function assertSameServer(file: string, { tools }: Snapshot): void {
 /** Writes into `out` whatever it lacks of a snapshot, a blank set, a suite, and a brief for drafting cases. */
 export async function writeStarter(
   choice: SurfaceChoice,
-  { out, ...options }: { out?: string } & CatalogOptions,
+  {
+    out,
+    rivals: others = new Map(),
+    ...options
+  }: { out?: string; rivals?: Map<string, ToolDefinition[]> } & CatalogOptions,
 ): Promise<Starter> {
   const cwd = resolve(choice.baseDir ?? ".");
   const folder = resolve(cwd, out ?? ".");
@@ -80,11 +86,28 @@ export async function writeStarter(
     snapshot.tools.map((tool) => tool.name),
     existsSync(setFolder) && statSync(setFolder).isDirectory() ? readdirSync(setFolder) : [],
   );
+  // Snapshots, since the way to another server may hold a secret, and its next release would make every answer stale.
+  const rivals = [...others].map(([server, tools]) => ({
+    surface: `rivals/${toolFileStem(server)}.json`,
+    prefix: `${server.replace(/[^\w-]/g, "_")}__`,
+    tools,
+  }));
   const contents = new Map([
+    ...rivals.map(({ surface, tools }) => [join(folder, surface), `${toJson({ tools }, 2)}\n`] as const),
     [join(folder, FILES.snapshot), formatSnapshot(snapshot)],
     [
       join(folder, FILES.suite),
-      suiteFile({ ...FILES, name, folder, cwd, live, descriptions, set, tools: snapshot.tools }),
+      suiteFile({
+        ...FILES,
+        name,
+        folder,
+        cwd,
+        live,
+        descriptions,
+        set,
+        tools: snapshot.tools,
+        rivals: rivals.map(({ surface, prefix }) => ({ surface, prefix })),
+      }),
     ],
     [join(folder, FILES.cases), "id,group,prompt,expected\n"],
     [join(folder, FILES.brief), casesBrief(snapshot.tools, { closed })],

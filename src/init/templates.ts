@@ -11,6 +11,7 @@ import { HOST_IDS, ownToolNames } from "../judges/hosts.js";
 import { AGENT, SEARCH_JUDGES } from "../judges/references.js";
 import { parametersOf } from "../surface/find-parameter.js";
 import { ORIGINAL } from "../surface/set.js";
+import { toJson } from "../text/escape.js";
 
 export interface SuiteParts {
   name: string;
@@ -24,6 +25,8 @@ export interface SuiteParts {
   cases: string;
   set: string;
   tools: readonly ToolDefinition[];
+  /** Other servers, as entries of `rivals`. */
+  rivals: JsonObject[];
 }
 
 function yaml(keys: JsonObject): string {
@@ -49,7 +52,11 @@ export function suiteFile(parts: SuiteParts): string {
     ? `# To run without the server, put "surface: ${snapshot}" in place of this block.\n${yaml(live)}`
     : `# To follow the live server, put "server: [its, command]" or "mcp-config: <file>" in place of this line.\n${yaml({ surface: snapshot })}`;
   const taken = HOST_IDS.flatMap(ownToolNames).some((own) => parts.tools.some((tool) => tool.name === own));
-  const rivals = taken ? "" : `rivals: [{ host: ${HOST_IDS[0]} }] # The host's own tools compete with yours.\n`;
+  const entries = [
+    ...(taken ? [] : [`{ host: ${HOST_IDS[0]} } # The host's own tools compete with yours.`]),
+    ...parts.rivals.map((each) => toJson(each)),
+  ];
+  const rivals = entries.length ? `rivals:\n${entries.map((each) => `  - ${each}\n`).join("")}` : "";
   return `# yaml-language-server: $schema=${schemaLocation(parts)}
 ${yaml({ name })}
 

@@ -6,6 +6,7 @@ import { shellWord } from "../files/terminal.js";
 import type { Applying } from "../improve/apply.js";
 import type { Drafting } from "../improve/draft-cases.js";
 import { type Attempt, INSTRUCTIONS, partName } from "../improve/edits.js";
+import type { Observing } from "../improve/observed-cases.js";
 import type { Trimming } from "../improve/trim.js";
 import type { Tuning } from "../improve/tune.js";
 import type { Improvement } from "../improve/workbench.js";
@@ -14,6 +15,7 @@ import type { Waiting } from "../judges/sheets/waiting.js";
 import { decidingComparisons } from "../score/summary.js";
 import { oneLine, shorten } from "../text/escape.js";
 import { boundInPoints, counted, listed, percent, whole } from "../text/format.js";
+import type { Reading } from "../usage/transcripts.js";
 import { joined, lines, resultBlocks, type TextOptions, warningLines } from "./text.js";
 
 const MOST_LISTED = 12;
@@ -58,6 +60,52 @@ export function renderDrafting(drafting: Drafting, layout: TextOptions): string 
   const drafts = unwritten?.map(({ prompt, expected }) => `${expected.join("|")}: ${prompt}`);
   const lost = drafts && lines([`Drafted ${counted(drafts.length, "case")}:`], layout) + lines(drafts, layout, "  - ");
   return joined([lost, lines([headline, moved], layout), reasons.join(""), gaps, warningLines(drafting, layout)]);
+}
+
+export function passedOverLine({ passedOver }: Reading, { verbose }: TextOptions): string {
+  const kinds = passedOver.map(
+    ({ what, count, first }) => `${what} (${whole(count)}${verbose ? `, first at ${first}` : ""})`,
+  );
+  return kinds.length ? `Passed over: ${listed(kinds, verbose ? Infinity : 3)}.` : "";
+}
+
+const LEFT_OUT: Record<keyof Observing["leftOut"], string> = {
+  known: "repeated, or added before",
+  enough: "past --per-tool",
+  "too-long": "too long",
+  indirect: "where other work came first",
+  "quotes-name": "quoting a tool's name",
+  skipped: "skipped by the labeller",
+  later: "troubled, for the next run",
+};
+
+export function renderObserving(observing: Observing, layout: TextOptions): string {
+  const { file, added, read, servers, leftOut, troubled, waiting } = observing;
+  const server = servers.taken.length
+    ? `The suite's server goes by ${listed(servers.taken)} there.`
+    : `None has the suite's server${servers.others.length ? `, among ${listed(servers.others, 10)}. If it is one of those, give --server` : ""}.`;
+  const left = Object.entries(leftOut).map(
+    ([reason, count]) => `${whole(count)} ${LEFT_OUT[reason as keyof typeof LEFT_OUT]}`,
+  );
+  const told = [
+    `Read ${counted(read.requests, "request")} in ${counted(read.files, "transcript")}. ${server}`,
+    added.length
+      ? `Added ${counted(added.length, "observed case")} to ${file}. What an agent did is not always right, so check their labels.`
+      : `Nothing was added to ${file}.`,
+    left.length > 0 && `Left out: ${listed(left, 8)}.`,
+    passedOverLine(read, layout),
+  ];
+  const due =
+    troubled > 0 &&
+    lines(
+      [`A label is needed for ${counted(troubled, "request")} that met trouble, or that a tool might have served.`],
+      layout,
+    );
+  return joined([
+    lines(told, layout),
+    warningLines(observing, layout),
+    (due || "") + (waiting ? renderWaiting(waiting, layout) : ""),
+  ]);
 }
 
 const placeOf = (edit: Attempt): string =>
@@ -185,7 +233,7 @@ export function renderApplying(applying: Applying, layout: TextOptions): string 
     return (
       lines(
         [
-          `"${set}" is in the source: the server's tools equal it. "original" now means this wording, so the set can be deleted.`,
+          `"${set}" is in the source: the server's tools equal it. "original" now means this wording, so the folder of "${set}" can be deleted.`,
         ],
         layout,
       ) + notes

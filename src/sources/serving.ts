@@ -28,13 +28,14 @@ function refuseRenames(set: DescriptionSet): void {
 }
 
 /** Reads every set that `descriptionSet` lists, so that a fault in any shows on every start, and draws one evenly. */
-export function drawSet(choice: SurfaceChoice): Serving {
+export function drawSet(choice: SurfaceChoice, compactSchemas?: boolean): Serving {
   const { descriptions, descriptionSet } = choice;
   const names = [...new Set(splitList([descriptionSet ?? ""]))];
   if (names.length === 0 && descriptionSet !== undefined) {
     throw new UserError("--description-set takes a name, or several to draw from, as in a,b.");
   }
   const sets = (names.length ? names : [undefined]).map((name) => loadSet({ descriptions, descriptionSet: name }));
+  for (const set of sets) set.compactSchemas = compactSchemas ?? set.compactSchemas;
   if (sets.length > 1) sets.forEach(refuseRenames);
   return { choice, sets, set: sets[Math.floor(Math.random() * sets.length)] as DescriptionSet };
 }

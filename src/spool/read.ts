@@ -4,8 +4,9 @@ import { createReadStream, existsSync, readdirSync, realpathSync, statSync } fro
 import { basename, dirname, join, resolve } from "node:path";
 import { codeOf, messageOf, type Place, UserError } from "../base/errors.js";
 import { compareText, isObject, type JsonObject } from "../base/values.js";
+import { type LineBatch, linesIn } from "../files/lines.js";
 import { unlessRefused } from "../files/scratch.js";
-import { ENCODING_REMEDY, LenientDecoder, readText } from "../files/text.js";
+import { ENCODING_REMEDY, readText } from "../files/text.js";
 import { type Captured, NO_LEG, NO_PHASE, type SpoolRecord, SURFACE_SUFFIX, TELEMETRY_SCHEMA } from "./record.js";
 
 const NOT_JSON = "not valid JSON";
@@ -90,16 +91,14 @@ export interface SpoolFault extends Place {
 /** One file's records, a batch at a time, in memory that does not grow with the file. A bad line is skipped. */
 export async function* readRecords(file: string, onFault: (fault: SpoolFault) => void): AsyncGenerator<SpoolRecord[]> {
   let line = 0;
-  let unfinished = "";
-  let decoder: LenientDecoder | undefined;
 
-  function parse(lines: string[], isLast = false): SpoolRecord[] {
+  function parse({ lines, lossy, isLast }: LineBatch): SpoolRecord[] {
     const records: SpoolRecord[] = [];
     for (const text of lines) {
       line++;
       // Also drops the byte order mark that a file joined from others has on later lines.
       const trimmed = text.trim();
-      const damage = decoder?.lossy && /[\0\ufffd]/.test(text) && `not valid UTF-8. ${ENCODING_REMEDY}`;
+      const damage = lossy && /[\0\ufffd]/.test(text) && `not valid UTF-8. ${ENCODING_REMEDY}`;
       const read =
         text.length > MAX_LINE_CHARS ? "longer than any record" : damage || (trimmed && parseRecord(trimmed));
       if (typeof read !== "string") records.push(read);
@@ -109,15 +108,8 @@ export async function* readRecords(file: string, onFault: (fault: SpoolFault) =>
   }
 
   try {
-    for await (const bytes of createReadStream(file, { highWaterMark: CHUNK_BYTES })) {
-      decoder ??= new LenientDecoder(bytes);
-      const lines = decoder.decode(bytes, true).split("\n");
-      // A line that is already too long will be skipped, so no more of it is kept.
-      lines[0] = unfinished.length > MAX_LINE_CHARS ? unfinished : unfinished + lines[0];
-      unfinished = lines.pop() ?? "";
-      yield parse(lines);
-    }
-    yield parse([unfinished], true);
+    for await (const batch of linesIn(createReadStream(file, { highWaterMark: CHUNK_BYTES }), MAX_LINE_CHARS))
+      yield parse(batch);
   } catch (error) {
     if (!codeOf(error)) throw error;
     onFault({ file, reason: `cannot be read (${messageOf(error)})` });
@@ -141,8 +133,8 @@ export interface ServedSurface {
   set: string;
   /** Equal for runs that showed the same text and schemas; empty if unknown. */
   wording: string;
-  /** Original names. */
-  tools: string[];
+  /** By original name. `file` is the set's, if it has one for the tool. */
+  tools: Map<string, { parameters: string[]; file?: string }>;
 }
 
 function readName(stem: string): SpoolFile["named"] {
@@ -208,6 +200,14 @@ export function readServedSurface(file: string, onFault: (fault: SpoolFault) => 
   return {
     set: snapshot.descriptionSet,
     wording: [snapshot.descriptionsHash, snapshot.toolsHash].join(""),
-    tools: tools.map(({ name, source }) => String((isObject(source) && source.originalName) || name)),
+    tools: new Map(
+      tools.map(({ name, source, inputSchema }) => [
+        String(fields(source).originalName || name),
+        {
+          parameters: Object.keys(fields(fields(inputSchema).properties)),
+          file: text(fields(source).file) || undefined,
+        },
+      ]),
+    ),
   };
 }

@@ -9,6 +9,7 @@ import { writeAtomic } from "../files/atomic.js";
 import { parseObject } from "../files/json.js";
 import { columnKey, ESCAPED_COLUMN, parseTable } from "../files/table.js";
 import { decodeText, editText, readBytes } from "../files/text.js";
+import type { Message } from "../models/chat.js";
 import { formatCsv, hasControls, withEscapes } from "../text/csv.js";
 import { toJson } from "../text/escape.js";
 import { caseListKeys, readCaseFile } from "./case-files.js";
@@ -21,8 +22,13 @@ export interface NewCase {
   prompt: string;
   expected: string[];
   arguments?: JsonObject;
+  before?: string[];
+  messages?: Message[];
+  "search-query"?: string[];
   notes: string;
 }
+
+const AS_JSON = ["arguments", "messages", "search-query"] as const;
 
 const ended = (text: string): string => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
 
@@ -36,11 +42,15 @@ function addToTable(given: string, file: string, cases: NewCase[]): string {
   );
   const needed = ["expected", "group", ...(fields.includes("id") ? [] : ["notes"])];
   const cellsOf = (each: NewCase): Record<string, string> => ({
-    ...each,
+    id: each.id,
+    group: each.group,
+    prompt: each.prompt,
+    notes: each.notes,
     expected: each.expected.join("|"),
-    arguments: each.arguments ? toJson(each.arguments) : "",
+    before: each.before?.join("|") ?? "",
+    ...Object.fromEntries(AS_JSON.map((field) => [field, each[field] ? toJson(each[field]) : ""])),
   });
-  if (cases.some((each) => each.arguments)) needed.push("arguments");
+  needed.push(...["before" as const, ...AS_JSON].filter((field) => cases.some((each) => each[field])));
   if (cases.some((each) => hasControls(Object.values(cellsOf(each))))) needed.push(ESCAPED_COLUMN);
   const added = needed.filter((field) => !fields.map(columnKey).includes(columnKey(field)));
   const columns = [...fields, ...added];
@@ -87,12 +97,17 @@ export function withCasesAdded(file: string, cases: NewCase[]): Buffer {
       each.prompt,
       each.expected ?? each.relevant,
       each.namedGroup,
-      toJson(each.arguments ?? null),
+      toJson([each.arguments, each.before, each.messages, each.queries]),
     ]);
   };
   const wanted = [
     ...read(bytes),
-    ...cases.map((each) => [each.prompt, each.expected, each.group, toJson(each.arguments ?? null)]),
+    ...cases.map((each) => [
+      each.prompt,
+      each.expected,
+      each.group,
+      toJson([each.arguments, each.before, each.messages ?? [], each["search-query"]]),
+    ]),
   ];
   try {
     const edited = editText(bytes, (text) => add(text, file, cases));

@@ -29,7 +29,7 @@ export function isPromptfoo(value: unknown): boolean {
 }
 
 function isCase(value: unknown): boolean {
-  return isObject(value) && Object.keys(value).some((key) => PROMPT_NAMES.includes(columnKey(key)));
+  return isObject(value) && Object.keys(value).some((key) => [...PROMPT_NAMES, "messages"].includes(columnKey(key)));
 }
 
 /** The keys of a mapping that hold a list of cases. */

@@ -23,10 +23,20 @@ export const PROMPT = names(
 );
 export const EXPECTED = names(
   "expected tool, expected tools, expected tool name, expected tool names, expected tool call, expected tool calls, " +
-    "expected function, expected functions, correct tool, target tool, gold tool, tool, tool name, tool names",
+    "expected call, expected calls, expected tool use, expected function, expected functions, correct tool, target tool, gold tool, tool, tool name, tool names",
   "function, function name, answer, label, target, gold, ground truth, ideal, expected answer, expected output",
 );
-const ARGUMENTS = ["args", "params", "parameters", "expectedargs", "expectedarguments", "expectedparams"];
+export const ARGUMENTS: string[] = [
+  "arguments",
+  "toolinput",
+  "input",
+  "args",
+  "params",
+  "parameters",
+  "expectedargs",
+  "expectedarguments",
+  "expectedparams",
+];
 
 /** Every name of the two columns that a table of cases needs, ours first. */
 export const PROMPT_NAMES: string[] = ["prompt", ...PROMPT.clear, ...PROMPT.vague];
@@ -64,7 +74,7 @@ export function fieldsOfKeys(keys: string[], place: Place): (string | undefined)
 
 /** The field that an unknown key was probably meant to be. */
 export function likelyField(key: string): string | undefined {
-  return ARGUMENTS.includes(columnKey(key)) ? "arguments" : nearestName(key, CASE_FIELDS);
+  return ARGUMENTS.includes(columnKey(key)) && columnKey(key) !== "input" ? "arguments" : nearestName(key, CASE_FIELDS);
 }
 
 /** Stricter than `likelyField`, since files hold columns of their own: `prompt_id`, `batch` and `tool` are not misspelt. */

@@ -10,16 +10,17 @@ import { UNUSABLE } from "../bench/warnings.js";
 import { assertWalkable } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { parseJson } from "../files/json.js";
+import { columnKey } from "../files/table.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import type { Message } from "../models/chat.js";
 import { findTools, readTools } from "../surface/tool-list.js";
-import { fieldsOfKeys, isMisspelt, isRemark, likelyField } from "./case-keys.js";
+import { ARGUMENTS, fieldsOfKeys, isMisspelt, isRemark, likelyField } from "./case-keys.js";
 
 const MAX_CASES = 100_000;
 const MOST_QUERIES = 20;
 const MAX_PROMPT_CHARS = 200_000;
 /** What names an entry of "expected" or "relevant" that is written as a mapping. */
-const TOOL_KEYS = ["name", "tool", "toolName", "tool_name", "path", "id"];
+const TOOL_KEYS = ["name", "tool", "toolName", "tool_name", "functionName", "function_name", "path", "id"];
 const ITEM_KEYS = ["path", "id", ...TOOL_KEYS];
 /** A file whose every case has keys of its own would otherwise bury the results. */
 const MOST_WARNINGS = 20;
@@ -93,7 +94,12 @@ const readMessages: FieldReader<Message[]> = (value, reading) => {
     throw reading.refuse(`"messages" must list { role, content }, with a role of ${ROLES.join(", ")}.`);
   }
   return messages.map(({ role, content, ...others }) => {
-    ignoreKeys(Object.keys(others), reading, "messages");
+    // OpenAI marks each message as one.
+    ignoreKeys(
+      Object.keys(others).filter((key) => (others as JsonObject)[key] !== "message"),
+      reading,
+      "messages",
+    );
     return { role, content };
   });
 };
@@ -172,7 +178,32 @@ function givenFields(record: JsonObject, reading: Reading): JsonObject {
       reading.warn("any-of-several", `${fault} Keep only the first, or name the key "expected".`);
     }
   }
+  if (fields.expected !== undefined) unpackCalls(fields, Object.keys(record)[names.indexOf("expected")] ?? "", reading);
+  // A conversation with no prompt beside it ends in the request.
+  const messages =
+    fields.prompt === undefined && fields.messages !== undefined
+      ? readMessages(fields.messages, reading, "messages")
+      : [];
+  if (messages.at(-1)?.role === "user")
+    Object.assign(fields, { prompt: messages.at(-1)?.content, messages: messages.slice(0, -1) });
   return fields;
+}
+
+/** Other projects expect a list of calls, where none is an answer, and a lone call holds its arguments. */
+function unpackCalls(fields: JsonObject, key: string, reading: Reading): void {
+  const given =
+    typeof fields.expected === "string" && /^\s*(\[\s*[\]{]|\{\s*")/.test(fields.expected)
+      ? structured(fields.expected, reading)
+      : fields.expected;
+  const [only, ...more] = [given].flat();
+  if (only === undefined && key.trim().toLowerCase() !== "expected") fields.expected = NONE_TOOL.name;
+  if (!isObject(only) || more.length > 0 || fields.arguments !== undefined) return;
+  const call = isObject(only.function) ? only.function : only;
+  const argumentsKey = Object.keys(call).find((each) => ARGUMENTS.includes(columnKey(each)));
+  if (argumentsKey === undefined) return;
+  const { [argumentsKey]: args, ...rest } = call;
+  fields.expected = [rest];
+  if (isGiven(args) && JSON.stringify(args).replaceAll('"', "") !== "{}") fields.arguments = args;
 }
 
 function readCase(record: unknown, reading: Reading): Case {

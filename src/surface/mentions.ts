@@ -3,6 +3,8 @@
 import type { ToolDefinition } from "../catalog/tool.js";
 
 const NAME = /(?<![\w.-])\w+(?:[.-]\w+)*/g;
+/** The end of a name that only begins a family of them, as in `issue_*` and `issue_<verb>`. */
+const GLOB = /^(_|\w[.-])[*<{]/;
 const QUOTE = "[`'\"]";
 /** "use", "call the `a_b` or": what leads up to a tool's name. */
 const LEAD_IN = new RegExp(
@@ -22,8 +24,9 @@ export interface Mention {
 
 export function mentionsIn(text: string): Mention[] {
   const flat = text.replace(/\s+/g, " ");
-  return [...flat.matchAll(NAME)].map(({ 0: name, index }) => {
+  return [...flat.matchAll(NAME)].flatMap(({ 0: name, index }) => {
     const [before, after] = [flat.slice(Math.max(0, index - 120), index), flat.slice(index + name.length).slice(0, 12)];
+    if (GLOB.test(name.slice(-1) + after)) return [];
     return {
       name,
       isQuoted: /[`'"]$/.test(before) && /^[`'"]/.test(after),

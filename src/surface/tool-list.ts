@@ -126,6 +126,16 @@ function readTool(given: unknown, index: number, { refuse, warn }: ToolListener)
     const remedy = "Give the list of one server's tools, or wrap the server itself.";
     throw refuse(`("${name}") is a server and not a tool: it has "${serverKey}". ${remedy}`, index);
   }
+  const listKey = schemaKey
+    ? undefined
+    : ["arguments", "args", "parameters", "params"].find((key) => Array.isArray(entry[key]) && entry[key].length);
+  if (listKey) {
+    const remedy = 'Write them as a JSON Schema: "inputSchema": { "type": "object", "properties": { … } }.';
+    throw refuse(
+      `("${name}") has its parameters as a list under "${listKey}", as an MCP prompt does, and that form is not read. ${remedy}`,
+      index,
+    );
+  }
   if (typeof (entry.description ?? "") !== "string") {
     throw refuse(`("${name}") has a "description" that is not text. Mend or remove it.`, index);
   }

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { plainText } from "../files/terminal.js";
 import { stringifyExact } from "../json/exact.js";
 
@@ -53,4 +54,12 @@ export function fenceFor(text: string, shortest: number): string {
 /** JSON to print or store. `JSON.stringify` leaves DEL, C1 and direction controls raw, and a terminal obeys them. */
 export function toJson(value: unknown, indent?: number): string {
   return plainText(stringifyExact(value, indent));
+}
+
+/** Characters that a reader cannot see have no place in a description or a request. */
+export function visibleText(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/\r\n?|[\u2028\u2029]/g, "\n")
+    .replace(/[^\P{Cc}\n\t]|(?![\u200c\u200d])\p{Cf}|\p{Cs}/gu, "")
+    .trim();
 }

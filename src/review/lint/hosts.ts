@@ -168,6 +168,13 @@ export function danglingFault(references: string[], place: LintPlace = {}): Faul
   return [{ rule: "dangling-ref", place, message, fix: 'Put the definition under "$defs", or in place.' }];
 }
 
+export function tooManyTools(count: number, hosts: readonly Host[], place: LintPlace): Fault[] {
+  return hosts.flatMap(({ label, tools: most = Infinity, pastTools }) => {
+    const message = `there are ${whole(count)} tools, and past ${whole(most)} from all servers together, ${label} ${pastTools}.`;
+    return count > most ? { rule: "too-many-tools", place, message, fix: "Offer fewer, with --tools." } : [];
+  });
+}
+
 /** What a host would cut or reject. */
 export async function checkHosts(
   subject: Subject,
@@ -176,12 +183,10 @@ export async function checkHosts(
 ): Promise<LintFinding[]> {
   const { surface, tools, placeOfWhole } = subject;
   const hosts = chooseHosts(ids);
-  const faults = cutText("instructions", surface.instructions() ?? "", placeOfWhole, hosts);
-  for (const { label, tools: most = Infinity, pastTools } of hosts) {
-    if (tools.length <= most) continue;
-    const message = `there are ${whole(tools.length)} tools, and past ${whole(most)} from all servers together, ${label} ${pastTools}.`;
-    faults.unshift({ rule: "too-many-tools", place: placeOfWhole, message, fix: "Offer fewer, with --tools." });
-  }
+  const faults = [
+    ...tooManyTools(tools.length, hosts, placeOfWhole),
+    ...cutText("instructions", surface.instructions() ?? "", placeOfWhole, hosts),
+  ];
   for (const tool of tools) {
     await breathe();
     faults.push(

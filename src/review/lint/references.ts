@@ -3,6 +3,7 @@
 import type { Pace } from "../../base/pace.js";
 import { nearestName } from "../../base/suggest.js";
 import { descriptionsIn } from "../../catalog/readable.js";
+import type { JsonSchema } from "../../catalog/tool.js";
 import { parametersOf } from "../../surface/find-parameter.js";
 import { type Mention, mentionsIn, schemaWords } from "../../surface/mentions.js";
 import { guesser, type LintFinding, type LintPlace } from "./finding.js";
@@ -16,6 +17,8 @@ export async function checkReferences(subject: Subject, breathe: Pace): Promise<
   const renamed = new Map(surface.tools().map((tool) => [tool.originalName, tool.definition.name]));
   const anyWords = schemaWords(surface.catalog.tools());
   const nameParts = new Set([...provided].flatMap((name) => name.split(/[_.-]/)));
+  const endsOf = (name: string): string[] => [`${name.split(/[_.-]/)[0]}_`, `_${name.split(/[_.-]/).at(-1)}`];
+  const nameEnds = new Set([...provided].flatMap(endsOf));
 
   const guess = guesser((name) => {
     // "update_issue" is three letters from "create_issue", and no misspelling of it.
@@ -39,7 +42,9 @@ export async function checkReferences(subject: Subject, breathe: Pace): Promise<
       return { rule: "hidden-tool", message: `"${name}", which the filter hides.`, fix };
     }
     const looksLikeOurs = name.includes("_") && name.split("_").some((part) => nameParts.has(part));
-    if (!looksLikeOurs || !(isCalledATool || (isRecommended && !anyWords.has(name)))) return undefined;
+    // "Use x_y" may as well point to a field of the result, unless it begins or ends as a tool's name does.
+    const isBuiltAlike = endsOf(name).some((end) => nameEnds.has(end));
+    if (!looksLikeOurs || !(isCalledATool || (isRecommended && isBuiltAlike && !anyWords.has(name)))) return undefined;
     const meant = guess(name);
     const fix = meant ? `Did you mean "${meant}"?` : "Name the tool that does this now, or drop the advice.";
     return { rule: "absent-tool", message: `"${name}", and there is no such tool.`, fix };
@@ -55,6 +60,32 @@ export async function checkReferences(subject: Subject, breathe: Pace): Promise<
       const message = `the description refers to the parameter "${name}", which the set hides.`;
       const fix = "Reword the description, or show the parameter.";
       return { rule: "hidden-parameter", severity: "warning", place: subject.placeOfWording(tool), message, fix };
+    });
+  };
+
+  /** Only what is plainly called a parameter counts, and not one of another tool that the text names. */
+  const checkAbsent = (tool: Subject["tools"][number]): LintFinding[] => {
+    const { name: own, description = "", inputSchema } = tool.definition;
+    const mentions = mentionsIn(description);
+    const concerned = [tool.originalName, ...mentions.map(({ name }) => name)].flatMap(
+      (name) => schemas.get(name) ?? [],
+    );
+    const known = schemaWords([...new Set(concerned)].map((each) => ({ name: "", inputSchema: each as JsonSchema })));
+    const called = [...description.matchAll(/["'`](\w+)["'`] (?:parameter|argument|param)\b/g)];
+    const examples = [...description.matchAll(/(?<![\w.-])([\w.-]+)\(([^()]{0,500})\)/g)].flatMap(
+      ([, name, args = ""]) => (name === own ? args.replace(/"[^"]*"|'[^']*'/g, "") : []),
+    );
+    const given = examples.flatMap((each) => [...each.matchAll(/(?:^|,)\s*(\w+)\s*=/g)]);
+    const takesAny = Boolean(inputSchema.additionalProperties);
+    return [
+      ...new Set([...called, ...given].flatMap(([, name = ""]) => (known.has(name) || takesAny ? [] : name))),
+    ].map((name) => {
+      const meant = nearestName(name, Object.keys(inputSchema.properties ?? {}));
+      const [message, fix] = [
+        `the description refers to the parameter "${name}", which the schema lacks.`,
+        meant ? `Did you mean "${meant}"?` : "Add it to the schema, or drop the advice.",
+      ];
+      return { rule: "absent-parameter", severity: "warning", place: subject.placeOfWording(tool), message, fix };
     });
   };
 
@@ -74,6 +105,7 @@ export async function checkReferences(subject: Subject, breathe: Pace): Promise<
       ...check("the description refers", [description ?? ""], subject.placeOfWording(tool), ownWords),
       ...check("a parameter refers", descriptionsIn(inputSchema), subject.placeOfTool(tool), ownWords),
       ...checkHidden(tool),
+      ...checkAbsent(tool),
     );
   }
   return findings;

@@ -3,15 +3,18 @@ import { join, resolve } from "node:path";
 import { type Pace, pace } from "../../base/pace.js";
 import { isObject } from "../../base/values.js";
 import { assertWalkable, descriptionsIn } from "../../catalog/readable.js";
+import type { ToolDefinition } from "../../catalog/tool.js";
 import { isWrapped } from "../../catalog/wrapped.js";
 import { OfficialClient } from "../../mcp/client/official.js";
 import { countTokens, surfaceTokens, toolTokens } from "../../models/tokens.js";
 import { openSurface, type SurfaceChoice } from "../../sources/open.js";
 import { compactSchema } from "../../surface/compact.js";
 import { toolFileStem, toolFiles } from "../../surface/file-names.js";
+import { parametersOf } from "../../surface/find-parameter.js";
 import { parameterWordingFor } from "../../surface/reword.js";
 import { EMPTY_SET_FIX, isEmptySet, ORIGINAL, type SetProblem, spoilsComparison } from "../../surface/set.js";
 import type { Surface } from "../../surface/surface.js";
+import { shorten } from "../../text/escape.js";
 import { counted, listed, percent, whole } from "../../text/format.js";
 import { checkPages, checkSpecification } from "./clients.js";
 import {
@@ -74,6 +77,38 @@ function checkMissing(subject: Subject): LintFinding[] {
   });
 }
 
+const LISTS_VALUES =
+  /\b(?:(?:allowed|valid|possible|accepted|supported) (?:values|options)(?: are)?|one of):? *(["'`]?[\w./-]+["'`]?(?:(?:, (?:or |and )?| or | and | ?\| ?)["'`]?[\w./-]+["'`]?)+)(?=\s*(?:[.;()]|$))/im;
+
+/** A host can check an enum, and a local model can be held to one. */
+function checkProseValues({ tools, placeOfTool }: Subject): LintFinding[] {
+  return tools.flatMap((tool) =>
+    parametersOf(tool.definition.inputSchema).flatMap(([path, schema]): LintFinding[] => {
+      const values = LISTS_VALUES.exec(String(schema.description).slice(0, 2000))?.[1];
+      if (!values || /"(enum|const|pattern|\$ref|properties)":|"type":"(boolean|object)"/.test(JSON.stringify(schema)))
+        return [];
+      const message = `the values of "${path}" (${shorten(values.replace(/\.$/, ""), 80)}) are given only in its text.`;
+      return [
+        {
+          rule: "values-in-prose",
+          severity: "warning",
+          place: placeOfTool(tool),
+          message,
+          fix: 'List them under "enum" in the schema.',
+        },
+      ];
+    }),
+  );
+}
+
+/** The tokens that a compact schema would save. */
+export async function wasteIn(tool: ToolDefinition, originalName: string): Promise<number> {
+  return (
+    (await toolTokens(tool)) -
+    (await toolTokens({ ...tool, inputSchema: compactSchema(tool.inputSchema, originalName) }))
+  );
+}
+
 /** Less than this is not worth a set. */
 const LEAST_WASTE = { tokens: 50, share: 0.05 };
 
@@ -81,8 +116,7 @@ async function checkWaste({ surface, tools, placeOfWhole: place }: Subject, brea
   let saved = 0;
   for (const { definition, originalName } of tools) {
     await breathe();
-    const inputSchema = compactSchema(definition.inputSchema, originalName);
-    saved += (await toolTokens(definition)) - (await toolTokens({ ...definition, inputSchema }));
+    saved += await wasteIn(definition, originalName);
   }
   const total = await surfaceTokens(surface.definitions(), surface.instructions());
   if (saved < Math.max(LEAST_WASTE.tokens, LEAST_WASTE.share * total)) return [];
@@ -127,6 +161,7 @@ export async function checkSurface(surface: Surface, options: LintOptions, origi
     ...refusals,
     ...(await checkHosts(subject, options, breathe)),
     ...checkMissing(subject),
+    ...checkProseValues(subject),
     ...(await checkWaste(subject, breathe)),
     ...(await checkReferences(subject, breathe)),
     ...(await checkLookAlikes(subject, breathe)),

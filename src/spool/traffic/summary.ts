@@ -2,7 +2,8 @@ import { UserError } from "../../base/errors.js";
 import { suggestName } from "../../base/suggest.js";
 import { compareText } from "../../base/values.js";
 import { sum } from "../../stats/sample.js";
-import { ORIGINAL } from "../../surface/set.js";
+import { toolFileStem } from "../../surface/file-names.js";
+import { FIRST_SET, ORIGINAL } from "../../surface/set.js";
 import type { SpoolFault } from "../read.js";
 import {
   compareSets,
@@ -15,6 +16,7 @@ import {
   toolMetrics,
   valuesOf,
 } from "./compare.js";
+import type { Failure } from "./failures.js";
 import { type CallTotals, type ServingRun, UNKNOWN_SET } from "./runs.js";
 import { OTHER_TOOLS, type SetTraffic, Traffic, type TrafficOptions } from "./traffic.js";
 
@@ -46,6 +48,8 @@ export interface SetSummary extends Counts {
   tools: ToolSummary[];
   /** How often a failed call to one tool was followed by a call to another, the commonest first. */
   switches: { from: string; to: string; calls: number }[];
+  /** Why calls failed, the commonest first. `file` is where, in the folder of sets, a listed tool can be reworded. */
+  failures: (Failure & { file?: string })[];
 }
 
 export interface TrafficSummary {
@@ -72,7 +76,20 @@ function countsOf(tallies: readonly CallTotals[], metrics: readonly Metric[], ru
   };
 }
 
-function summarizeSet({ name, runs, tools, switches, responseChars, serverMs }: SetTraffic): SetSummary {
+function summarizeSet({
+  name,
+  runs,
+  tools,
+  switches,
+  failures,
+  served,
+  responseChars,
+  serverMs,
+}: SetTraffic): SetSummary {
+  const fileOf = (tool: string): string | undefined =>
+    served.has(tool)
+      ? (served.get(tool)?.file ?? `${name === ORIGINAL ? FIRST_SET : name}/${toolFileStem(tool)}.md`)
+      : undefined;
   return {
     set: name,
     runs: runs.length,
@@ -95,6 +112,7 @@ function summarizeSet({ name, runs, tools, switches, responseChars, serverMs }: 
     switches: [...switches]
       .flatMap(([from, next]) => [...next].map(([to, calls]) => ({ from, to, calls })))
       .sort((a, b) => b.calls - a.calls || compareText(a.from, b.from) || compareText(a.to, b.to)),
+    failures: failures.ranked().map((each) => ({ ...each, file: fileOf(each.tool) })),
   };
 }
 

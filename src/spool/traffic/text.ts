@@ -10,6 +10,7 @@ const NAME_CHARS = 48;
 const SKIPPED_SHOWN = 20;
 const UNUSED_SHOWN = 3;
 const SWITCHES_SHOWN = 5;
+const FAILURES_SHOWN = 5;
 const METHOD =
   "Each figure is a mean over runs, with a 95% interval. Verdicts allow for how many figures are compared, " +
   "so an interval that leaves out 0 may still be unclear.";
@@ -82,6 +83,24 @@ function switchTable(sets: readonly SetSummary[], { verbose, width }: TrafficTex
   );
 }
 
+function failureList(sets: readonly SetSummary[], { verbose, width }: TrafficTextOptions): string {
+  const all = sets
+    .flatMap(({ set, failures }) => failures.map((each) => ({ ...each, set })))
+    .sort((a, b) => b.calls - a.calls);
+  const shown = all.slice(0, verbose ? undefined : FAILURES_SHOWN);
+  const items = shown.map(({ set, tool, calls, parameter, message, example, file }) => {
+    const where = `${shorten(tool, NAME_CHARS)}${sets.length > 1 ? ` in "${set}"` : ""}${parameter ? `, on "${parameter}"` : ""}`;
+    const edit = file && `Edit ${parameter ? "that parameter in " : ""}${file}, in your folder of sets.`;
+    const details = [example.arguments && `For example: ${shorten(example.arguments, 160)}`, edit];
+    return (
+      folded(`${counted(calls, "call")} of ${where}: ${message}`, width, "- ") +
+      details.map((each) => (each ? folded(each, width, "  ") : "")).join("")
+    );
+  });
+  const more = all.length > shown.length ? ` --verbose lists ${counted(all.length - shown.length, "more kind")}.` : "";
+  return all.length ? folded(`Why calls failed.${more}`, width) + items.join("") : "";
+}
+
 /** A set that is compared with nothing shows its own intervals. */
 function loneTable({ set, metrics }: SetSummary): string {
   const rows = RUN_METRICS.map(({ name, label, unit }) => {
@@ -133,6 +152,7 @@ export function formatTraffic(summary: TrafficSummary, options: TrafficTextOptio
     `${counted(calls, "call")} in ${counted(runs, "run")}, ${period} UTC\n`,
     setTable(sets, width),
     toolTable(sets, options),
+    failureList(sets, options),
     switchTable(sets, options),
     ...figures,
     comparisons.length > 0 ? folded(METHOD, width) : "",

@@ -1,5 +1,6 @@
 import { UserError } from "../../base/errors.js";
 import { Tally } from "../../base/tally.js";
+import { parseObject } from "../../files/json.js";
 import {
   findSpoolFiles,
   readRecords,
@@ -9,6 +10,7 @@ import {
   type SpoolFile,
 } from "../read.js";
 import type { SpoolRecord } from "../record.js";
+import { Failures } from "./failures.js";
 import {
   addCall,
   type CallTotals,
@@ -43,6 +45,9 @@ export class SetTraffic {
   readonly wordings = new Map<string, number>();
   /** By the tool whose call failed: the other tools that were called next. */
   readonly switches = new Map<string, Tally>();
+  readonly failures = new Failures();
+  /** The tools as they were last served. */
+  readonly served: ServedSurface["tools"] = new Map();
   readonly responseChars = new Percentiles();
   readonly serverMs = new Percentiles();
 
@@ -127,7 +132,8 @@ export class Traffic {
     this.sets.set(run.set, set);
     if (isNew) set.runs.push(run);
     if (served?.wording && !set.wordings.has(served.wording)) set.wordings.set(served.wording, run.start);
-    for (const name of served?.tools ?? []) {
+    for (const [name, tool] of served?.tools ?? []) {
+      set.served.set(name, tool);
       this.#toolNames.add(name);
       if (!set.tools.has(name)) set.tools.set(name, noCalls());
     }
@@ -150,6 +156,11 @@ export class Traffic {
     addCall(tool, record, isRetry);
     addCall(run, record, isRetry);
     run.toolCalls.set(name, (run.toolCalls.get(name) ?? 0) + 1);
+    if (record.outcome !== "answered") {
+      const { error, responseBody, argumentsJson: argumentsText } = record;
+      const call = { tool: name, error: error || responseBody, argumentsText, args: parseObject(argumentsText) ?? {} };
+      set.failures.add({ ...call, parameters: set.served.get(name)?.parameters });
+    }
     if (switchedFrom !== undefined) {
       const failed = this.#toolNames.has(switchedFrom) ? switchedFrom : OTHER_TOOLS;
       const next = set.switches.get(failed) ?? new Tally();
