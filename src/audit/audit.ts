@@ -46,6 +46,7 @@ export interface AuditedServer {
   name: string;
   /** Its entry in the config. */
   place: Place;
+  isRemote: boolean;
   /** How many a model is offered. */
   tools: number;
   /** Of its tools and instructions, and how many of those `compact-schemas` would save. */
@@ -83,7 +84,7 @@ export interface Listed extends AuditedServer {
 }
 
 async function listServer(
-  { name, place }: ConfiguredServer,
+  { name, place, isRemote }: ConfiguredServer,
   mcpConfig: string,
   options: AuditOptions,
   closing: Promise<void>[],
@@ -104,6 +105,7 @@ async function listServer(
     return {
       name,
       place,
+      isRemote,
       tools: byTool.length,
       tokens,
       waste: sum(byTool.map(({ waste }) => waste)),
@@ -114,7 +116,18 @@ async function listServer(
   } catch (error) {
     signal?.throwIfAborted();
     const reason = maskSecrets(isUserError(error) ? error.message : messageOf(error));
-    return { name, place, tools: 0, tokens: 0, waste: 0, byTool: [], findings: [], definitions: [], error: reason };
+    return {
+      name,
+      place,
+      isRemote,
+      tools: 0,
+      tokens: 0,
+      waste: 0,
+      byTool: [],
+      findings: [],
+      definitions: [],
+      error: reason,
+    };
   }
 }
 

@@ -69,7 +69,7 @@ export function changesFor(audit: Audit): Change[] {
     });
 
   const savings = servers.flatMap((server): Change[] => {
-    const { name, tokens, waste, byTool, place } = server;
+    const { name, tokens, waste, byTool, place, isRemote } = server;
     const used = byTool.filter(({ calls }) => calls);
     const knowsUse = byTool.length > 0 && (usage?.requests ?? 0) >= FEWEST_REQUESTS;
     if (knowsUse && used.length === 0 && host)
@@ -86,8 +86,10 @@ export function changesFor(audit: Audit): Change[] {
       ...(waste ? ["--compact-schemas"] : []),
       ...(isNarrowed ? ["--tools", used.map(({ tool }) => tool).join()] : []),
     ];
-    const what = `Save ${whole(saves)} tokens by serving ${name}${isNarrowed ? "'s used tools" : ""} through this, in its place`;
-    return saves >= LEAST_SAVING ? [{ what, saves, command: about("serve", server, ...flags) }] : [];
+    // It names no config, since it goes into the very entry that it would read.
+    const command = line("tooltrial", "serve", ...flags, isRemote ? "--upstream-url" : "--");
+    const what = `Save ${whole(saves)} tokens: at ${formatPlace(place)}, put this before ${name}'s ${isRemote ? "URL, as a command" : "command"}`;
+    return saves >= LEAST_SAVING ? [{ what, saves, command }] : [];
   });
   const overlaps = overlapsIn(audit).flatMap(([first, ...more]): Change[] => {
     const [larger, smaller] = servers.filter(({ name }) => name === first?.a.server || name === first?.b.server) as [

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { isUserError, UserError } from "../base/errors.js";
+import { maskSecrets } from "../base/secrets.js";
 import { isObject } from "../base/values.js";
 import { parseJson } from "../files/json.js";
 import { plainText } from "../files/terminal.js";
@@ -25,7 +26,8 @@ interface Smoked {
   checks: Check[];
 }
 
-function verdict(name: string, checks: Check[]): Smoked {
+function verdict(name: string, found: Check[]): Smoked {
+  const checks = found.map((each) => (each.status === "failed" ? { ...each, detail: maskSecrets(each.detail) } : each));
   return { name, ok: checks.every(({ status }) => status !== "failed"), checks };
 }
 

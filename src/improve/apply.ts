@@ -9,6 +9,7 @@ import type { Catalog, CatalogOptions } from "../catalog/catalog.js";
 import { descriptionsIn, readableTool } from "../catalog/readable.js";
 import type { JsonSchema, ToolDefinition } from "../catalog/tool.js";
 import { writeAtomic } from "../files/atomic.js";
+import { parseMarkdown } from "../files/front-matter.js";
 import { canonicalJson, parseObject } from "../files/json.js";
 import { readText } from "../files/text.js";
 import { dataBlock } from "../judges/sheets/sheet.js";
@@ -30,7 +31,7 @@ import {
 import { formatSnapshot, SURFACE_SCHEMA, takeSnapshot } from "../surface/snapshot.js";
 import { createSurface, formatProblem } from "../surface/surface.js";
 import { listed } from "../text/format.js";
-import { INSTRUCTIONS, partName } from "./edits.js";
+import { INSTRUCTIONS, partName, TO_APPROVE } from "./edits.js";
 
 export const APPLYING_SCHEMA = "tooltrial/applying/v1";
 
@@ -43,6 +44,8 @@ export interface Difference {
   part: string;
   old: unknown;
   new: unknown;
+  /** The rules that `tune` dropped from this tool, as long as the set's notes ask for their approval. */
+  toApprove?: string[];
 }
 
 /** What `apply --json` prints once nothing differs. Until then it prints the same fields in a waiting object. Fields may be added but never changed. */
@@ -73,9 +76,14 @@ function settled(set: DescriptionSet, tools: ToolDefinition[]): DescriptionSet {
     (some: (ToolDefinition | undefined)[]) =>
     ([path, { hidden }]: [string, { hidden?: boolean }]): boolean =>
       !hidden || some.some((tool) => locateParameter(structuredClone(tool?.inputSchema ?? {}), path));
-  const renamed = new Map(
-    [...set.tools].flatMap(([old, { name }]) => (name && !byName.has(old) && byName.has(name) ? [[old, name]] : [])),
-  );
+  // A name that one tool has left may be another's by now.
+  const [renamed, left] = [new Map<string, string>(), [...set.tools.keys()].filter((old) => !byName.has(old))];
+  for (const old of left) {
+    const name = set.tools.get(old)?.name;
+    if (!name || !byName.has(name) || renamed.has(old)) continue;
+    renamed.set(old, name);
+    left.push(name);
+  }
   const isOffered = nameMatcher(set.filter?.patterns ?? ["*"]);
   const files = [...set.tools].flatMap(([old, wording]): [string, ToolWording][] => {
     const name = renamed.get(old) ?? old;
@@ -134,6 +142,24 @@ function differencesIn(own: ToolDefinition, set: DescriptionSet): Difference[] {
   return found;
 }
 
+function awaitingApproval(file: string | undefined): string[] | undefined {
+  const notes = file ? [parseMarkdown(readText(file), file).data.notes].flat().map((note) => `${note}`) : [];
+  const rules = notes.flatMap((note) => (note.startsWith(TO_APPROVE) ? note.slice(TO_APPROVE.length) : []));
+  return rules.length ? rules : undefined;
+}
+
+/** What the set hides or leaves out is gone from a source that has it. So is a misspelt name, but then the snapshot lacks it too. */
+function neverSeen(set: DescriptionSet, tools: ToolDefinition[]): string[] {
+  const kept = settled(set, tools);
+  const gone = (all: DescriptionSet["parameters"], left: DescriptionSet["parameters"]): string[] =>
+    [...(all?.keys() ?? [])].filter((path) => !left?.has(path));
+  const files = [...set.tools].flatMap(([name, { file, parameters }]) => {
+    const left = [...kept.tools.values()].find((each) => each.file === file);
+    return left ? gone(parameters, left.parameters).map((path) => `${path} in ${name}`) : name;
+  });
+  return [...gone(set.parameters, kept.parameters), ...files];
+}
+
 function briefFor(set: string, differences: Difference[]): string {
   const section = (kind: Difference["kind"], title: string, how: string): string => {
     const entries = differences.filter((each) => each.kind === kind).map(({ kind: _kind, ...entry }) => entry);
@@ -149,7 +175,8 @@ ${section(
   "Texts",
   `Each must come out exactly, spaces and line breaks included, and a docstring's indentation is listed with it. An old text
 may be put together from pieces, or come from a comment or a generated file: edit where it starts. If tools share a constant and
-only some of them are listed here, give those their own. Do not improve a text.`,
+only some of them are listed here, give those their own. Do not improve a text. Where a line has "toApprove", the new text drops
+those rules: ask the person you work for first.`,
 )}${section(
   "waste",
   "Parts of schemas to drop",
@@ -166,33 +193,51 @@ differs, and refreshes the snapshot.
 `;
 }
 
-/** Writes the snapshot again if it is ours and out of date, and names the tools whose text changed without the set's saying so. */
+/** Undefined unless the file is a snapshot of ours. */
+function readSnapshot(file: string): ReturnType<typeof readSavedSurface> | undefined {
+  const { schema, descriptionSet } = parseObject(existsSync(file) ? readText(file) : "") ?? {};
+  return schema === SURFACE_SCHEMA && descriptionSet === ORIGINAL ? readSavedSurface(file) : undefined;
+}
+
+/** What a caller would notice of each tool under the set. A source may lay out the same schema in other ways, so that is left out. */
+function outlines(set: DescriptionSet, tools: ToolDefinition[], instructions: string | undefined): Map<string, string> {
+  const worded = rewordTools(tools, settled(set, tools)).tools.map(
+    ({ definition: { name, description, inputSchema } }): [string, string] => {
+      const parts = [
+        descriptionsIn([{ description }, inputSchema]),
+        Object.keys(inputSchema?.properties ?? {}),
+        [inputSchema?.required ?? []].flat(),
+      ];
+      return [name, canonicalJson(parts.map((some) => [...new Set(some)].sort()))];
+    },
+  );
+  return new Map([...worded, [INSTRUCTIONS, set.instructions ?? instructions ?? ""]]);
+}
+
+/** Writes the snapshot again if it is ours and out of date, and names the tools that changed without the set's saying so. */
 async function refresh(
   catalog: Catalog,
   set: DescriptionSet,
   { snapshot: file, tools }: ApplyOptions,
   warnings: Warning[],
 ): Promise<string | undefined> {
-  const before = existsSync(file) ? readText(file) : "";
-  const { schema, descriptionSet } = parseObject(before) ?? {};
-  if (schema !== SURFACE_SCHEMA || descriptionSet !== ORIGINAL) return undefined;
-  const [saved, surface] = [readSavedSurface(file).tools, createSurface(catalog, { tools, onIdleFilter() {} })];
-  const [was, now] = [saved, surface.definitions()].map((some) => {
-    const worded = rewordTools(some, settled(set, some)).tools.map(({ definition }) => definition);
-    return new Map(
-      worded.map(({ name, description, inputSchema }) => [
-        name,
-        [...new Set(descriptionsIn([{ description }, inputSchema]))].sort().join("\n"),
-      ]),
+  const saved = readSnapshot(file);
+  if (!saved) return undefined;
+  const surface = createSurface(catalog, { tools, onIdleFilter() {} });
+  const [was, now] = [
+    outlines(set, saved.tools, saved.instructions),
+    outlines(set, surface.definitions(), surface.instructions()),
+  ];
+  if ([...was.keys()].filter((name) => !now.has(name)).length * 2 >= Math.max(1, was.size - 1))
+    throw new UserError(
+      "this is a snapshot of other tools. Name the server that it is from, or write it again with --print-surface.",
+      { place: { file } },
     );
-  }) as [Map<string, string>, Map<string, string>];
-  if (![...now.keys()].some((name) => was.has(name)))
-    throw new UserError("this is a snapshot of other tools. Name the server that it is from.", { place: { file } });
-  const others = [...now].flatMap(([name, text]) => (was.has(name) && was.get(name) !== text ? name : []));
-  const message = `Since the snapshot, text that the set does not give has changed in ${listed(others)}. Check that you meant that.`;
+  const others = [...new Set([...was.keys(), ...now.keys()])].filter((name) => was.get(name) !== now.get(name));
+  const message = `Since the snapshot, something that the set does not give has changed in ${listed(others)}. Check that you meant that.`;
   if (others.length) warnings.push({ code: "other-text-changed", message });
   const text = formatSnapshot(takeSnapshot(surface));
-  if (text === before) return undefined;
+  if (text === readText(file)) return undefined;
   await writeAtomic(file, text);
   return file;
 }
@@ -225,7 +270,14 @@ export async function applyToSource(given: DescriptionSet, options: ApplyOptions
     const [old = null, now = old] = [catalog.instructions(), set.instructions];
     const instructions: Difference[] =
       old === now ? [] : [{ tool: INSTRUCTIONS, kind: "text", part: "instructions", old, new: now }];
-    const differences = [...instructions, ...tools.flatMap((tool) => differencesIn(tool, set))];
+    const differences = [...instructions, ...tools.flatMap((tool) => differencesIn(tool, set))].map((each) => {
+      const file = each.tool === INSTRUCTIONS ? set.instructionsFile : wordingFor(set, each.tool)?.file;
+      return { ...each, toApprove: each.kind === "text" ? awaitingApproval(file) : undefined };
+    });
+    const before = neverSeen(given, readSnapshot(options.snapshot)?.tools ?? tools);
+    const absent = neverSeen(given, tools).filter((name) => before.includes(name));
+    const doubt = `The set drops ${listed(absent)}, which neither the server nor a snapshot has. Unless that was removed earlier, mend the spelling.`;
+    if (absent.length) warnings.push({ code: "never-seen", message: doubt });
     const isSaved = options.source.surface !== undefined;
     const message = `${options.source.surface} is a saved list, which will not show an edit to the source. To check one, give the server's command after "--".`;
     if (isSaved) warnings.push({ code: "not-live", message });

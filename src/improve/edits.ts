@@ -50,3 +50,6 @@ export function withInstructions({ tools, instructions: description }: LiveSet):
   const others = tools.map((tool) => ({ ...tool, definition: readableTool(tool.definition) }));
   return description === undefined ? others : [first, ...others];
 }
+
+/** It begins the note, in a set's file, on a rule that `tune` dropped. */
+export const TO_APPROVE = "To approve, since it drops: ";

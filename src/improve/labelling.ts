@@ -10,6 +10,7 @@ import { entryLines, sha256 } from "../files/json.js";
 import { toolRow } from "../init/brief.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { dataBlock } from "../judges/sheets/sheet.js";
+import { whyValueFails } from "../surface/parameters.js";
 import { markdownBlock, oneLine, shorten, toJson } from "../text/escape.js";
 import type { Candidate } from "../usage/piles.js";
 import type { Task } from "./writer.js";
@@ -81,11 +82,17 @@ export function readLabels(
     if (expected.length === 0)
       throw fault(`this has no "expected". Name a tool or "${NONE_TOOL.name}", or give "${SKIP}".`);
     const args = isObject(entry.arguments) && Object.keys(entry.arguments).length ? entry.arguments : undefined;
-    const known = tools.flatMap(({ name, inputSchema }) =>
-      expected.includes(name) ? Object.keys(inputSchema.properties ?? {}) : [],
+    const known = new Map(
+      tools.flatMap(({ name, inputSchema }) =>
+        expected.includes(name) ? Object.entries(inputSchema.properties ?? {}) : [],
+      ),
     );
-    const stray = Object.keys(args ?? {}).find((key) => !known.includes(key));
-    if (stray !== undefined) throw fault(`the expected tool has no parameter "${stray}". ${suggestName(stray, known)}`);
+    for (const [key, value] of Object.entries(args ?? {})) {
+      if (!known.has(key))
+        throw fault(`the expected tool has no parameter "${key}". ${suggestName(key, [...known.keys()])}`);
+      const demand = whyValueFails({ ...known.get(key) }, value);
+      if (demand) throw fault(`"${key}" must be ${demand}. Mend it, or leave it out.`);
+    }
     const isSecret = maskSecrets(toJson(args ?? {})) !== toJson(args ?? {});
     const looks = before.filter((name) => name !== NONE_TOOL.name && !expected.includes(name));
     return [

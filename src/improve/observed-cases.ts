@@ -72,6 +72,19 @@ function toCase(candidate: Candidate, label: Label, serverName: string, by?: str
   };
 }
 
+/** By name, or by its tools. One tool in common may be chance, so it counts only when no other server could be meant. */
+function oursAmong(
+  seen: [string, Pile][],
+  spellings: ReadonlyMap<string, string>,
+  name: string,
+  mayGuess: boolean,
+): [string, Pile][] {
+  const shared = ({ tools }: Pile): number => [...tools].filter((tool) => spellings.has(tool)).length;
+  const alike = seen.filter(([, pile]) => mayGuess && shared(pile) * 2 > pile.tools.size);
+  const sure = seen.filter((each) => isServerNamed(each[0], name) || (alike.includes(each) && shared(each[1]) > 1));
+  return sure.length === 0 && alike.length === 1 ? alike : sure;
+}
+
 export function observeCases(suite: Suite, options: ObserveOptions): Promise<Observing> {
   const [file, scratch] = [caseFileOf(suite), join(suite.sheets, "labels")];
   return withOpenSuite(suite, options, async (opened) => {
@@ -105,11 +118,9 @@ export function observeCases(suite: Suite, options: ObserveOptions): Promise<Obs
     const reading = await readTranscripts(options.from, options, sort);
 
     const serverName = suite.source.serverName ?? suite.name;
-    const isOurs = ([server, pile]: [string, Pile]): boolean =>
-      isServerNamed(server, options.server ?? serverName) ||
-      (!options.server && [...pile.tools].filter((tool) => spellings.has(tool)).length * 2 > pile.tools.size);
     const seen = [...piles].filter(([server]) => server);
-    const [taken, others] = [seen.filter(isOurs), seen.filter((each) => !isOurs(each))];
+    const taken = oursAmong(seen, spellings, options.server ?? serverName, !options.server);
+    const others = seen.filter((each) => !taken.includes(each));
     const leftOut = new Tally();
     for (const [reason, count] of taken.flatMap(([, pile]) => [...pile.leftOut])) leftOut.add(reason, count);
     const unserved = [...(piles.get("")?.kept ?? [])].filter(([id, { prompt }]) => !isKnown(id, prompt));

@@ -77,7 +77,7 @@ function restore(attempts: Attempt[], { kind, text }: RuleChange): boolean {
   const attempt = attempts.find(({ was }) => kind === "lost" && text !== "" && was.includes(text));
   // A rule that still stands there, and is called lost, has been undone by other words.
   if (!attempt || attempt.text.includes(text) || attempt.text.length + text.length >= MOST_CHARS) return false;
-  attempt.text = `${attempt.text} ${text}`.trim();
+  attempt.text = [attempt.text, text].join(/\p{Sentence_Terminal}$/u.test(attempt.text) ? " " : "\n").trim();
   attempt.reason = `${attempt.reason} The writer dropped ${toJson(text)}, which was put back.`.trim();
   return true;
 }

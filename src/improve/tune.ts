@@ -6,12 +6,13 @@ import type { Run, RunModel, Trial } from "../bench/results.js";
 import { HOST_SEARCHES, isByName } from "../judges/host-search/search.js";
 import { dataBlock } from "../judges/sheets/sheet.js";
 import { countTokens, surfaceTokens } from "../models/tokens.js";
+import { findNearCopies } from "../retrieval/near-copies.js";
 import { reasonFor } from "../score/changes.js";
 import { choiceIn } from "../score/choices.js";
 import type { Suite } from "../suite/suite.js";
 import { shorten } from "../text/escape.js";
 import { counted, listed, whole } from "../text/format.js";
-import { keptIn, refuse } from "./edits.js";
+import { keptIn, refuse, TO_APPROVE } from "./edits.js";
 import { askForRewrite, type Rewrite, type RewriteTask, shownTool } from "./rewrites.js";
 import { compareTexts, type Misses, type RuleChange } from "./second-reader.js";
 import { type Improvement, type ImproveOptions, type Outcome, type Workbench, withWorkbench } from "./workbench.js";
@@ -49,15 +50,22 @@ function toolsIn({ case: { expected = [] }, faulty }: Outcome): string[] {
   return [...expected, ...faulty.flatMap((trial) => [choiceIn(trial), ...(trial.forbiddenCalls ?? [])])];
 }
 
-function evidenceOf({ tools }: Workbench, judged: Judged[]): JsonObject[] {
+function evidenceOf({ tools, test }: Workbench, judged: Judged[]): JsonObject[] {
+  // A sheet holds test requests too, and its reader may quote one as a reason.
+  const reasons = judged.map(({ faulty }) => reasonFor({ trials: faulty, chosen: "" }) ?? "");
+  for (const { text } of findNearCopies(
+    test.map(({ prompt }) => prompt),
+    reasons,
+  ))
+    reasons[text] = "";
   const names = new Map(tools.map(({ originalName, definition }) => [originalName, definition.name]));
   const shown = (some: string[] | undefined): string[] | undefined => some?.map((name) => names.get(name) ?? name);
-  return judged.map(({ model, case: { prompt, expected }, faulty, trials, share }) => {
+  return judged.map(({ model, case: { prompt, expected }, faulty, trials, share }, at) => {
     const { query, loaded, failedParameters, forbiddenCalls } = (faulty[0] ?? trials[0]) as Trial;
     const request = { judge: model.name, request: shorten(prompt, MOST.promptChars), right: shown(expected), query };
     if (share > HALF) return request;
     if (model.search) return { ...request, returnedFirst: shown(loaded?.slice(0, MOST.returned)) };
-    const [chosen, why] = [shown([...new Set(faulty.map(choiceIn))]), reasonFor({ trials: faulty, chosen: "" })];
+    const [chosen, why] = [shown([...new Set(faulty.map(choiceIn))]), reasons[at] || undefined];
     return { ...request, chosen, why, wrongArguments: failedParameters, forbidden: shown(forbiddenCalls) };
   });
 }
@@ -115,12 +123,28 @@ async function rewrite(
   const sizes = await Promise.all(bench.tools.map(({ definition }) => countTokens(definition.description ?? "")));
   const budget = maxTokens ?? sizes.reduce((most, size) => Math.max(most, size), USUAL_TOKENS);
   const written = await askForRewrite(bench, [taskFor(bench, misses, hits, Math.floor(budget * 0.6))]);
-  for (const attempt of written.attempts) {
-    const [tokens, before] = [await countTokens(attempt.text), await countTokens(attempt.was)];
-    if (tokens > (maxTokens ?? Math.max(budget, before)))
-      refuse([attempt], "token-budget", `It has ${whole(tokens)} tokens, and --max-tokens allows ${whole(budget)}.`);
+  async function refuseLong(): Promise<void> {
+    for (const attempt of keptIn(written.attempts)) {
+      const [tokens, before] = [await countTokens(attempt.text), await countTokens(attempt.was)];
+      if (tokens > (maxTokens ?? Math.max(budget, before)))
+        refuse([attempt], "token-budget", `It has ${whole(tokens)} tokens, and --max-tokens allows ${whole(budget)}.`);
+    }
   }
-  return { ...written, toApprove: await compareTexts(bench, written.attempts, misses) };
+  await refuseLong();
+  const toApprove = await compareTexts(bench, written.attempts, misses);
+  // A rule that was put back may pass a limit that the user set. The tool's other texts were read with this one, so they go too.
+  const keptBefore = keptIn(written.attempts);
+  if (maxTokens) await refuseLong();
+  for (const { tool, reason } of keptBefore.filter(({ outcome }) => outcome !== "kept"))
+    refuse(
+      keptIn(keptBefore).filter((each) => each.tool === tool),
+      "token-budget",
+      reason,
+    );
+  return {
+    ...written,
+    toApprove: toApprove.filter(({ tool }) => keptIn(keptBefore).some((each) => each.tool === tool)),
+  };
 }
 
 /** What `tuneSuite` would spend. The writer's task and the second reader's each hold about the whole surface. */
@@ -148,9 +172,7 @@ export function tuneSuite(suite: Suite, options: TuneOptions): Promise<{ result:
     } = mendable.length ? await rewrite(bench, judged, mendable, options) : {};
 
     const texts = keptIn(attempts).map((each) => {
-      const dropped = toApprove
-        .filter(({ tool }) => tool === each.tool)
-        .map(({ text }) => `To approve, since it drops: ${text}`);
+      const dropped = toApprove.filter(({ tool }) => tool === each.tool).map(({ text }) => TO_APPROVE + text);
       return { ...each, notes: [...dropped, each.reason] };
     });
     if (texts.length) scored = await bench.score({ texts });

@@ -77,6 +77,7 @@ const LEFT_OUT: Record<keyof Observing["leftOut"], string> = {
   "quotes-name": "quoting a tool's name",
   skipped: "skipped by the labeller",
   later: "troubled, for the next run",
+  untyped: "that no person typed, such as a subagent's",
 };
 
 export function renderObserving(observing: Observing, layout: TextOptions): string {
@@ -217,7 +218,7 @@ export function renderTrimming(trimming: Trimming, layout: TextOptions): string 
   const losses =
     summary && decidingComparisons(summary).map((each) => `${boundInPoints(each.maxLoss)} points with ${each.model}`);
   const headline = losses
-    ? `This saves ${whole(before - after)} of the whole surface's ${counted(before, "token")} (${percent(1 - after / before, 0)}): ${whole(before - compacted)} by compact schemas, and ` +
+    ? `This ${trimming.verdict === "worse" ? "would save" : "saves"} ${whole(before - after)} of the whole surface's ${counted(before, "token")} (${percent(1 - after / before, 0)}): ${whole(before - compacted)} by compact schemas, and ` +
       `${whole(compacted - after)} by shorter text. The loss is at most ${listed(losses)} (95%).`
     : "Nothing could be cut, so no set was written.";
   return joined([
@@ -229,15 +230,11 @@ export function renderTrimming(trimming: Trimming, layout: TextOptions): string 
 export function renderApplying(applying: Applying, layout: TextOptions): string {
   const { set, differences, brief, refreshed } = applying;
   const notes = lines([refreshed && `${refreshed} was refreshed.`], layout) + warningLines(applying, layout);
-  if (!brief)
-    return (
-      lines(
-        [
-          `"${set}" is in the source: the server's tools equal it. "original" now means this wording, so the folder of "${set}" can be deleted.`,
-        ],
-        layout,
-      ) + notes
-    );
+  const isSure = !applying.warnings.some(({ code }) => code === "never-seen" || code === "not-live");
+  const done = isSure
+    ? `"${set}" is in the source: the server's tools equal it. "original" now means this wording, so its folder can go once no suite or set names it.`
+    : `The listed tools equal "${set}".`;
+  if (!brief) return lines([done], layout) + notes;
   const bare = (text: unknown): string => `${text}`.replace(/\s/g, "");
   const items = [...groupBy(differences, ({ tool }) => tool)].map(([tool, some]) => {
     const parts = some.map((each) => each.part + (bare(each.old) === bare(each.new) ? " (only in spacing)" : ""));
@@ -251,5 +248,13 @@ export function renderApplying(applying: Applying, layout: TextOptions): string 
       ? [...items.slice(0, MOST_LISTED), `and ${counted(items.length - MOST_LISTED, "more tool")}`]
       : items;
   const next = `${lines(["Tell your coding agent:"], layout)}  Follow ${oneLine(brief)}\n${lines(["Then run this command again."], layout)}`;
-  return joined([titled(title, shown, layout), notes, next]);
+  const dropped = new Set(
+    differences.flatMap(({ tool, toApprove = [] }) => toApprove.map((rule) => `${tool}: ${rule}`)),
+  );
+  return joined([
+    titled("Approve these first. The set drops them:", [...dropped], layout),
+    titled(title, shown, layout),
+    notes,
+    next,
+  ]);
 }

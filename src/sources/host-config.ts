@@ -22,6 +22,8 @@ export interface ConfiguredServer {
   name: string;
   place: Place;
   disabled: boolean;
+  /** Whether it is reached at a URL, and not started. */
+  isRemote: boolean;
   /** Whether it is a tooltrial that itself wraps a server from a config. */
   wrapsConfig: boolean;
   /** What the entry asks for and does not get from us. */
@@ -147,6 +149,7 @@ export function readHostConfig(file: string, cwd: string): ConfiguredServer[] {
       name,
       place,
       disabled: entry.disabled === true || entry.enabled === false,
+      isRemote: entry.command === undefined,
       wrapsConfig:
         /tooltrial|bin\.js/.test(JSON.stringify(entry)) && `${entry.command},${entry.args}`.includes("--mcp-config"),
       unread,

@@ -1,4 +1,4 @@
-import { isObject } from "../base/values.js";
+import { isObject, objectAt } from "../base/values.js";
 import type { JsonSchema } from "../catalog/tool.js";
 import { followPointer } from "../files/json.js";
 import { copyExact, fillFrom } from "../json/exact.js";
@@ -27,16 +27,45 @@ export interface FoundParameter {
   whole: JsonSchema;
 }
 
+/** Keywords that say the same beside a definition's as beside a reference to it. */
+const ANNOTATIONS = ["$ref", "description", "title", "default", "examples", "deprecated"];
+
+/** Gives `schema` its own copy of what it refers to, and says where that is. It stays apart where a merge would lose or change a keyword. */
+export function adoptCopy(root: JsonSchema, schema: JsonSchema, copy: JsonSchema): JsonSchema {
+  const merges = (key: string): boolean => ANNOTATIONS.includes(key) && (key === "$ref" || !(key in copy));
+  if (Object.keys(schema).every(merges)) {
+    delete schema.$ref;
+    fillFrom(schema, copy);
+    return schema;
+  }
+  const place = String(schema.$ref).startsWith("#/definitions/") ? "definitions" : "$defs";
+  const [definitions, stem] = [objectAt(root, place), String(schema.$ref).replace(/^.*\/|\W/g, "")];
+  let count = 2;
+  while (`${stem}${count}` in definitions) count++;
+  root[place] = Object.assign(definitions, { [`${stem}${count}`]: copy });
+  schema.$ref = `#/${place}/${stem}${count}`;
+  return copy;
+}
+
+/** Which definitions on the way are copied: none, those with another user, or, inside a copy, all. */
+type Copying = "none" | "shared" | "all";
+
 /** `entered` holds the references followed since the last step of the path, so that a loop of them ends. */
-function search(root: JsonSchema, schema: JsonSchema, path: string, entered: string[]): FoundParameter | undefined {
+function search(
+  root: JsonSchema,
+  schema: JsonSchema,
+  path: string,
+  entered: string[],
+  copying: Copying,
+): FoundParameter | undefined {
   const parameter = ownProperty(schema, path);
   if (parameter) return { parameter, holder: schema, key: path, whole: schema };
   const dot = path.indexOf(".");
   const parent = dot < 0 ? undefined : ownProperty(schema, path.slice(0, dot));
-  const own = parent && search(root, parent, path.slice(dot + 1), []);
+  const own = parent && search(root, parent, path.slice(dot + 1), [], copying);
   if (own) return own;
   for (const part of partsOf(schema)) {
-    const found = search(root, part, path, entered);
+    const found = search(root, part, path, entered, copying);
     if (found) return found.key === path ? { ...found, whole: schema } : found;
   }
 
@@ -44,15 +73,16 @@ function search(root: JsonSchema, schema: JsonSchema, path: string, entered: str
   const target = typeof ref === "string" && !entered.includes(ref) ? resolveRef(root, ref) : undefined;
   if (!target) return undefined;
   // A target outside the definitions is also in use where it stands.
-  const isDefinition = /^#\/(\$defs|definitions)\/[^/]+$/.test(String(ref));
-  const isShared = !isDefinition || JSON.stringify(root).split(`"$ref":${JSON.stringify(ref)}`).length > 2;
-  const definition = isShared ? copyExact(target) : target;
-  const found = search(root, definition, path, [...entered, String(ref)]);
-  if (found && isShared) {
+  const isShared = (): boolean =>
+    !/^#\/(\$defs|definitions)\/[^/]+$/.test(String(ref)) ||
+    JSON.stringify(root).split(`"$ref":${JSON.stringify(ref)}`).length > 2;
+  const isCopied = copying === "all" || (copying === "shared" && isShared());
+  const definition = isCopied ? copyExact(target) : target;
+  const found = search(root, definition, path, [...entered, String(ref)], isCopied ? "all" : copying);
+  if (found && isCopied) {
     // The other users of this definition keep their own wording.
-    delete schema.$ref;
-    fillFrom(schema, definition);
-    if (found.holder === definition) found.holder = schema;
+    const holder = adoptCopy(root, schema, definition);
+    if (found.holder === definition) found.holder = holder;
   }
   return found?.key === path ? { ...found, whole: schema } : found;
 }
@@ -62,7 +92,7 @@ function search(root: JsonSchema, schema: JsonSchema, path: string, entered: str
  * `root` that may be edited: a shared definition on the way is first copied in place of its reference.
  */
 export function locateParameter(root: JsonSchema, path: string): FoundParameter | undefined {
-  return search(root, root, path, []);
+  return search(root, root, path, [], "shared");
 }
 
 /** A union may hold it many times, and one that refers to itself holds it without end. */
@@ -112,5 +142,9 @@ export function parametersOf(root: JsonSchema | undefined): [string, JsonSchema]
   }
   entered.add("#");
   visit(root, "");
-  return [...found];
+  // An alternative that was not entered again may have the same path, and come first.
+  return [...found].map(([path, parameter]) => [
+    path,
+    (root && search(root, root, path, [], "none")?.parameter) ?? parameter,
+  ]);
 }

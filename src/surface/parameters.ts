@@ -2,9 +2,9 @@ import type { Place } from "../base/errors.js";
 import { suggestName } from "../base/suggest.js";
 import type { JsonObject } from "../base/values.js";
 import type { JsonSchema } from "../catalog/tool.js";
-import { copyExact, fillFrom } from "../json/exact.js";
+import { copyExact } from "../json/exact.js";
 import { unusedDefinitions } from "./compact.js";
-import { isRequired, locateParameter, ownProperty, removeParameter, resolveRef } from "./find-parameter.js";
+import { adoptCopy, isRequired, locateParameter, ownProperty, removeParameter, resolveRef } from "./find-parameter.js";
 import { type DescriptionSet, isStale, type ParameterWording, type SetProblem, staleOriginal } from "./set.js";
 
 export interface RewordedSchema {
@@ -20,7 +20,10 @@ function hasType(value: unknown, type: string): boolean {
 }
 
 /** The common mistakes only, which keeps a schema compiler out of start-up. The call itself is validated in full. */
-function whyDefaultFails({ type, enum: allowed, minimum, maximum }: JsonSchema, value: unknown): string | undefined {
+export function whyValueFails(
+  { type, enum: allowed, minimum, maximum }: JsonSchema,
+  value: unknown,
+): string | undefined {
   if (type && ![type].flat().some((each) => hasType(value, each))) return `of type ${[type].flat().join(" or ")}`;
   if (Array.isArray(allowed) && !allowed.some((each) => JSON.stringify(each) === JSON.stringify(value))) {
     return `one of ${JSON.stringify(allowed)}`;
@@ -34,11 +37,8 @@ function whyDefaultFails({ type, enum: allowed, minimum, maximum }: JsonSchema, 
 /** If the description is in a shared definition, that is first copied in, so that other parameters keep theirs. */
 function omitText(parameter: JsonSchema, root: JsonSchema): void {
   const target = typeof parameter.$ref === "string" ? resolveRef(root, parameter.$ref) : undefined;
-  if (target?.description !== undefined) {
-    delete parameter.$ref;
-    fillFrom(parameter, copyExact(target));
-  }
   delete parameter.description;
+  if (target?.description !== undefined) delete adoptCopy(root, parameter, copyExact(target)).description;
 }
 
 /** Some generators have one parameter refer to another. What is still referred to becomes a definition. */
@@ -76,7 +76,7 @@ const copyOf = (schema: JsonSchema | undefined): JsonSchema => copyExact(schema 
 /** A required parameter may go only if the set's default is sent in its place, and no other rule demands it. */
 function mayHide(schema: JsonSchema, name: string, { default: value }: ParameterWording): boolean {
   const parameter = ownProperty(schema, name);
-  const isPinned = value !== undefined && parameter && !whyDefaultFails(parameter, value);
+  const isPinned = value !== undefined && parameter && !whyValueFails(parameter, value);
   return !isRequired(isPinned ? { ...schema, required: [] } : schema, name);
 }
 
@@ -130,7 +130,7 @@ export function rewordParameters(original: JsonSchema, wording: Map<string, Para
     else if (hidden) toHide.push(name);
     if (value === undefined) continue;
 
-    const demand = ownProperty(inputSchema, name) ? whyDefaultFails(parameter, value) : "on a top-level parameter";
+    const demand = ownProperty(inputSchema, name) ? whyValueFails(parameter, value) : "on a top-level parameter";
     if (demand) {
       const message = `the default of "${name}" is not applied.`;
       reworded.problems.push({ rule: "invalid-default", place, message, fix: `It must be ${demand}.` });

@@ -15,8 +15,11 @@ const CHARS = { earlier: 600, step: 300 };
 const MOST_SHOWN_STEPS = 12;
 /** A request that is this short, and has none of its tool's words, leans on the turn before. */
 const FEW_WORDS = 3;
+const TELLING_CHARS = 4;
 
-export type Trouble = "bad-arguments" | "retried" | "rejected" | "switched" | "search-missed" | "shell";
+/** With `interrupted`, the person typed more before the call, so that it may answer either request. */
+export type Trouble =
+  "bad-arguments" | "failed" | "retried" | "rejected" | "switched" | "interrupted" | "search-missed" | "shell";
 
 export interface Observation {
   host: string;
@@ -40,8 +43,13 @@ export interface Observation {
 /** By each spelling that a host may have for it. */
 export type KnownTools = ReadonlyMap<string, ToolDefinition>;
 
-export const commandOf = ({ input }: Step): string => [input.command ?? input.cmd ?? ""].flat().join(" ");
-const queryOf = ({ input }: Step): string => String(input.query ?? "");
+const wordsIn = (value: unknown): string =>
+  [value]
+    .flat()
+    .filter((each) => typeof each === "string")
+    .join(" ");
+export const commandOf = ({ input }: Step): string => wordsIn(input.command ?? input.cmd);
+export const queryOf = ({ input }: Step): string => wordsIn(input.query);
 
 function troubleIn(steps: Step[], isOurs: (step: Step) => boolean): Set<Trouble> {
   const trouble = new Set<Trouble>();
@@ -53,7 +61,10 @@ function troubleIn(steps: Step[], isOurs: (step: Step) => boolean): Set<Trouble>
     else if (ON_ARGUMENTS.test(step.error)) trouble.add("bad-arguments");
     if (acts.slice(at + 1).some(({ name }) => name === step.name)) trouble.add("retried");
     else if (next) trouble.add("switched");
+    else if (trouble.size === 0) trouble.add("failed");
   }
+  if (steps.slice(0, Math.max(0, steps.findLastIndex(isOurs))).some(({ kind }) => kind === "aside"))
+    trouble.add("interrupted");
   // A search missed if nothing that it returned was then called.
   const called = new Set(steps.map(({ name }) => toJson(splitName(name).tool ? splitName(name) : name)));
   const isUsed = (name: string): boolean => called.has(toJson(splitName(name).tool ? splitName(name) : name));
@@ -65,9 +76,18 @@ function troubleIn(steps: Step[], isOurs: (step: Step) => boolean): Set<Trouble>
   return trouble;
 }
 
-/** Whether the call takes a value that only the turn before holds, or the request is too bare to point to its tool. */
-function leansBack({ request, earlier }: Turn, { input }: Step, { name, description }: ToolDefinition): boolean {
+/**
+ * Whether the first call takes a value that only the turn before holds, or the request is too bare to point to its tool. That turn
+ * may be private and unrelated. So unless it used the same server, or the request is bare, only a value too long for chance counts.
+ */
+function leansBack(
+  { request, earlier }: Turn,
+  { name: called, input }: Step,
+  { name, description }: ToolDefinition,
+): boolean {
+  const isRelated = earlier?.steps.some((step) => splitName(step.name).server === splitName(called).server) ?? false;
   const own = words(request);
+  const isBare = own.length <= FEW_WORDS;
   const [said, told] = [
     new Set(words(`${earlier?.request} ${earlier?.reply.slice(-CHARS.earlier)}`)),
     new Set(words(`${name} ${description}`)),
@@ -76,15 +96,17 @@ function leansBack({ request, earlier }: Turn, { input }: Step, { name, descript
     /^(string|number)$/.test(typeof value) ? [words(String(value).slice(0, 200))] : [],
   );
   const isTakenOver = (value: string[]): boolean =>
-    value.some((word) => !own.includes(word)) && value.every((word) => said.has(word));
-  return values.some(isTakenOver) || (own.length <= FEW_WORDS && !own.some((word) => told.has(word)));
+    (isRelated || isBare || value.join("").length >= TELLING_CHARS) &&
+    value.some((word) => !own.includes(word)) &&
+    value.every((word) => said.has(word));
+  return values.some(isTakenOver) || (isRelated && isBare && !own.some((word) => told.has(word)));
 }
 
 /** `server` is the one whose calls count. Every text is masked, also of the secrets that the turn's calls were given. */
 export function observe(turn: Turn, tools: KnownTools, server: string | undefined): Observation {
   const { steps, earlier } = turn;
-  const forget = steps.map(({ input }) => rememberSecretArguments(input, new Set()));
-  const safe = (text: string, length = text.length): string =>
+  const forget = [...steps, ...(earlier?.steps ?? [])].map(({ input }) => rememberSecretArguments(input, new Set()));
+  const safe = (text: string, length: number): string =>
     shorten(visibleText(maskSecrets(text, length + 1)), length + 1);
   const ours = (name: string): ToolDefinition | undefined => {
     const parts = splitName(name);
@@ -102,7 +124,7 @@ export function observe(turn: Turn, tools: KnownTools, server: string | undefine
   const observation: Observation = {
     host: turn.host,
     server,
-    prompt: safe(turn.request),
+    prompt: visibleText(maskSecrets(turn.request)),
     earlier: earlier && [
       { role: "user", content: safe(earlier.request, CHARS.earlier) },
       {
@@ -110,7 +132,7 @@ export function observe(turn: Turn, tools: KnownTools, server: string | undefine
         content: visibleText(maskSecrets(earlier.reply).slice(-CHARS.earlier)),
       },
     ],
-    needsEarlier: Boolean(earlier && goal && leansBack(turn, goal.step, goal.tool)),
+    needsEarlier: Boolean(earlier && calls[0] && leansBack(turn, calls[0].step, calls[0].tool)),
     tool: goal?.tool.name,
     before: [...new Set(looks)],
     detour: ahead.filter(({ kind, name }) => kind !== "search" && !ours(name)).length,
@@ -126,6 +148,7 @@ export function observe(turn: Turn, tools: KnownTools, server: string | undefine
     steps: steps.slice(first, first + MOST_SHOWN_STEPS).map((step) => {
       const nameOf = (name: string): string => ours(name)?.name ?? name;
       if (step.kind === "search") return { search: safe(queryOf(step), CHARS.step), returned: step.found?.map(nameOf) };
+      if (step.kind === "aside") return { personAdds: safe(step.name, CHARS.step) };
       if (step.kind === "shell") return { shell: safe(commandOf(step), CHARS.step) };
       const input = step.kind === "mcp" ? safe(toJson(step.input), CHARS.step) : undefined;
       return { call: nameOf(step.name), input, [step.refusal ?? "error"]: step.error && safe(step.error, CHARS.step) };

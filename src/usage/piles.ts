@@ -6,7 +6,7 @@ import { quotesName } from "../bench/warnings.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { sha256 } from "../files/json.js";
 import { words } from "../retrieval/words.js";
-import { commandOf, type Observation, observe } from "./observe.js";
+import { commandOf, type Observation, observe, queryOf } from "./observe.js";
 import { splitName, type Turn } from "./transcripts.js";
 
 /** It begins the id of each such case. */
@@ -14,7 +14,7 @@ export const OBSERVED = "observed";
 /** `troubled` is for one run. `unserved` are the requests, among those that called none of the tools, that share most words with one. */
 const MOST = { perTool: 10, troubled: 100, unserved: 30, promptChars: 2000, detour: 3 };
 
-export type LeftOut = "known" | "enough" | "too-long" | "indirect" | "quotes-name" | "skipped" | "later";
+export type LeftOut = "known" | "enough" | "too-long" | "indirect" | "quotes-name" | "skipped" | "later" | "untyped";
 
 export interface Wanted {
   tools: ToolDefinition[];
@@ -54,7 +54,9 @@ export function sorterFor({ tools, spellings, present, perTool = MOST.perTool, i
 
   function reasonToLeave(each: Candidate, { kept, counts }: Pile): LeftOut | undefined {
     const { id, prompt, tool = "", trouble, detour } = each;
-    if (isKnown(id, prompt) || kept.has(id)) return "known";
+    // The time that a request went wrong says more than the time that it did not.
+    const twin = kept.get(id);
+    if (isKnown(id, prompt) || (twin && (twin.trouble.length > 0 || trouble.length === 0))) return "known";
     if (prompt.length > MOST.promptChars) return "too-long";
     if (isLabelled(id)) return undefined;
     if (trouble.length) return counts.of("") < MOST.troubled ? undefined : "later";
@@ -69,7 +71,7 @@ export function sorterFor({ tools, spellings, present, perTool = MOST.perTool, i
 
   function sortUnserved(turn: Turn, { kept }: Pile): void {
     const tried = turn.steps.flatMap((step) =>
-      step.kind === "shell" ? commandOf(step) : step.kind === "search" ? String(step.input.query) : [],
+      step.kind === "shell" ? commandOf(step) : step.kind === "search" ? queryOf(step) : [],
     );
     const text = [turn.request, ...tried.slice(0, MOST.detour)].map((each) => each.slice(0, 500)).join(" ");
     if (tried.length === 0 || turn.request.length > MOST.promptChars || text.includes("tooltrial")) return;
@@ -91,10 +93,13 @@ export function sorterFor({ tools, spellings, present, perTool = MOST.perTool, i
       ...turn.steps.flatMap(({ name, found = [], error }) => (error ? found : [name, ...found])),
     ];
     for (const { server, tool } of names.map(splitName)) if (server) pileOf(server).tools.add(tool);
-    if (!turn.request) return;
     const servers = new Set(
       turn.steps.map(({ name }) => splitName(name)).flatMap(({ server, tool }) => (known.has(tool) ? server : [])),
     );
+    if (!turn.request) {
+      for (const server of servers) pileOf(server).leftOut.add("untyped");
+      return;
+    }
     if (servers.size === 0) sortUnserved(turn, pileOf(""));
     for (const server of servers) {
       const [each, pile] = [candidateOf(turn, server), pileOf(server)];

@@ -5,7 +5,8 @@ import { parseObject } from "../files/json.js";
 
 export interface Call {
   id: string;
-  kind: "search" | "mcp" | "shell" | "own";
+  /** An `aside` is no call, but what the person typed while the agent worked, as its `name`. */
+  kind: "search" | "mcp" | "shell" | "own" | "aside";
   /** For `mcp`, `mcp__<server>__<tool>`, as either host spells it. */
   name: string;
   input: JsonObject;
@@ -23,6 +24,8 @@ export interface Result {
 export type Said =
   /** A `request` with no text is a turn that no person's words began, such as a slash command's. */
   | { request: string }
+  /** It comes in the middle of a turn. With no text, it is the host's summary of what went before. */
+  | { aside: string }
   | { reply: string }
   | { call: Call }
   | { result: Result }
@@ -48,6 +51,12 @@ function textIn(content: unknown): string {
     .join("\n");
 }
 
+/** Many servers report a failure in words alone. */
+function errorIn(content: unknown, isMarked: unknown): string | undefined {
+  const text = textIn(content);
+  return isMarked === true || /^(MCP error|Error:)/.test(text) ? text : undefined;
+}
+
 const CLAUDE_BOOKKEEPING =
   kinds(`system summary progress queue-operation file-history-snapshot last-prompt mode cost-state
   permission-mode tools-used call-started atis-latch api-request api-request-blob api-request-route api-request-shape`);
@@ -55,11 +64,11 @@ const CLAUDE_PASSIVE_BLOCKS = kinds("text thinking redacted_thinking image docum
 const NOT_TYPED =
   /^(<command-|<local-command-|<task-notification>|<bash-|\[Request interrupted by user|Stop hook feedback:)/;
 
-function claudeRequest(content: unknown): Said {
+function typedIn(content: unknown): string {
   const text = textIn(content)
     .replace(/<(system-reminder|ide_\w+)>[\s\S]*?(<\/\1>|$)/g, "")
     .trim();
-  return { request: NOT_TYPED.test(text) ? "" : text };
+  return NOT_TYPED.test(text) ? "" : text;
 }
 
 function claudeBlock(block: JsonObject, record: JsonObject): Said[] {
@@ -76,7 +85,7 @@ function claudeBlock(block: JsonObject, record: JsonObject): Said[] {
   }
   if (block.type !== "tool_result")
     return CLAUDE_PASSIVE_BLOCKS.has(block.type) ? [] : [{ unknown: `the block "${block.type}"` }];
-  const error = block.is_error === true ? textIn(block.content) : undefined;
+  const error = errorIn(block.content, block.is_error);
   const denial =
     record.toolDenialKind ?? (error?.startsWith("The user doesn't want to proceed") ? "user-rejected" : undefined);
   const isByPerson = denial === "user-rejected" || objectAt(record, "permissionDecision").source === "user_reject";
@@ -101,7 +110,7 @@ const CLAUDE: Dialect = {
     if (type === "attachment") {
       const { type: kind, prompt, addedNames } = objectAt(record, "attachment");
       return kind === "queued_command"
-        ? [claudeRequest(prompt)]
+        ? [{ aside: typedIn(prompt) }]
         : kind === "deferred_tools_delta"
           ? [{ offered: namesIn(addedNames) }]
           : [];
@@ -115,7 +124,7 @@ const CLAUDE: Dialect = {
     if (isMeta || isApiErrorMessage || said.some((each) => "result" in each)) return said;
     if (type === "assistant") return textIn(content) ? [{ reply: textIn(content) }, ...said] : said;
     const { kind: origin = "human" } = objectAt(record, "origin");
-    return [...said, isCompactSummary || origin !== "human" ? { request: "" } : claudeRequest(content)];
+    return [...said, isCompactSummary ? { aside: "" } : { request: origin === "human" ? typedIn(content) : "" }];
   },
 };
 
@@ -126,7 +135,7 @@ const CODEX_PASSIVE_ITEMS = kinds(
 
 /** How a call ended, in either of Codex's two modes of history. */
 function codexResult(id: unknown, result: JsonObject, fault: unknown): Said {
-  const error = fault ? String(fault) : result.isError ? textIn(result.content) : undefined;
+  const error = fault ? String(fault) : errorIn(result.content, result.isError);
   const refusal = /^user rejected/.test(`${fault}`)
     ? "rejected"
     : /^(MCP tool call|user) cancelled/.test(`${fault}`)

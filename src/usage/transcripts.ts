@@ -4,8 +4,9 @@ import { createReadStream, readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Decompress } from "fzstd";
 import { formatPlace, messageOf, type Place, UserError } from "../base/errors.js";
+import { rememberSecretArguments } from "../base/secrets.js";
 import { Tally } from "../base/tally.js";
-import { compareText } from "../base/values.js";
+import { compareText, type JsonObject } from "../base/values.js";
 import { parseObject } from "../files/json.js";
 import { linesIn } from "../files/lines.js";
 import { counted, listed, whole } from "../text/format.js";
@@ -25,7 +26,7 @@ export interface Turn {
   /** Empty unless a person typed it. */
   request: string;
   /** The turn before, with the agent's last words in it. */
-  earlier?: { request: string; reply: string };
+  earlier?: { request: string; reply: string; steps: Step[] };
   steps: Step[];
   /** The names that the host added to those on offer. */
   offered: string[];
@@ -88,6 +89,7 @@ class Conversation {
   #turn: Omit<Turn, "host"> = { request: "", steps: [], offered: [] };
   #steps = new Map<string, Step>();
   #reply = "";
+  #hasReply = false;
   #isSubagent = false;
 
   constructor(
@@ -99,19 +101,25 @@ class Conversation {
   next(request = ""): void {
     const turn = { ...this.#turn, steps: [...this.#steps.values()], host: this.dialect.label };
     this.onTurn(turn);
-    const earlier = turn.request ? { request: turn.request, reply: this.#reply } : turn.earlier;
+    const earlier = turn.request ? { request: turn.request, reply: this.#reply, steps: turn.steps } : turn.earlier;
     this.#turn = { request: this.#isSubagent ? "" : request, earlier, steps: [], offered: [] };
     [this.#steps, this.#reply] = [new Map(), ""];
   }
 
   hear(said: Said): void {
     if ("subagent" in said) this.#isSubagent = true;
-    else if ("reply" in said) this.#reply = said.reply;
+    else if ("reply" in said) [this.#reply, this.#hasReply] = [said.reply, true];
     else if ("offered" in said) this.#turn.offered = [...new Set([...this.#turn.offered, ...said.offered])];
     else if ("request" in said) {
       this.seen.requests++;
       this.next(said.request);
+    } else if ("aside" in said) {
+      const id = `aside ${++this.seen.requests}`;
+      if (said.aside && this.#steps.size === 0) this.next(said.aside);
+      else if (said.aside) this.#steps.set(id, { id, kind: "aside", name: said.aside, input: {} });
     } else if ("call" in said) {
+      // A secret may be repeated under no name, many turns later.
+      if (said.call.kind === "mcp") rememberSecretArguments(said.call.input, new Set())();
       if (this.#steps.size >= MOST_STEPS && !this.#steps.has(said.call.id)) this.next();
       this.seen.calls++;
       this.#steps.set(said.call.id, { ...this.#steps.get(said.call.id), ...said.call });
@@ -133,6 +141,20 @@ class Conversation {
   get isUnderstood(): boolean {
     const { requests, calls, strays, unknown } = this.seen;
     return requests > 0 && (calls > 0 || strays + unknown === 0);
+  }
+
+  /** As a session is that was opened and closed. */
+  get isEmpty(): boolean {
+    return !this.#hasReply && Object.values(this.seen).every((count) => count === 0);
+  }
+}
+
+/** A field that was text may be anything. */
+function saidIn(record: JsonObject, { read }: Dialect): Said[] {
+  try {
+    return read(record);
+  } catch {
+    return [{ unknown: "a record with fields of another kind" }];
   }
 }
 
@@ -178,22 +200,26 @@ export async function readTranscripts(
         if (!record && text.trim()) passOver("a line that is cut off, or no JSON", { file, line });
         const dialect = record && !conversation && DIALECTS.find(({ marks }) => marks(record));
         if (dialect) conversation = new Conversation(dialect, count);
-        for (const said of (record && conversation?.dialect.read(record)) ?? []) {
+        for (const said of record && conversation ? saidIn(record, conversation.dialect) : []) {
           if ("unknown" in said) passOver(said.unknown.slice(0, 80), { file, line });
           conversation?.hear(said);
         }
       }
     }
     conversation?.next();
-    (conversation?.isUnderstood ? understood : conversation ? changed : []).push(file);
+    (conversation?.isUnderstood ? understood : conversation?.isEmpty === false ? changed : []).push(file);
     if (!conversation?.isUnderstood) passOver("a file with no conversation that can be made out", { file });
   }
-  if (understood.length <= changed.length) {
+  if (understood.length < Math.max(1, changed.length)) {
     const fault = changed.length
       ? `this is a host's transcript, but its requests or calls cannot be made out, as in ${whole(changed.length)} of ${counted(files.length, "file")}. Its format may have changed: upgrade tooltrial, or name older transcripts.`
       : "this is no transcript of Claude Code or Codex, or their format has changed. Name ~/.claude/projects or ~/.codex/sessions, or upgrade tooltrial.";
     throw new UserError(fault, { place: { file: changed[0] ?? (files[0] as string) } });
   }
+  if (requests === 0)
+    throw new UserError(
+      `Nothing that a person typed can be made out in ${listed(paths)}. Name more transcripts or, if their format has changed, upgrade tooltrial.`,
+    );
   const passedOver = passed
     .ranked()
     .map(([what, times]) => ({ what, count: times, first: firsts.get(what) as string }));

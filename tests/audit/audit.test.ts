@@ -65,11 +65,13 @@ it("gives each server's tokens, waste and cuts, the collisions, and a command th
   ]);
 
   const [{ command, saves }] = changes;
-  expect([command, saves]).toEqual([
-    "tooltrial serve --compact-schemas --mcp-config .mcp.json --server notes",
-    notes.waste,
-  ]);
-  const served = await run(...command.split(" ").slice(1), "--print-surface");
+  expect([command, saves]).toEqual(["tooltrial serve --compact-schemas --", notes.waste]);
+  const served = await run(
+    "--print-surface",
+    ...command.split(" ").slice(2),
+    process.execPath,
+    ...listing("notes").args,
+  );
   const lint = await improving({ "s.json": served.stdout }).run("lint", "--surface", "s.json", "--format", "json");
   expect(JSON.parse(lint.stdout).surfaces[0].tokens).toBe(notes.tokens - saves);
 });

@@ -1,4 +1,4 @@
-import { symlinkSync, writeFileSync } from "node:fs";
+import { rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { blockIn, improving } from "../support/improving.js";
@@ -128,4 +128,35 @@ it("says that a saved list cannot show an edit, and takes the server's command i
   edit("Weeds.", "Pulls weeds.");
   expect(await apply()).toMatchObject({ code: 2, warnings: [{ code: "not-live" }] });
   expect(await apply("--", process.execPath, "server.mjs")).toMatchObject({ code: 0, refreshed: "surface.json" });
+});
+
+it("follows renames in a chain", async () => {
+  const { apply, edit } = await garden({ water: () => "---\nname: weed\n---\n", weed: () => "---\nname: pull\n---\n" });
+  expect((await apply()).differences).toHaveLength(2);
+  edit('"weed"', '"pull"');
+  edit('"water"', '"weed"');
+  expect(await apply()).toMatchObject({ code: 0, warnings: [] });
+});
+
+it("does not say that a set is in the source when what it hides was never there", async () => {
+  const { run } = await garden({ water: () => "---\nparameters: { liters: { hidden: true } }\n---\n" });
+  const { stdout } = await run("apply", "candidate");
+  expect([stdout.includes("in the source"), stdout]).toEqual([false, expect.stringContaining("drops liters in water")]);
+});
+
+it("puts first what awaits approval, and notices other instructions, a looser schema and another server", async () => {
+  const { apply, edit, read, run, cwd } = await garden({
+    weed: () => '---\nnotes: ["To approve, since it drops: Weeds."]\n---\nDigs.',
+  });
+  expect((await run("apply", "candidate")).stdout).toMatch(/^Approve these first.*\n- weed: Weeds\./);
+  expect(blockIn(read((await apply()).brief), "Texts")).toMatchObject([{ toApprove: ["Weeds."] }]);
+  edit("Mind the roses.", "");
+  edit("z.number()", "z.number().optional()");
+  expect((await apply()).warnings).toMatchObject([{ message: expect.stringContaining("water and (instructions)") }]);
+  rmSync(join(cwd, "descriptions/candidate/water.md"));
+  edit('"water"', '"other"');
+  expect([(await apply()).stderr, read("surface.json")]).toEqual([
+    expect.stringContaining("of other tools"),
+    expect.stringContaining('"water"'),
+  ]);
 });

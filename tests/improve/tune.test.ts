@@ -155,6 +155,14 @@ describe("tune, through briefs", () => {
     });
   });
 
+  it("keeps to --max-tokens when a rule is put back", async () => {
+    const agent = { rewrite: { do_refund: "Pays money back." }, faultsIn: guarding([WARNING]) };
+    expect(await shop().follow("tune --max-tokens 6", agent)).toMatchObject({
+      verdict: "unchanged",
+      attempts: [{ rule: "token-budget" }],
+    });
+  });
+
   it("takes no reader's word that a sentence caused a miss, in a tool that had no part in one", async () => {
     const rewrite = { do_refund: GOOD, do_invoice: "Makes a receipt." };
     const result = await tuned(rewrite, { faultsIn: guarding(["Writes a receipt."], { causedMiss: true }) });
@@ -238,6 +246,16 @@ describe("tune, with an agent and hosts", () => {
       warnings: [{ code: "judge-left-out" }],
     });
     expect((await run("tune")).stdout).toMatch(/^There is nothing to mend/);
+  });
+
+  it("passes on no reason that quotes a test request", async () => {
+    const choose = ({ prompt }) => ({
+      tool: "do_track",
+      why: prompt.includes("seen0x0") ? "Same as Kindly get my money back for order held0x1" : "It fits.",
+    });
+    const { pages } = await shop(suite("agent")).follow("tune", { choose });
+    const { text } = pages.find(({ kind }) => kind === "rewrite");
+    expect([text.includes("It fits."), /held\d/.test(text)]).toEqual([true, false]);
   });
 
   it("shows the agent's reason, and puts the sentence that it drops first, for approval", async () => {

@@ -71,7 +71,6 @@ it.each([
   [[{ type: "web_search" }], /^t\.json:2: tool 1 is the API's own "web_search", and is left out/],
   [[{ type: "bash_20250124", name: "bash" }], /only its name is read/],
   [[{ name: "a", args_schema: {} }], /no parameters, and without "args_schema"/],
-  [[{ name: "a", parameters: [{ name: "x" }] }], /no parameters, and without "parameters"/],
   [[{ name: "a", parameters: { x: { type: "string" } } }], /no JSON Schema/],
   [[{ ...refund, input_schema: {} }], /both "inputSchema" and "input_schema"/],
   [[{ name: "a", inputSchema: {}, descripton: "x" }], /Did you mean "description"/],
@@ -82,6 +81,7 @@ it.each([
 
 it.each([
   [[{ name: "Shop", tools: [refund] }], /t\.json:2: tool 1 \("Shop"\) is a server and not a tool/],
+  [[{ name: "a", parameters: [{ name: "x" }] }], /has its parameters as a list under "parameters"/],
   [[{ name: "Shop", command: "node" }], /is a server and not a tool/],
   [{ mcpServers: { shop: { command: "node" } } }, /lists servers and not tools.*--mcp-config/],
   [{ jsonrpc: "2.0", error: { code: 1 } }, /this response is an error/],

@@ -220,6 +220,9 @@ it("keeps labels while transcripts grow, asks again only for the rest, and refus
   writeFileSync(join(cwd, answer), `{\n"${one.id}": {"expected": ["trak"]}}`);
   expect((await run("cases", "--from", "logs")).stderr).toContain(`${answer}:2: there is no tool "trak"`);
 
+  writeFileSync(join(cwd, answer), JSON.stringify({ [one.id]: { expected: ["track"], arguments: { id: [] } } }));
+  expect((await run("cases", "--from", "logs")).stderr).toContain('"id" must be of type');
+
   writeFileSync(
     join(cwd, answer),
     JSON.stringify({ [one.id]: { expected: ["track"], arguments: { id: 1 } }, [two.id]: "skip" }),
@@ -277,4 +280,78 @@ it("writes any observed case so that it reads back, in each format", async () =>
       expect(loadSuite(join(cwd, "suite.yaml")).cases).toMatchObject([{ ...own, queries: [other] }]);
     }),
   );
+});
+
+const promptsOf = ({ added }) => added.map(({ prompt, expected, messages }) => [prompt, ...expected, messages?.length]);
+const troubleOf = async ({ from, read }) =>
+  blockIn(read((await from()).brief), "Requests").map(({ trouble }) => trouble.join());
+
+it("masks a secret that the turn before, or any earlier one, gave to another server", async () => {
+  const login = (password) => ["mcp__auth__login", { password }];
+  const { from } = shop([
+    claudeTurn("Log in", login("Tr0ub4dor-horse9")),
+    claudeTurn("Log in with sesame", login("sesame"), "Used Tr0ub4dor-horse9 too. Open orders: 7"),
+    claudeTurn("undo it, pw=a", [REFUND, { id: 7 }]),
+    claudeTurn("With pin=1 find my parcel, thanks", [TRACK]),
+  ]);
+  const { added } = await from();
+  expect(added[0].messages.map(({ content }) => content)).toEqual([
+    "Log in with [masked]",
+    "Used [masked] too. Open orders: 7",
+  ]);
+  expect(added[1].prompt).toBe("With pin=[masked] find my parcel, thanks");
+});
+
+it("leaves out an unrelated turn that shares a small number with the call", async () => {
+  const { from } = shop([
+    claudeTurn("Write to my doctor", "Your visit is on 7 May."),
+    claudeTurn("Where is the parcel of my latest order right now?", [TRACK, { id: 7 }]),
+  ]);
+  expect((await from()).added).toMatchObject([expect.not.objectContaining({ messages: expect.anything() })]);
+});
+
+it("keeps a request with its call across a summary, and counts what a subagent did", async () => {
+  const [request, ...call] = claudeTurn("Pay me back", [REFUND]);
+  const delegated = claudeTurn("Find it", [TRACK]).map((line) => ({ ...line, isSidechain: true }));
+  const found = await shop([request, claudeLine("user", "So far…", { isCompactSummary: true }), call], {
+    "logs/b.jsonl": jsonl(delegated),
+  }).from();
+  expect([promptsOf(found), found.leftOut]).toEqual([[["Pay me back", "refund", undefined]], { untyped: 1 }]);
+});
+
+it("has a label given where a call failed, however it said so, or a person spoke before it", async () => {
+  const [request, ...steps] = claudeTurn("Pay me back", ["Read"], [REFUND]);
+  steps.splice(2, 0, { type: "attachment", attachment: { type: "queued_command", prompt: "And buy milk" } });
+  const project = shop([
+    [request, ...steps],
+    claudeTurn("Where is 700?", [TRACK]),
+    claudeTurn("Where is 700?", [TRACK, {}, failing("No such order.")]),
+    claudeTurn("Where is 8?", [TRACK, {}, { content: "Error: id is required" }]),
+  ]);
+  expect([await troubleOf(project), (await project.from()).added]).toEqual([
+    ["interrupted", "failed", "bad-arguments"],
+    [],
+  ]);
+});
+
+it("takes no second server for one tool's name, and survives fields of any kind", async () => {
+  const odd = { toString: 1 };
+  const found = await shop([
+    claudeTurn(
+      "Where is my parcel?",
+      ["ToolSearch", { query: odd }, { content: [{ tool_name: "mcp__shop__track" }] }],
+      ["Bash", { command: odd }],
+      ["mcp__shop__track"],
+    ),
+    claudeTurn("Play the next song", ["mcp__music__track"]),
+    { type: odd },
+  ]).from();
+  expect([found.servers.taken, promptsOf(found)]).toEqual([["shop"], [["Where is my parcel?", "track", undefined]]]);
+});
+
+it("is not put off by empty sessions, and refuses transcripts in which nobody typed", async () => {
+  const empty = jsonl([{ type: "session_meta", payload: {} }]);
+  expect((await turnsIn({ "a.jsonl": OLDER_CODEX, "b.jsonl": empty, "c.jsonl": empty })).requests).toBe(1);
+  const renamed = claudeTurn("Hi", [TRACK]).map((line) => ({ ...line, origin: { kind: "person" } }));
+  await expect(turnsIn({ "a.jsonl": jsonl(renamed) })).rejects.toThrow("Nothing that a person typed");
 });

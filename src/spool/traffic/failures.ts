@@ -1,6 +1,6 @@
 // Why calls failed: errors that differ only in their values are one group.
 
-import { maskSecrets } from "../../base/secrets.js";
+import { maskSecrets, rememberSecretArguments } from "../../base/secrets.js";
 import { compareText, type JsonObject } from "../../base/values.js";
 import { shorten } from "../../text/escape.js";
 
@@ -12,8 +12,9 @@ const NAMINGS = [
   /["'`]([\w-]+)[\w.]*["'`](?!:)/g,
   /^([\w-]+)[\w.]*$/gm,
 ];
-/** Ids and times, which differ from call to call. */
-const SERIAL = /(?<![\w-])(?=[\w:.-]{0,40}\d)[\da-f][\da-fTZ:.-]{5,}(?!\w)/g;
+/** Ids, times and counts, which differ from call to call. A status of HTTP or a code of JSON-RPC does not. */
+const SERIAL =
+  /(?<![\w-])(?:(?=[\w:.-]{0,40}\d)[\da-f][\da-fTZ:.-]{5,}|[A-Za-z]{1,8}[_-](?=[A-Za-z]{0,20}\d)\w{3,}|(?![45]\d\d\b)\d+(?:ms|s)?)(?!\w)/g;
 
 export interface Failure {
   tool: string;
@@ -43,7 +44,9 @@ export class Failures {
   readonly #groups = new Map<string, Failure>();
 
   add({ tool, error: given, args, argumentsText, parameters = [] }: FailedCall): void {
+    const forget = rememberSecretArguments(args, new Set());
     const error = maskSecrets(given, 2 * MOST.chars);
+    forget();
     const names = new Set([...parameters, ...Object.keys(args)]);
     const quoted = Object.entries(args)
       .slice(0, MOST.values)

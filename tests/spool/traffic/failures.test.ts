@@ -40,6 +40,11 @@ it("groups errors that differ in a value or an id, and no others", () => {
   ]);
 });
 
+it("groups errors that differ in a count or a short id, and masks an argument that the error repeats", () => {
+  expect(grouped(["Wait 12s (req_a1b)"], ["Wait 3s (req_9zz)"])).toMatchObject([{ message: "Wait … (…)", calls: 2 }]);
+  expect(JSON.stringify(grouped(["No entry with swordfish", { password: "swordfish" }]))).not.toContain("swordfish");
+});
+
 it("masks what an older spool did not, and loses no call past the most groups", () => {
   expect(JSON.stringify(grouped(["Bad password=opensesame9", { password: "opensesame9" }]))).not.toContain(
     "opensesame9",
