@@ -27,7 +27,7 @@ const refusal = (message) => ({ code: 2, printed: expect.stringContaining(messag
 
 /** Each of these uses every value. A new list belongs here once it does. */
 const LISTS =
-  "sets model send-key-to tool answer provider tools upstream-header host-capabilities allow-host allow-origin host ignore fail-on".split(
+  "sets model send-key-to tool answer provider tools upstream-header host-capabilities allow-host allow-origin host ignore fail-on from".split(
     " ",
   );
 const PROVIDERS = ["okf", "finding-models", "local-ai"].flatMap((name) => ["--provider", name]);

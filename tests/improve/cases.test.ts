@@ -9,6 +9,7 @@ import { readCaseFile } from "../../src/suite/case-files.js";
 import { toCases } from "../../src/suite/cases.js";
 import { saying, standInEndpoint } from "../support/endpoint.js";
 import { folder } from "../support/folder.js";
+import { compared } from "../support/improving.js";
 import { BIN, REPO, tooltrial } from "../support/program.js";
 import { PLANTED, SHOP } from "../support/shop.js";
 
@@ -186,7 +187,8 @@ it("takes a reference server from init to a tuned set, served, in five commands"
   let count = 0;
   const server = await standInEndpoint(({ messages }) => {
     const asked = messages.at(-1).content;
-    if (asked.includes("Rewrite one")) return saying(asked.includes("of `read_graph` and") ? better : "Vague.");
+    if (asked.startsWith("# Reword")) return saying(JSON.stringify({ read_graph: better }), "stop", 0);
+    if (asked.startsWith("# Compare")) return saying(compared(asked), "stop", 0);
     const word = /(should call|which only) `read_graph`/.test(asked) ? "zebra" : "thing";
     return saying(Array.from({ length: 7 }, () => `Get the ${word} numbered ${++count}`).join("\n"));
   });

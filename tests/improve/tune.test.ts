@@ -356,7 +356,7 @@ describe("tune, with a writer", () => {
 
   it("tells it what was wrong with a reply, and gives up after three", async () => {
     const mending = (body) => (promptIn(body).includes("there is no tool") ? rewrite() : '{"refund": "x"}');
-    const server = await standInEndpoint((body) => saying(writing(mending)(body), "stop", 1000));
+    const server = await standInEndpoint((body) => saying(writing(mending)(body), "stop", 0));
     expect((await shop().json("tune", ...writerAt(server))).verdict).toBe("better");
     const mute = await standInEndpoint((body) => saying(isComparison(body) ? "All is well." : rewrite()));
     const { cwd, run } = shop();

@@ -85,7 +85,7 @@ describe("from a live server", async () => {
 
   test("starts a suite on the user's agent, beside the host's own tools, and prints short commands", () => {
     expect(read(trial, "suite.yaml")).toMatch(
-      /^models: \[agent, host:claude-code, host:codex\]\nrivals: \[\{ host: claude-code \}\]/m,
+      /^models: \[agent, host:claude-code, host:codex\]\nrivals:\n +- \{ host: claude-code \}/m,
     );
     expect(stdout.match(/^ +tooltrial .*/gm).map((line) => line.trim())).toEqual([
       "tooltrial cases 'my trial/suite.yaml'",

@@ -68,6 +68,16 @@ test("stored queries are replayed", async () => {
   expect(JSON.parse(stdout).arms.map(({ metrics }) => Object.values(metrics)[0].value)).toEqual([1, 1, 1, 1]);
 });
 
+test("audit and apply print every field that they did", async () => {
+  const server = { command: process.execPath, args: [join(REPO, "benchmarks/hosts/server.mjs"), "tools.json"] };
+  const samples = contents(join(FIXTURES, "next", "host"));
+  const cwd = folder({ ...samples, ".mcp.json": JSON.stringify({ mcpServers: { a: server, b: server } }) });
+  for (const args of [["audit"], ["apply", "plain", "--mcp-config", ".mcp.json", "--server", "a"]]) {
+    const { stdout } = await tooltrial([...args, "--json"], { cwd });
+    expect(JSON.parse(stdout)).toMatchObject(JSON.parse(samples[`${args[0]}.json`]));
+  }
+});
+
 test("every versioned format is in the manual's table, and has a frozen sample", () => {
   const files = readdirSync(join(REPO, "src"), { recursive: true }).filter((file) => file.endsWith(".ts"));
   const source = files.map((file) => readFileSync(join(REPO, "src", file), "utf8")).join();

@@ -46,7 +46,7 @@ describe("cases from other projects", () => {
       ['c.yaml:1: the key "args" is ignored. Did you mean "arguments"?'],
     ],
     ["c.json", '{"rev":2,"items":[{"query":"p","tool":"t"}]}', ['under "items" are read, and not "rev"']],
-    ["c.json", '[{"input":"p","expectedToolCalls":[{"name":"t","args":{}}]}]', ['"args" in "expected" is ignored']],
+    ["c.json", '[{"input":"p","expectedToolCalls":[{"name":"t","score":1}]}]', ['"score" in "expected" is ignored']],
   ])("prefer our names, and say what is ignored in %s (%#)", (file, content, warnings) => {
     const suite = suiteOf(file, content);
     expect([pairs(suite), said(suite)]).toEqual([[["p", "t"]], warnings.map((each) => expect.stringContaining(each))]);
