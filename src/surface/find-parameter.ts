@@ -39,10 +39,11 @@ export function adoptCopy(root: JsonSchema, schema: JsonSchema, copy: JsonSchema
     return schema;
   }
   const place = String(schema.$ref).startsWith("#/definitions/") ? "definitions" : "$defs";
+  if (!isObject(root[place])) root[place] = {};
   const [definitions, stem] = [objectAt(root, place), String(schema.$ref).replace(/^.*\/|\W/g, "")];
   let count = 2;
   while (`${stem}${count}` in definitions) count++;
-  root[place] = Object.assign(definitions, { [`${stem}${count}`]: copy });
+  definitions[`${stem}${count}`] = copy;
   schema.$ref = `#/${place}/${stem}${count}`;
   return copy;
 }

@@ -34,3 +34,9 @@ it("leaves alone a definition that others reach through a shared one", () => {
   const texts = ["from", "to"].map((name) => locateParameter(root, `${name}.home.zip`).parameter.description);
   expect(texts).toEqual(["New.", "Old."]);
 });
+
+it("makes room for the copy in a schema that has no definitions", () => {
+  const root = { properties: { to: holding("Old."), from: { $ref: "#/properties/to", required: ["zip"] } } };
+  locateParameter(root, "from.zip").parameter.description = "New.";
+  expect([root.properties.to, root.$defs]).toEqual([holding("Old."), { to2: holding("New.") }]);
+});
