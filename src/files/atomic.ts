@@ -1,5 +1,5 @@
 import { mkdir, open, rename, rm, stat } from "node:fs/promises";
-import { basename, dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { codeOf, messageOf, UserError } from "../base/errors.js";
 import { scratchPath } from "./scratch.js";
@@ -50,4 +50,9 @@ export async function writeAtomic(file: string, content: string | Uint8Array): P
     await rm(temporary, { force: true }).catch(() => {});
     throw notWritten(file, cause);
   }
+}
+
+/** Has git ignore all that the folder holds. */
+export async function ignoreInGit(folder: string): Promise<void> {
+  await writeAtomic(join(folder, ".gitignore"), "*\n");
 }

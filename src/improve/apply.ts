@@ -8,7 +8,7 @@ import type { Warning } from "../bench/results.js";
 import type { Catalog, CatalogOptions } from "../catalog/catalog.js";
 import { descriptionsIn, readableTool } from "../catalog/readable.js";
 import type { JsonSchema, ToolDefinition } from "../catalog/tool.js";
-import { writeAtomic } from "../files/atomic.js";
+import { ignoreInGit, writeAtomic } from "../files/atomic.js";
 import { parseMarkdown } from "../files/front-matter.js";
 import { canonicalJson, parseObject } from "../files/json.js";
 import { readText } from "../files/text.js";
@@ -124,10 +124,9 @@ function differencesIn(own: ToolDefinition, set: DescriptionSet): Difference[] {
   for (const [key, value] of Object.entries(objectAt(wanted, "_meta")))
     compare("text", `_meta ${key}`, objectAt(own, "_meta")[key], value);
   const schemas = [own, wanted].map(({ inputSchema }): JsonSchema => structuredClone(inputSchema));
-  for (const parameter of parameterWordingFor(own, set).keys()) {
+  for (const [parameter, { default: pinned }] of parameterWordingFor(own, set)) {
     const [old, now] = schemas.map((schema) => locateParameter(schema, parameter)?.parameter);
     const part = partName({ parameter });
-    const pinned = parameterWordingFor(own, set).get(parameter)?.default;
     if (!now) compare("behaviour", pinned === undefined ? part : `${part}, to be always ${canonicalJson(pinned)}`, old);
     else if (old) {
       compare("text", part, old.description, now.description);
@@ -193,8 +192,10 @@ differs, and refreshes the snapshot.
 `;
 }
 
+type Saved = ReturnType<typeof readSavedSurface>;
+
 /** Undefined unless the file is a snapshot of ours. */
-function readSnapshot(file: string): ReturnType<typeof readSavedSurface> | undefined {
+function readSnapshot(file: string): Saved | undefined {
   const { schema, descriptionSet } = parseObject(existsSync(file) ? readText(file) : "") ?? {};
   return schema === SURFACE_SCHEMA && descriptionSet === ORIGINAL ? readSavedSurface(file) : undefined;
 }
@@ -214,15 +215,14 @@ function outlines(set: DescriptionSet, tools: ToolDefinition[], instructions: st
   return new Map([...worded, [INSTRUCTIONS, set.instructions ?? instructions ?? ""]]);
 }
 
-/** Writes the snapshot again if it is ours and out of date, and names the tools that changed without the set's saying so. */
+/** Writes the snapshot again if it is out of date, and names the tools that changed without the set's saying so. */
 async function refresh(
   catalog: Catalog,
   set: DescriptionSet,
+  saved: Saved,
   { snapshot: file, tools }: ApplyOptions,
   warnings: Warning[],
 ): Promise<string | undefined> {
-  const saved = readSnapshot(file);
-  if (!saved) return undefined;
   const surface = createSurface(catalog, { tools, onIdleFilter() {} });
   const [was, now] = [
     outlines(set, saved.tools, saved.instructions),
@@ -274,18 +274,19 @@ export async function applyToSource(given: DescriptionSet, options: ApplyOptions
       const file = each.tool === INSTRUCTIONS ? set.instructionsFile : wordingFor(set, each.tool)?.file;
       return { ...each, toApprove: each.kind === "text" ? awaitingApproval(file) : undefined };
     });
-    const before = neverSeen(given, readSnapshot(options.snapshot)?.tools ?? tools);
+    const saved = readSnapshot(options.snapshot);
+    const before = neverSeen(given, saved?.tools ?? tools);
     const absent = neverSeen(given, tools).filter((name) => before.includes(name));
     const doubt = `The set drops ${listed(absent)}, which neither the server nor a snapshot has. Unless that was removed earlier, mend the spelling.`;
     if (absent.length) warnings.push({ code: "never-seen", message: doubt });
     const isSaved = options.source.surface !== undefined;
     const message = `${options.source.surface} is a saved list, which will not show an edit to the source. To check one, give the server's command after "--".`;
     if (isSaved) warnings.push({ code: "not-live", message });
-    const refreshed = isSaved ? undefined : await refresh(catalog, given, options, warnings);
+    const refreshed = saved && !isSaved ? await refresh(catalog, given, saved, options, warnings) : undefined;
     const file = join(options.scratch, `apply-${toolFileStem(set.name)}.md`);
     const brief = differences.length ? file : undefined;
     if (brief) {
-      await writeAtomic(join(options.scratch, ".gitignore"), "*\n");
+      await ignoreInGit(options.scratch);
       await writeAtomic(brief, briefFor(set.name, differences));
     } else rmSync(file, { force: true });
     return { schema: APPLYING_SCHEMA, set: set.name, differences, brief, refreshed, warnings };

@@ -5,13 +5,14 @@ import { join } from "node:path";
 import { Tally, tally } from "../base/tally.js";
 import { plainPrompt } from "../bench/split.js";
 import { readableTool } from "../catalog/readable.js";
-import { writeAtomic } from "../files/atomic.js";
+import { ignoreInGit, writeAtomic } from "../files/atomic.js";
 import { readText } from "../files/text.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { AnswersMissing, type Waiting } from "../judges/sheets/waiting.js";
 import { appendCases, type NewCase } from "../suite/append-cases.js";
 import { withOpenSuite } from "../suite/run-suite.js";
 import type { Suite } from "../suite/suite.js";
+import { plainName } from "../text/escape.js";
 import { type Candidate, type LeftOut, OBSERVED, type Pile, sorterFor } from "../usage/piles.js";
 import { bySpelling, isServerNamed, type Reading, readTranscripts, splitName } from "../usage/transcripts.js";
 import { caseFileOf, DRAFTING_SCHEMA, type Drafting, type DraftOptions, uncoveredIn } from "./draft-cases.js";
@@ -52,7 +53,7 @@ function queriesFor(
   );
   // A request by name holds the name that the server was registered under, and a benchmark has the suite's.
   const respell = (prefix: string): string =>
-    splitName(`${prefix}x`).server === server ? `mcp__${serverName.replace(/[^\w-]/g, "_")}__` : prefix;
+    splitName(`${prefix}x`).server === server ? `mcp__${plainName(serverName)}__` : prefix;
   return [...new Set(own.map(({ query }) => query.replace(/mcp__.+?__/g, respell)))].slice(0, MOST_QUERIES);
 }
 
@@ -154,7 +155,7 @@ export function observeCases(suite: Suite, options: ObserveOptions): Promise<Obs
     if (fresh.length) {
       options.onAdding?.(fresh.length, file);
       await appendCases(file, fresh);
-      await writeAtomic(join(scratch, ".gitignore"), "*\n");
+      await ignoreInGit(scratch);
       await writeAtomic(ledger, [...added, ...fresh.map(({ id }) => id)].join("\n"));
     }
     return {

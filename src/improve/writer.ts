@@ -6,7 +6,7 @@ import { isUserError, messageOf, UserError } from "../base/errors.js";
 import { createLimit } from "../base/limit.js";
 import { isObject, type JsonObject } from "../base/values.js";
 import type { JudgeForecast } from "../bench/forecast.js";
-import { writeAtomic } from "../files/atomic.js";
+import { ignoreInGit, writeAtomic } from "../files/atomic.js";
 import { parseJson } from "../files/json.js";
 import { readText, withoutFence } from "../files/text.js";
 import type { FullJudge, WriteOptions, Writing, Written } from "../judges/judge.js";
@@ -177,7 +177,7 @@ async function askWriter<Answer>(
 
 async function handOut(tasks: Task<unknown>[], scratch: string): Promise<Waiting> {
   const path = (file: string): string => markdownCode(resolve(file));
-  await writeAtomic(join(scratch, ".gitignore"), "*\n");
+  await ignoreInGit(scratch);
   const sheets: Waiting["sheets"] = [];
   for (const { kind, page, stem, answer } of tasks) {
     const ending = `Write it to ${markdownCode(basename(answer))}, beside this file. The command that wrote this page takes it in when it is run again.`;

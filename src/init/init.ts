@@ -12,7 +12,7 @@ import { readSavedSurface } from "../surface/saved.js";
 import { FIRST_SET } from "../surface/set.js";
 import { formatSnapshot, type Snapshot, takeSnapshot } from "../surface/snapshot.js";
 import { createSurface } from "../surface/surface.js";
-import { toJson } from "../text/escape.js";
+import { plainName, toJson } from "../text/escape.js";
 import { CASES_BRIEF, casesBrief } from "./brief.js";
 import { describeSource, mayHoldSecret, serveArguments, suiteKeys } from "./source.js";
 import { setHeaderFile, suiteFile, toolFile } from "./templates.js";
@@ -89,7 +89,7 @@ export async function writeStarter(
   // Snapshots, since the way to another server may hold a secret, and its next release would make every answer stale.
   const rivals = [...others].map(([server, tools]) => ({
     surface: `rivals/${toolFileStem(server)}.json`,
-    prefix: `${server.replace(/[^\w-]/g, "_")}__`,
+    prefix: `${plainName(server)}__`,
     tools,
   }));
   const contents = new Map([

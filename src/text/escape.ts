@@ -63,3 +63,6 @@ export function visibleText(text: string): string {
     .replace(/[^\P{Cc}\n\t]|(?![\u200c\u200d])\p{Cf}|\p{Cs}/gu, "")
     .trim();
 }
+
+/** A server's or a tool's name, in the characters that hosts and APIs allow. */
+export const plainName = (name: string): string => name.replace(/[^\w-]/g, "_");

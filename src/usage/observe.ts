@@ -63,16 +63,16 @@ function troubleIn(steps: Step[], isOurs: (step: Step) => boolean): Set<Trouble>
     else if (next) trouble.add("switched");
     else if (trouble.size === 0) trouble.add("failed");
   }
-  if (steps.slice(0, Math.max(0, steps.findLastIndex(isOurs))).some(({ kind }) => kind === "aside"))
-    trouble.add("interrupted");
+  const last = steps.findLastIndex(isOurs);
+  const ahead = last < 0 ? steps : steps.slice(0, last);
+  if (last >= 0 && ahead.some(({ kind }) => kind === "aside")) trouble.add("interrupted");
   // A search missed if nothing that it returned was then called.
-  const called = new Set(steps.map(({ name }) => toJson(splitName(name).tool ? splitName(name) : name)));
-  const isUsed = (name: string): boolean => called.has(toJson(splitName(name).tool ? splitName(name) : name));
-  const searches = steps
-    .slice(0, steps.some(isOurs) ? steps.findLastIndex(isOurs) : undefined)
-    .filter(({ kind }) => kind === "search");
-  if (searches.some(({ found }) => found && !found.some(isUsed))) trouble.add("search-missed");
-  if (!steps.some(isOurs) && acts.some(({ kind }) => kind === "shell")) trouble.add("shell");
+  const keyOf = (name: string): string => toJson(splitName(name).tool ? splitName(name) : name);
+  const called = new Set(steps.map(({ name }) => keyOf(name)));
+  const searches = ahead.filter(({ kind }) => kind === "search");
+  if (searches.some(({ found }) => found && !found.some((name) => called.has(keyOf(name)))))
+    trouble.add("search-missed");
+  if (last < 0 && acts.some(({ kind }) => kind === "shell")) trouble.add("shell");
   return trouble;
 }
 

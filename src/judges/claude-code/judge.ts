@@ -7,6 +7,7 @@ import type { ModelOptions } from "../../models/options.js";
 import { addUsage, type Forecast, noUsage } from "../../models/spending.js";
 import { countTokens, surfaceTokens } from "../../models/tokens.js";
 import { loadsUpFront } from "../../surface/host-limits.js";
+import { plainName } from "../../text/escape.js";
 import { listed } from "../../text/format.js";
 import {
   type Conduct,
@@ -36,7 +37,7 @@ import {
   tokensIn,
   wordsIn,
 } from "./outcome.js";
-import { CLAUDE_CODE, OWN_TOOL_NAMES, plainName } from "./own-tools.js";
+import { CLAUDE_CODE, OWN_TOOL_NAMES } from "./own-tools.js";
 import { type HostEvent, installedVersion, makeWorkplace, runHeadless, userEnvironment } from "./program.js";
 
 const STAND_IN = join(PACKAGE_ROOT, "dist", "judges", "claude-code", "stand-in.js");

@@ -30,6 +30,3 @@ export const OWN_TOOLS: ToolDefinition[] = RIVALS.map(([name, parameter, descrip
 }));
 
 export const OWN_TOOL_NAMES: string[] = [...OWN_TOOLS.map(({ name }) => name), ...OTHER_NAMES];
-
-/** A server's or a tool's name, as Claude Code spells it. */
-export const plainName = (name: string): string => name.replace(/[^\w-]/g, "_");

@@ -4,6 +4,7 @@ import { compareText, type JsonObject } from "../../base/values.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
 import type { Message } from "../../models/chat.js";
 import { countTokens, toolTokens } from "../../models/tokens.js";
+import { plainName } from "../../text/escape.js";
 import type { Exchange, Question } from "../judge.js";
 
 /** Each name in a form that APIs accept. No two are alike, and the order of the tools changes none. */
@@ -15,7 +16,7 @@ export function wireNames(names: string[], longest = 64): Map<string, string> {
   for (const name of names.toSorted(compareText)) {
     if (wire.has(name)) continue;
     // A long name's end tells more than its namespace does.
-    const plain = name.replace(/[^\w-]/g, "_") || "_";
+    const plain = plainName(name) || "_";
     let candidate = plain.slice(-longest);
     for (let copy = 2; taken.has(candidate); copy++) candidate = `${plain}_${copy}`.slice(-longest);
     taken.add(candidate);

@@ -3,7 +3,7 @@
 import { objectAt } from "../../base/values.js";
 import { holdersByWord } from "../../retrieval/words.js";
 import { loadsUpFront, PARAMETER_NAME, SEARCH_HINT } from "../../surface/host-limits.js";
-import { plainName } from "../claude-code/own-tools.js";
+import { plainName } from "../../text/escape.js";
 import { CLAUDE_CODE_DEFERRED, CLAUDE_CODE_LOADED } from "./own-tools.js";
 import { type HostIndex, type HostSearch, type SearchedServer, serverOf } from "./rules.js";
 
