@@ -1,11 +1,21 @@
 import { UserError } from "../../base/errors.js";
-import { type Checkpoint, type Converter, optionalJson, renameTensor, requiredJson } from "./converter.js";
+import {
+  type Checkpoint,
+  type Converter,
+  optionalJson,
+  renameTensor,
+  requiredJson,
+  requireSetting,
+} from "./converter.js";
 import { ggufOutput, type Metadata } from "./gguf.js";
 import { F16, F32 } from "./numbers.js";
 import type { OutputTensor, Tensor } from "./tensors.js";
 import { listTokens, TOKEN_TYPE, type TokenizerFile } from "./vocabulary.js";
 
 interface BertConfig {
+  architectures?: string[];
+  hidden_act?: string;
+  position_embedding_type?: string;
   vocab_size: number;
   hidden_size: number;
   intermediate_size: number;
@@ -17,7 +27,14 @@ interface BertConfig {
 }
 
 const MOSTLY_F16 = 1;
-const POOLING = { mean: 1, firstToken: 2 };
+/** llama.cpp's numbers, by Sentence Transformers' names: in `pooling_mode`, and in the older `pooling_mode_*` switches. */
+const POOLING = new Map([
+  ["mean", 1],
+  ["mean_tokens", 1],
+  ["cls", 2],
+  ["cls_token", 2],
+  ["lasttoken", 3],
+]);
 
 const TENSOR_NAMES: Record<string, string> = {
   "embeddings.word_embeddings": "token_embd",
@@ -63,16 +80,36 @@ function convertTensor(tensor: Tensor): OutputTensor[] {
     .replace(/^bert\./, "")
     .replace(/gamma$/, "weight")
     .replace(/beta$/, "bias");
-  if (/^(pooler|cls|classifier)\.|position_ids$/.test(plain)) return [];
+  if (/^(pooler|cls)\.|position_ids$/.test(plain)) return [];
   const name = renameTensor(plain, TENSOR_NAMES);
   const exact = tensor.shape.length === 1 || /^(position_embd|token_types)\./.test(name);
   return [{ ...tensor, name, encoding: exact ? F32 : F16 }];
 }
 
+/** How the repository says that its tokens' vectors become one. */
+async function readPooling(checkpoint: Checkpoint): Promise<number> {
+  const modules = (await optionalJson<{ type: string; path: string }[]>(checkpoint, "modules.json")) ?? [];
+  // Every vector is given length 1 anyway.
+  const [pooling, ...later] = modules.filter(({ type }) => !/\.(Transformer|Normalize)$/.test(type));
+  if (!pooling) throw new UserError("it is no sentence embedder, since it has no modules.json that names a pooling.");
+  const unknown = pooling.type.endsWith(".Pooling") ? later[0] : pooling;
+  if (unknown) throw new UserError(`its modules.json has a step that is not known here, ${unknown.type}.`);
+  const file = `${pooling.path}/config.json`;
+  const config = await requiredJson<Record<string, unknown>>(checkpoint, file);
+  const switched = Object.keys(config).flatMap((key) => (config[key] && /^pooling_mode_(.+)/.exec(key)?.[1]) || []);
+  const modes = [config.pooling_mode ?? switched].flat().join(" and ");
+  const type = POOLING.get(modes);
+  if (!type) throw new UserError(`its ${file} pools by ${modes || "nothing"}, and not by mean, cls or lasttoken.`);
+  return type;
+}
+
 /** BERT sentence embedders to GGUF. They are small, so they keep half precision. */
 export const convertBert: Converter = async (checkpoint) => {
   const config = await requiredJson<BertConfig>(checkpoint, "config.json");
-  const pooling = await optionalJson<{ pooling_mode_cls_token?: boolean }>(checkpoint, "1_Pooling/config.json");
+  const classifier = config.architectures?.find((name) => name.endsWith("Classification"));
+  if (classifier) throw new UserError(`it is a reranker or a classifier (${classifier}), and gives no embeddings.`);
+  requireSetting("hidden_act", config.hidden_act ?? "gelu", "gelu", "gelu_new", "gelu_pytorch_tanh");
+  requireSetting("position_embedding_type", config.position_embedding_type ?? "absolute", "absolute");
   const metadata: Metadata = {
     "general.architecture": "bert",
     "general.name": checkpoint.name,
@@ -84,7 +121,7 @@ export const convertBert: Converter = async (checkpoint) => {
     "bert.attention.head_count": config.num_attention_heads,
     "bert.attention.layer_norm_epsilon": { float: config.layer_norm_eps },
     "bert.attention.causal": false,
-    "bert.pooling_type": pooling?.pooling_mode_cls_token ? POOLING.firstToken : POOLING.mean,
+    "bert.pooling_type": await readPooling(checkpoint),
     "tokenizer.ggml.token_type_count": config.type_vocab_size,
     ...(await wordPieceVocabulary(checkpoint, config.vocab_size)),
   };

@@ -29,6 +29,15 @@ export async function requiredJson<T>(checkpoint: Checkpoint, file: string): Pro
   return value;
 }
 
+/** Refuses a setting of config.json under which llama.cpp would compute something else than the model does. */
+export function requireSetting(key: string, value: unknown, ...known: unknown[]): void {
+  if (known.includes(value)) return;
+  const wanted = known.map((each) => JSON.stringify(each)).join(" or ");
+  throw new UserError(
+    `its config.json has ${JSON.stringify(value ?? null)} in "${key}", where only ${wanted} is converted.`,
+  );
+}
+
 /** Renames by a table of names without `.weight` or `.bias`, in which `#` stands for the layer's number. */
 export function renameTensor(name: string, table: Record<string, string>): string {
   const [, stem = name, suffix = ""] = /^(.*)(\.weight|\.bias)$/.exec(name) ?? [];

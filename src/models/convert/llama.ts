@@ -1,9 +1,9 @@
 import { UserError } from "../../base/errors.js";
 import { compareText } from "../../base/values.js";
-import { type Converter, renameTensor, requiredJson } from "./converter.js";
+import { type Checkpoint, type Converter, renameTensor, requiredJson, requireSetting } from "./converter.js";
 import { ggufOutput, type Metadata } from "./gguf.js";
 import { F16, F32, Q8_0, Q8_BLOCK_VALUES } from "./numbers.js";
-import type { OutputTensor, Tensor } from "./tensors.js";
+import type { Output, OutputTensor, Tensor } from "./tensors.js";
 import { chatVocabulary } from "./vocabulary.js";
 
 interface Rope {
@@ -16,7 +16,9 @@ interface Rope {
   original_max_position_embeddings: number;
 }
 
-interface LlamaConfig {
+export interface LlamaConfig {
+  architectures?: string[];
+  hidden_act?: string;
   vocab_size: number;
   hidden_size: number;
   intermediate_size: number;
@@ -87,31 +89,42 @@ function llama3Frequencies(rope: Rope, base: number, headSize: number): OutputTe
   return { name: "rope_freqs.weight", shape: [divisors.length], encoding: F32, read: async () => divisors };
 }
 
-/** Llama and Mistral checkpoints to GGUF at Q8_0. */
-export const convertLlama: Converter = async (checkpoint) => {
-  const config = await requiredJson<LlamaConfig>(checkpoint, "config.json");
+/** Llama's layers to GGUF at Q8_0, under llama.cpp's name for the architecture, with any settings that it adds. */
+export async function convertDecoder(
+  checkpoint: Checkpoint,
+  config: LlamaConfig,
+  architecture: string,
+  own: Metadata = {},
+): Promise<(tensors: Tensor[]) => Output> {
+  const other = config.architectures?.find((name) => !name.endsWith("ForCausalLM"));
+  if (other) throw new UserError(`it is a ${other}, which does not write text.`);
+  requireSetting("hidden_act", config.hidden_act ?? "silu", "silu");
   const headSize = config.head_dim ?? config.hidden_size / config.num_attention_heads;
   const rope = config.rope_parameters ?? config.rope_scaling;
   const ropeBase = rope?.rope_theta ?? config.rope_theta ?? 10_000;
   const scaling = rope?.rope_type ?? rope?.type ?? "default";
   if (scaling !== "default" && scaling !== "llama3") throw new UserError(`it uses "${scaling}" rotary scaling.`);
+  const settings: Metadata = {
+    vocab_size: config.vocab_size,
+    context_length: config.max_position_embeddings,
+    embedding_length: config.hidden_size,
+    feed_forward_length: config.intermediate_size,
+    block_count: config.num_hidden_layers,
+    "attention.head_count": config.num_attention_heads,
+    "attention.head_count_kv": config.num_key_value_heads ?? config.num_attention_heads,
+    "attention.key_length": headSize,
+    "attention.value_length": headSize,
+    "attention.layer_norm_rms_epsilon": { float: config.rms_norm_eps },
+    "rope.dimension_count": headSize,
+    "rope.freq_base": { float: ropeBase },
+    ...own,
+  };
   const metadata: Metadata = {
-    "general.architecture": "llama",
+    "general.architecture": architecture,
     "general.name": checkpoint.name,
     "general.file_type": MOSTLY_Q8_0,
     "general.quantization_version": 2,
-    "llama.vocab_size": config.vocab_size,
-    "llama.context_length": config.max_position_embeddings,
-    "llama.embedding_length": config.hidden_size,
-    "llama.feed_forward_length": config.intermediate_size,
-    "llama.block_count": config.num_hidden_layers,
-    "llama.attention.head_count": config.num_attention_heads,
-    "llama.attention.head_count_kv": config.num_key_value_heads ?? config.num_attention_heads,
-    "llama.attention.key_length": headSize,
-    "llama.attention.value_length": headSize,
-    "llama.attention.layer_norm_rms_epsilon": { float: config.rms_norm_eps },
-    "llama.rope.dimension_count": headSize,
-    "llama.rope.freq_base": { float: ropeBase },
+    ...Object.fromEntries(Object.entries(settings).map(([key, value]) => [`${architecture}.${key}`, value])),
     ...(await chatVocabulary(checkpoint, config.vocab_size)),
   };
   return (tensors) =>
@@ -122,4 +135,8 @@ export const convertLlama: Converter = async (checkpoint) => {
         .map((tensor) => convertTensor(tensor, headSize))
         .sort((a, b) => compareText(a.name, b.name)),
     ]);
-};
+}
+
+/** Llama and Mistral. */
+export const convertLlama: Converter = async (checkpoint) =>
+  convertDecoder(checkpoint, await requiredJson<LlamaConfig>(checkpoint, "config.json"), "llama");

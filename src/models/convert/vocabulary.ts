@@ -7,7 +7,14 @@ export interface TokenizerFile {
   normalizer?: { lowercase?: boolean; strip_accents?: boolean | null } | null;
   pre_tokenizer?: unknown;
   post_processor?: unknown;
-  model: { type?: string; vocab: Record<string, number>; merges?: (string | string[])[]; byte_fallback?: boolean };
+  model: {
+    type?: string;
+    vocab: Record<string, number>;
+    merges?: (string | string[])[];
+    byte_fallback?: boolean;
+    /** True when a word that is in the vocabulary is taken whole, whatever the merges would make of it. */
+    ignore_merges?: boolean;
+  };
 }
 
 type NamedToken = string | { content: string } | null;
@@ -54,14 +61,16 @@ const wordPattern = (digits: string): string =>
 const SPLITTERS: Record<string, string> = {
   ByteLevel: "gpt-2",
   "Digits ByteLevel": "smollm",
-  [`${wordPattern(String.raw`\p{N}{1,3}`)} ByteLevel`]: "llama-bpe",
+  [`${wordPattern(String.raw`\p{N}{1,3}`)} ByteLevel`]: "dbrx",
+  [`${wordPattern(String.raw`\p{N}{1,3}`)} ByteLevel whole-words`]: "llama-bpe",
   [`${wordPattern(String.raw`\p{N}`)} ByteLevel`]: "qwen2",
 };
 
 function byteLevelMetadata(tokenizer: TokenizerFile, merges: string[][]): Metadata {
   const splitter = tokenizer.pre_tokenizer as SplitStep | null;
   const steps = splitter?.pretokenizers ?? (splitter ? [splitter] : []);
-  const name = SPLITTERS[steps.map((step) => step.pattern?.Regex ?? step.type).join(" ")];
+  const way = steps.map((step) => step.pattern?.Regex ?? step.type);
+  const name = SPLITTERS[[...way, ...(tokenizer.model.ignore_merges ? ["whole-words"] : [])].join(" ")];
   if (!name) throw new UserError("its tokenizer splits text in a way that is not known here.");
   return {
     "tokenizer.ggml.model": "gpt2",

@@ -7,7 +7,7 @@ import { readAt } from "../../files/text.js";
 export const NAMED_MODELS: ReadonlyMap<string, string> = new Map([
   ["standard", "hf:Qwen/Qwen3-1.7B-GGUF:Q8_0"],
   ["medium", "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"],
-  ["small", "hf:HuggingFaceTB/SmolLM2-360M-Instruct"],
+  ["small", "hf:ibm-granite/granite-4.0-350m"],
   ["tiny", "hf:HuggingFaceTB/SmolLM2-135M-Instruct"],
 ]);
 

@@ -3,6 +3,7 @@
 import { basename, join } from "node:path";
 import { isUserError, UserError } from "../../base/errors.js";
 import { convertBert } from "../convert/bert.js";
+import { convertGranite } from "../convert/granite.js";
 import { convertLlama } from "../convert/llama.js";
 import { convertWhisper } from "../convert/whisper.js";
 import type { ModelFile, ModelOptions, TransferOptions } from "../options.js";
@@ -12,7 +13,7 @@ import { checkModelFile, type HubReference, parseReference, parseWhisperReferenc
 import { modelFileOf, storedModel } from "./shelf.js";
 
 const TO_GGUF: Conversion = {
-  converters: { llama: convertLlama, mistral: convertLlama, bert: convertBert },
+  converters: { llama: convertLlama, mistral: convertLlama, granitemoehybrid: convertGranite, bert: convertBert },
   remedy: "Name a repository that has it as GGUF (their names often end in -GGUF), or a .gguf file.",
 };
 
