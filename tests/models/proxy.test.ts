@@ -7,8 +7,10 @@ import { fetchUrl, proxyFor } from "../../src/base/network.js";
 import { sha256 } from "../../src/files/json.js";
 import { openJudge } from "../../src/judges/references.js";
 import { downloadFile } from "../../src/models/store/download.js";
+import { openSurface } from "../../src/sources/open.js";
 import { onlyVariables, standInEndpoint } from "../support/endpoint.js";
 import { folder } from "../support/folder.js";
+import { servingHttp } from "../support/http.js";
 import { listen, portOf, proxyTo } from "../support/proxy.js";
 import { standIn } from "../support/stand-in.js";
 
@@ -108,6 +110,19 @@ it.each([
 ])("with NO_PROXY=%s, %s would be reached directly: %s", (hosts, url, direct) => {
   onlyVariables({ HTTP_PROXY: "http://127.0.0.1:1", NO_PROXY: hosts });
   expect(proxyFor(url) === undefined).toBe(direct);
+});
+
+it.each(["/mcp", "/sse"])("reaches a wrapped URL at %s through the proxy for its scheme", async (path) => {
+  const token = "a-token-that-is-long-enough";
+  const proxy = await proxyTo(portOf(await servingHttp({ token, allowedHosts: ["tools.test"] })));
+  onlyVariables({ HTTP_PROXY: proxy.url });
+  const headers = { Authorization: `Bearer ${token}` };
+  const { catalog } = await openSurface({ server: `http://tools.test${path}`, headers });
+  expect((await catalog.call("echo", { text: "hi" })).result.content).toEqual([{ type: "text", text: "hi" }]);
+  await catalog.close();
+  onlyVariables({ HTTPS_PROXY: proxy.url.replace("me:", "you:") });
+  await expect(openSurface({ server: `https://tools.test${path}` })).rejects.toThrow(/407.*HTTPS_PROXY/);
+  expect(new Set(proxy.tunnels)).toEqual(new Set(["tools.test:80", "tools.test:443"]));
 });
 
 it("gives up on a proxy that hangs up", async () => {
