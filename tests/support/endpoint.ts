@@ -42,6 +42,7 @@ export async function standInEndpoint(answer) {
   const models = [{ id: "m" }];
   const server = await standIn(async (request, response) => {
     if (/^\/v1\/models(\?|$)/.test(request.url)) return sendJson(response, { data: models });
+    if (request.url === "/v1/responses") return sendJson(response, { error: { message: "Not found" } }, 404);
     if (faults.length) return faults.shift()(response, request);
     const answered = await answer(request.body);
     return sendJson(response, answered, answered.error ? 400 : 200);

@@ -4,6 +4,7 @@ import { createLimit, type Limit } from "../../base/limit.js";
 import { isObject, type JsonObject } from "../../base/values.js";
 import { sha256 } from "../../files/json.js";
 import { type Asking, countIn, type Dialect, type Reply, THINKING_ROOM } from "./dialect.js";
+import { withFields } from "./fields.js";
 import type { ChatPrompt } from "./request.js";
 
 /** When this many tool lists were each asked for only once, every case seems to have its own, as with a shortlist. */
@@ -14,6 +15,7 @@ const FAULTS: ReadonlyMap<unknown, Reply["fault"]> = new Map([
   ["model_context_window_exceeded", "unfinished"],
   ["pause_turn", "unfinished"],
   ["refusal", "withheld"],
+  ["schema_enforcement_failed", "void"],
 ]);
 
 function messagesOf({ turns, exchanges, narrowed }: ChatPrompt): unknown[] {
@@ -80,7 +82,8 @@ interface ToolList {
   written?: boolean;
 }
 
-export function anthropicDialect({ thinking }: JsonObject): Dialect {
+export function anthropicDialect(fields: JsonObject): Dialect {
+  const { thinking } = fields;
   const lists = new Map<string, ToolList>();
   const askedOnce = new Set<ToolList>();
 
@@ -100,18 +103,19 @@ export function anthropicDialect({ thinking }: JsonObject): Dialect {
 
   async function ask(prompt: ChatPrompt, { room, post, signal }: Asking): Promise<Reply> {
     const list = listToCache(prompt);
-    const body = bodyOf(prompt, room, list !== undefined);
+    const send = (): Promise<JsonObject> =>
+      post("/messages", withFields(bodyOf(prompt, room, list !== undefined), fields));
     const written = await list?.turn(async () => {
       if (list.written) return undefined;
-      const answer = await post(body);
+      const answer = await send();
       list.written = true;
       return answer;
     }, signal);
-    return replyIn(written ?? (await post(body)));
+    return replyIn(written ?? (await send()));
   }
 
   return {
-    path: "/messages",
+    version: 4,
     longestName: 128,
     // Newer models reject both a forced call and a temperature, so neither is sent.
     alwaysMayStop: true,

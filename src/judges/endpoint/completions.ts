@@ -9,8 +9,8 @@ import { addUsage, noUsage, type Usage } from "../../models/spending.js";
 import { countTokens } from "../../models/tokens.js";
 import type { CallRequestOptions, Written, WrittenCall } from "../judge.js";
 import { cutCheck } from "./cut-prompt.js";
-import type { Dialect, Reply, WireCall } from "./dialect.js";
-import { isAbout, withFields } from "./fields.js";
+import type { Asking, Dialect, Reply, WireCall } from "./dialect.js";
+import { isAbout } from "./fields.js";
 import type { ChatPrompt } from "./request.js";
 
 export interface Completion {
@@ -38,7 +38,11 @@ const FAILURES = {
   withheld: "withheld the answer",
   broken: "reported an error in the middle of its answer",
   garbled: "reported a call, and sent none that can be read",
+  void: "disowned its answer, which did not match the schema",
 };
+
+/** When this many requests are rejected alike and none is answered, we ask whether their words matter at all. */
+const SUSPECT_AFTER = 3;
 
 function writtenCall(prompt: ChatPrompt, { name, argumentsText, cutShort, echo }: WireCall): WrittenCall {
   const args = argumentsText.trim() === "" ? {} : parseObject(argumentsText);
@@ -58,6 +62,9 @@ function remedyFor(rejection: RejectedRequest, prompt: ChatPrompt, fields: JsonO
   if (/context (size|length|window)|prompt is too long/i.test(rejection.reason)) {
     return "Give the server a longer context, or offer fewer tools with shortlist or tools.";
   }
+  if (/^request too large/i.test(rejection.reason)) {
+    return "Raise the account's rate limit, or offer fewer tools with shortlist or tools.";
+  }
   const tool = toolAtFault(rejection, prompt);
   if (tool) return `Mend the schema of "${tool}", or leave that tool out with "tools".`;
   const field = Object.keys(fields).find((each) => isAbout(rejection, each));
@@ -74,36 +81,63 @@ export function openCompletions(
   const usersRoom = ["max_tokens", "max_completion_tokens"].find((field) => fields[field]);
   let usage = noUsage();
   let answeredBy: string | undefined;
+  let thinks = false;
+  /** How often each reason was given, until a request is answered. */
+  let rejections: Map<string, number> | undefined = new Map();
+
+  /** Stops the run if a greeting is rejected in the same words, since then no case is to blame. */
+  async function checkCaseIsAtFault(
+    { reason, message }: RejectedRequest,
+    prompt: ChatPrompt,
+    asking: Asking,
+  ): Promise<void> {
+    const times = (rejections?.get(reason) ?? 0) + 1;
+    rejections?.set(reason, times);
+    if (times < SUSPECT_AFTER) return;
+    const greeting: ChatPrompt = { ...prompt, system: [], turns: [{ role: "user", content: "Hello" }], exchanges: [] };
+    const cause = await dialect.ask(greeting, asking).catch((error: unknown) => error);
+    if (!(cause instanceof RejectedRequest && cause.reason === reason)) return;
+    const check = `the model's name${prompt.tools.length ? ", that it takes these tools" : ""}, the key and any request fields`;
+    throw new UserError(`${message}. It says the same to "Hello", so no case is at fault. Check ${check}.`, { cause });
+  }
 
   async function ask(prompt: ChatPrompt, options: CallRequestOptions, room: number): Promise<Reply> {
-    async function post(body: JsonObject): Promise<JsonObject> {
-      const answer = await client.request(dialect.path, withFields({ model, ...body }, fields), options.signal);
+    async function post(path: string, body: JsonObject): Promise<JsonObject> {
+      const answer = await client.request(path, { model, ...body }, options.signal);
+      rejections = undefined;
       usage = addUsage(usage, dialect.usageIn(answer));
       if (typeof answer.model === "string") answeredBy = answer.model;
       return answer;
     }
+    const asking = { ...options, room, post };
     try {
-      return await dialect.ask(prompt, { ...options, room, post });
+      return await dialect.ask(prompt, asking);
     } catch (cause) {
-      const remedy = cause instanceof RejectedRequest && remedyFor(cause, prompt, fields);
-      if (!remedy) explainRejection(cause);
-      throw new UserError(`${cause.message}. ${remedy}`, { cause });
+      if (!(cause instanceof RejectedRequest)) throw cause;
+      const remedy = remedyFor(cause, prompt, fields);
+      if (remedy) throw new UserError(`${cause.message}. ${remedy}`, { cause });
+      if (cause.status === 400 || cause.status === 422) await checkCaseIsAtFault(cause, prompt, asking);
+      explainRejection(cause);
     }
   }
 
   async function complete(prompt: ChatPrompt, options: CompletionOptions): Promise<Completion> {
-    const rooms = dialect.rooms.map((each) => Math.max(each, options.leastRoom ?? 0));
-    for (const room of rooms) {
-      const { calls, words, cut = false, fault, usage: used } = await ask(prompt, options, room);
+    // The second room holds thoughts as well as the text.
+    const rooms = dialect.rooms.map((each, at) => Math.max(each, (options.leastRoom ?? 0) * (at + 1)));
+    // Once thoughts have filled the first, it would only waste requests.
+    for (const room of rooms.slice(thinks ? -1 : 0)) {
+      const { calls, words, cut = false, thought = false, fault, usage: used } = await ask(prompt, options, room);
+      thinks ||= cut && thought;
+      const mayGrow = cut && room !== rooms.at(-1);
       const tokensRead = async (other: ChatPrompt): Promise<number> =>
         (await ask(other, options, room)).usage.inputTokens;
       await checkWholePromptWasRead(prompt, used.inputTokens, tokensRead);
-      if (fault === "unfinished") continue;
+      if (fault === "unfinished" || (mayGrow && thought)) continue;
       if (fault) throw new Error(`${client.address} ${FAILURES[fault]}`);
       if (calls.length === 0) {
         if (!words.trim() && !options.mayBeEmpty) throw new Error(`${client.address} sent an empty answer`);
         // The words may have been leading up to a call.
-        if (cut && prompt.tools.length > 0 && room !== rooms.at(-1)) continue;
+        if (mayGrow && prompt.tools.length > 0) continue;
       }
       const written = words + calls.map((call) => call.name + call.argumentsText).join("");
       return {
@@ -114,7 +148,7 @@ export function openCompletions(
         ...(answeredBy && answeredBy !== model && { model: answeredBy }),
       };
     }
-    const room = usersRoom ? `the ${fields[usersRoom]} tokens of "${usersRoom}"` : `${dialect.rooms.at(-1)} tokens`;
+    const room = usersRoom ? `the ${fields[usersRoom]} tokens of "${usersRoom}"` : `${rooms.at(-1)} tokens`;
     throw new Error(`${model} was still thinking or talking, and did not finish within ${room}`);
   }
 

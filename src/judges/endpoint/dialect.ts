@@ -1,4 +1,4 @@
-// All that differs between the two APIs, apart from the way to the server.
+// All that differs between the APIs, apart from the way to the server.
 
 import type { JsonObject } from "../../base/values.js";
 import type { Usage } from "../../models/spending.js";
@@ -16,22 +16,34 @@ export interface WireCall {
 export interface Reply {
   calls: WireCall[];
   words: string;
-  /** True when the words ran out of room. */
+  /** True when the words or the call ran out of room. */
   cut?: boolean;
-  /** Why the reply is no answer: it ran out of room, the service kept it back or failed, or its call was lost. */
-  fault?: "unfinished" | "withheld" | "broken" | "garbled";
+  /** True when thoughts took some of that room. */
+  thought?: boolean;
+  /** Why the reply is no answer: it ran out of room, the service kept it back or failed, or its call is lost or void. */
+  fault?: "unfinished" | "withheld" | "broken" | "garbled" | "void";
   usage: Omit<Usage, "requests">;
+}
+
+export type Said = Omit<Reply, "usage">;
+
+/** One of the two ways to ask an OpenAI-compatible server. */
+export interface OpenAiForm {
+  path: string;
+  bodyOf(prompt: ChatPrompt): JsonObject;
+  saidIn(answer: JsonObject): Said;
 }
 
 export interface Asking extends CallRequestOptions {
   /** The most tokens that the reply may hold. */
   room: number;
-  /** Sends a request, with the user's fields merged in. */
-  post(body: JsonObject): Promise<JsonObject>;
+  /** Sends a request, with the model's name added. */
+  post(path: string, body: JsonObject): Promise<JsonObject>;
 }
 
 export interface Dialect {
-  path: string;
+  /** Raised when answers that are cached would no longer do. */
+  version: number;
   longestName: number;
   /** True when a model cannot be made to call a tool. */
   alwaysMayStop: boolean;

@@ -58,7 +58,7 @@ export async function openEndpointJudge(name: string, options: ModelOptions): Pr
       method: methodOf(dialect, fields),
       concurrency: client.concurrency,
       // A dry run may not know which model the server has.
-      fingerprint: identity ? `${api}/4/${identity}/${sha256(canonicalJson(fields))}` : undefined,
+      fingerprint: identity ? `${api}/${dialect.version}/${identity}/${sha256(canonicalJson(fields))}` : undefined,
       paysPerRank: true,
     },
     rank(question, given) {

@@ -39,6 +39,13 @@ function checkKeyMayGo(url: URL, keyVariable: string, keyHosts: string[]): void 
   );
 }
 
+function headerIn(variable: string): string {
+  const value = process.env[variable]?.trim() ?? "";
+  // `fetch` would quote such a value in its error.
+  if (/[^ -~]/.test(value)) throw new UserError(`${variable} holds characters that cannot be sent. Set it again.`);
+  return value;
+}
+
 /** `home` is the origin that the key belongs to, and `example` ends a sentence about the base URL. */
 function serverAt(
   base: string,
@@ -49,9 +56,7 @@ function serverAt(
   const url = new URL(base);
   if (url.username || url.password)
     throw new UserError(`Take the password out of the base URL, and set ${keyVariable}.`);
-  const key = process.env[keyVariable]?.trim() ?? "";
-  // `fetch` would quote such a key in its error.
-  if (/[^ -~]/.test(key)) throw new UserError(`${keyVariable} holds characters that no key has. Set it again.`);
+  const key = headerIn(keyVariable);
   if (key && baseUrl?.trim() && keyHosts && url.origin !== home) checkKeyMayGo(url, keyVariable, keyHosts);
   const headers: Server["headers"] = key ? { authorization: `Bearer ${key}` } : {};
   return { address: publicUrl(base).replace(/\/+$/, ""), query: url.search, keyVariable, key, headers };
@@ -63,7 +68,7 @@ export function openAiServer(options: ModelOptions): Server {
   if (!base)
     throw new UserError(`An openai: model needs a server. Give --base-url or set OPENAI_BASE_URL, ${example}.`);
   const server = serverAt(base, { keyVariable: "OPENAI_API_KEY", home: OPENAI_ORIGIN, example }, options);
-  const address = server.address.replace(/\/(chat\/completions|embeddings)$/, "");
+  const address = server.address.replace(/\/(chat\/completions|responses|embeddings)$/, "");
   return { ...server, address: address === new URL(base).origin ? `${address}/v1` : address };
 }
 
@@ -72,10 +77,16 @@ export function anthropicServer(options: ModelOptions): Server {
   const base = options.baseUrl?.trim() || process.env.ANTHROPIC_BASE_URL?.trim() || home;
   const server = serverAt(base, { keyVariable, home, example: `as in http://localhost:8080 or ${home}` }, options);
   const isHome = new URL(base).origin === home;
+  // It goes only where the key may go.
+  const workspace = server.key && headerIn("ANTHROPIC_WORKSPACE_ID");
   return {
     ...server,
     address: `${server.address.replace(/\/v1(\/messages)?$/, "")}/v1`,
-    headers: { "anthropic-version": ANTHROPIC_VERSION, ...server.headers },
+    headers: {
+      "anthropic-version": ANTHROPIC_VERSION,
+      ...(workspace && { "anthropic-workspace-id": workspace }),
+      ...server.headers,
+    },
     namesAreExact: isHome,
     timesItsLimits: true,
     checkReady() {

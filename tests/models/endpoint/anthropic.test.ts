@@ -159,6 +159,14 @@ describe("a failure", () => {
     expect([error.name, error.message]).toEqual(["Error", expect.stringMatching(said)]);
   });
 
+  it("to keep to a schema fails the trial, and its call is not used", async () => {
+    const { judge } = await open(() => message([toolUse("b")], "schema_enforcement_failed"));
+    const failure = { name: "Error", message: expect.stringContaining("did not match the schema") };
+    await expect(judge.rank(ask(), FIRST)).rejects.toMatchObject(failure);
+    await expect(judge.calls.move(ask(), { mayStop: true })).rejects.toMatchObject(failure);
+    await expect(judge.writing.write("Go", { maxTokens: 9, seed: 0 })).rejects.toMatchObject(failure);
+  });
+
   it("to finish a call leaves its tool, but no arguments", async () => {
     const { judge } = await open(() => message([toolUse("b")], "max_tokens"));
     expect((await judge.calls.move(ask(), { mayStop: true })).call).toEqual({ name: "b", argumentsText: "{}" });
@@ -195,10 +203,10 @@ describe("a failure", () => {
 
   const union = "input_schema does not support oneOf, allOf, or anyOf at the top level";
   it.each([
-    [
-      failing(429, "rate_limit_error", "Capped", { details: { error_code: "enforced_spend_limit_reached" } }),
+    ...["enforced", "contract", "linked_organization"].map((whose) => [
+      failing(429, "rate_limit_error", "Capped", { details: { error_code: `${whose}_spend_limit_reached` } }),
       /raise the account's spend limit/,
-    ],
+    ]),
     [
       failing(400, "invalid_request_error", "You have reached your specified workspace API usage limits."),
       /raise the account's spend limit/,
@@ -284,6 +292,25 @@ describe("the address and the key", () => {
     }
     expect(logged.flatMap((spy) => spy.mock.calls)).toEqual([]);
     expect(process.env.ANTHROPIC_CUSTOM_HEADERS).toContain("x-gateway");
+  });
+
+  it("names the workspace of ANTHROPIC_WORKSPACE_ID, and stops for want of the right one", async () => {
+    const server = await standIn(({ headers, body }, response) => {
+      const id = headers["anthropic-workspace-id"];
+      if (!body) return sendJson(response, { data: [] });
+      if (!id) return failing(400, "invalid_request_error", "anthropic-workspace-id is required")(response);
+      if (id !== "wrkspc_1") return failing(404, "not_found_error", `Workspace \`${id}\` not found.`)(response);
+      return sendJson(response, message([{ type: "text", text: "Hi" }]));
+    });
+    const write = async (id, key = KEY) => {
+      onlyVariables({ ANTHROPIC_API_KEY: key, ANTHROPIC_WORKSPACE_ID: id });
+      return (await openJudge("anthropic:m", { baseUrl: server.url })).writing.write("Go", { maxTokens: 9, seed: 0 });
+    };
+    expect((await write(" wrkspc_1\n")).text).toBe("Hi");
+    const stop = { name: "UserError", message: expect.stringContaining("Set ANTHROPIC_WORKSPACE_ID") };
+    for (const id of ["", "wrkspc_2"]) await expect(write(id)).rejects.toMatchObject(stop);
+    await expect(write("two\nlines")).rejects.toThrow(/^ANTHROPIC_WORKSPACE_ID holds/);
+    await expect(write("wrkspc_1", "")).rejects.toThrow(/is required/);
   });
 
   it("follows no redirect", async () => {

@@ -52,8 +52,19 @@ describe("OpenAI", () => {
   });
 
   it.each(["low", null])("does not get it in place of a user's %s", async (reasoning_effort) => {
-    const { judge } = await open(reasoner, { requestFields: { reasoning_effort } });
-    await expect(judge.rank(ask(), FIRST)).rejects.toThrow('Change or remove the request field "reasoning_effort"');
+    const { server, judge, bodies } = await open(reasoner, { requestFields: { reasoning_effort } });
+    await expect(judge.rank(ask(), FIRST)).rejects.toThrow(/HTTP 404.*remove your reasoning effort/);
+    expect(server.posts().at(-1).url).toBe("/v1/responses");
+    expect(JSON.stringify(bodies())).not.toContain('"none"');
+  });
+
+  it("gets a temperature again once it no longer reasons", async () => {
+    const cold = refusal("Unsupported value: 'temperature' does not support 0 with this model.", "temperature");
+    const { judge, bodies } = await open((body) =>
+      "temperature" in body && !body.reasoning_effort ? cold : reasoner(body),
+    );
+    await judge.rank(ask(), FIRST);
+    expect(bodies().at(-1)).toMatchObject({ reasoning_effort: "none", temperature: 0 });
   });
 
   const outOfRoom = refusal(
@@ -64,6 +75,13 @@ describe("OpenAI", () => {
     const { judge, bodies } = await open((body) => (body.max_tokens > 1000 ? calling("b") : outOfRoom));
     expect((await judge.rank(ask(), FIRST)).scores).toEqual([0, 1, 0]);
     expect(bodies().map((body) => body.max_tokens)).toEqual([320, 8192]);
+  });
+
+  it("gets no more room while its thoughts fit, which a short context would refuse", async () => {
+    const usage = { prompt_tokens: 500, completion_tokens: 90, completion_tokens_details: { reasoning_tokens: 80 } };
+    const { judge, bodies } = await open(() => ({ ...calling("b"), usage }));
+    await judge.rank(ask(), { depth: 2 });
+    expect(bodies().map((body) => body.max_tokens)).toEqual([320, 320]);
   });
 
   it("gets no more room than a user gave, and no second limit beside it", async () => {
@@ -109,6 +127,71 @@ describe("a field that an error names", () => {
   });
 });
 
+describe("a rejection with no known remedy", () => {
+  const about = (content): Question => ({ ...ask(), messages: [{ role: "user", content }] });
+  async function outcomes(judge, prompts) {
+    const seen = [];
+    for (const prompt of prompts) seen.push(await judge.rank(about(prompt), FIRST).catch((error) => error));
+    return seen;
+  }
+
+  it("stops the run at the third, when a greeting gets it too", async () => {
+    const { judge, bodies } = await open(() => refusal("registry.ollama.ai/library/m:latest does not support tools"));
+    const errors = await outcomes(judge, ["One", "Two", "Three"]);
+    expect(errors.map(({ name }) => name)).toEqual(["RejectedRequest", "RejectedRequest", "UserError"]);
+    expect(errors[2].message).toMatch(/does not support tools.*no case is at fault.*that it takes these tools/);
+    expect(bodies()).toHaveLength(4);
+  });
+
+  it("fails only its trials when their words are to blame, at the cost of one request", async () => {
+    const { judge, bodies } = await open((body) =>
+      body.messages[0].content === "Bad" ? refusal("Flagged") : calling("b"),
+    );
+    const errors = await outcomes(judge, Array(5).fill("Bad"));
+    expect(errors.map(({ name }) => name)).toEqual(Array(5).fill("RejectedRequest"));
+    expect(bodies()).toHaveLength(6);
+  });
+});
+
+describe("thoughts beside a message", () => {
+  /** Calls the first tool, then the second, and refuses a history that `isWhole` does not accept. */
+  const thinker = (thoughts, isWhole) => (body) => {
+    const earlier = body.messages.filter((each) => each.tool_calls);
+    const results = body.messages.filter((each) => each.role === "tool");
+    if (!earlier.every((each, at) => isWhole(each, body) && each.tool_calls[0].id === results[at].tool_call_id)) {
+      return { error: { message: "Provider returned error", code: 400, metadata: { raw: "Thoughts must be kept." } } };
+    }
+    const answer = calling(body.tools[earlier.length ? 1 : 0].function.name);
+    Object.assign(answer.choices[0].message, thoughts);
+    Object.assign(answer.choices[0].message.tool_calls[0], { id: "tool_a_x7" });
+    return answer;
+  };
+  const detail = (format) => ({ type: "reasoning.encrypted", data: "c2ln", id: "tool_a_x7", format, index: 0 });
+  const FOUR = [...TOOLS, { ...TOOLS[0], name: "d" }];
+
+  it.each([
+    [
+      "Gemini's through OpenRouter, with the id of their call",
+      { reasoning_details: [detail("google-gemini-v1")] },
+      (each) => each.reasoning_details?.[0].data === "c2ln" && each.reasoning_details[0].id === each.tool_calls[0].id,
+    ],
+    [
+      "Claude's through OpenRouter, only beside the same tools",
+      { reasoning_details: [detail("anthropic-claude-v1")] },
+      (each, { tools }) => Boolean(each.reasoning_details) === (tools.length === 4),
+    ],
+    ["DeepSeek's", { reasoning_content: "Hm" }, (each) => each.reasoning_content === "Hm"],
+  ])("go back in an episode and after a look: %s", async (_whose, thoughts, isWhole) => {
+    const { judge } = await open(thinker(thoughts, isWhole));
+    const { call } = await judge.calls.move(ask(FOUR), { mayStop: false });
+    const exchange = { name: call.name, arguments: {}, result: "Done" };
+    const next = (each) => judge.calls.move({ ...ask(FOUR), exchanges: [each] }, { mayStop: true });
+    expect((await next({ ...exchange, echo: call.echo })).call.name).toBe("b");
+    await expect(next(exchange)).rejects.toThrow("Provider returned error: Thoughts must be kept.");
+    expect((await judge.rank(ask(FOUR), { depth: 2, before: ["a"] })).scores).toEqual([0, 2, 0, 1]);
+  });
+});
+
 describe("Gemini", () => {
   const extra_content = { google: { thought_signature: "c2lnbmVk" } };
   function gemini(body) {
@@ -128,6 +211,12 @@ describe("Gemini", () => {
     expect((await judge.calls.move({ ...ask(), exchanges }, { mayStop: true })).call.name).toBe("b");
     const tools = [...TOOLS, { ...TOOLS[0], name: "d" }];
     expect((await judge.rank(ask(tools), { depth: 2, before: ["a"] })).scores).toEqual([0, 2, 0, 1]);
+  });
+
+  it("gets more room for a text that its thoughts, which show only in the total, cut short", async () => {
+    const thinking = (answer) => ({ ...answer, usage: { ...answer.usage, total_tokens: 1400 } });
+    const { judge } = await open((body) => thinking(body.max_tokens > 1000 ? saying("Whole") : saying("Wh", "length")));
+    expect(await judge.writing.write("Go", { maxTokens: 900, seed: 0 })).toEqual({ text: "Whole", cut: false });
   });
 
   it("is understood when it lists the fields that it does not know", async () => {
@@ -161,6 +250,74 @@ describe("Ollama", () => {
     const old = await open((body) => (body.reasoning_effort ? refusal('invalid think value: "none"') : thinker(body)));
     for (const _ of [1, 2]) expect((await old.judge.rank(ask(), FIRST)).scores).toEqual([0, 0, 1]);
     expect(old.bodies()).toHaveLength(4);
+  });
+
+  /** What is left of a parameter once Ollama has read it. */
+  const read = ({ anyOf, type, items, description, enum: allowed, properties, required }) => ({
+    anyOf: anyOf?.map(read),
+    type,
+    items,
+    description,
+    enum: allowed,
+    properties:
+      properties && Object.fromEntries(Object.entries(properties).map(([name, each]) => [name, read(each as never)])),
+    required,
+  });
+  async function sentFor(inputSchema, answer = thinker, options = {}) {
+    const { judge, bodies } = await open(answer, options);
+    await judge.calls.move(ask([{ name: "b", description: "Book.", inputSchema }]), { mayStop: false });
+    return bodies().at(-1).tools[0].function;
+  }
+  const BOOKING = {
+    type: "object",
+    additionalProperties: false,
+    $defs: { Guest: { type: "object", description: "A guest", properties: { age: { type: "integer", minimum: 0 } } } },
+    properties: {
+      host: { $ref: "#/$defs/Guest", description: "Who pays" },
+      others: { type: "array", items: { allOf: [{ $ref: "#/$defs/Guest" }] }, maxItems: 3 },
+      oneOf: { oneOf: [{ const: "any" }, { type: "integer" }], description: "Floor.", default: "any" },
+      note: true,
+    },
+    anyOf: [{ required: ["host"] }, { required: ["others"] }],
+  };
+
+  it.each([{}, { reasoning_effort: "high" }])(
+    "loses nothing of a schema, with the fields %j",
+    async (requestFields) => {
+      const { description, parameters } = await sentFor(BOOKING, thinker, { requestFields });
+      const guest = { type: "object", properties: { age: { type: "integer", description: '{"minimum":0}' } } };
+      expect(read(parameters)).toEqual(parameters);
+      expect(parameters.properties).toEqual({
+        host: { ...guest, description: "Who pays" },
+        others: { type: "array", items: { ...guest, description: "A guest" }, description: '{"maxItems":3}' },
+        oneOf: {
+          anyOf: [{ description: '{"const":"any"}' }, { type: "integer" }],
+          description: 'Floor. {"default":"any"}',
+        },
+        note: {},
+      });
+      expect(description).toBe('Book. {"anyOf":[{"required":["host"]},{"required":["others"]}]}');
+    },
+  );
+
+  it("is the only server whose schemas are respelled", async () => {
+    expect(await sentFor(BOOKING, () => calling("b"))).toEqual({
+      name: "b",
+      description: "Book.",
+      parameters: BOOKING,
+    });
+  });
+
+  it("gets a bounded schema, and the definitions, when they hold themselves or double at each step", async () => {
+    const pair = (to) => ({
+      type: "object",
+      properties: { l: { $ref: `#/$defs/${to}` }, r: { $ref: `#/$defs/${to}` } },
+    });
+    const looped = await sentFor({ ...pair("n"), $defs: { n: pair("n") } });
+    expect(looped.parameters.properties.l.properties.r).toEqual({ description: '{"$ref":"#/$defs/n"}' });
+    expect(looped.parameters.$defs).toEqual({ n: pair("n") });
+    const $defs = Object.fromEntries(Array.from({ length: 40 }, (_, at) => [at, pair(at + 1)]));
+    expect(JSON.stringify(await sentFor({ ...pair(0), $defs })).length).toBeLessThan(20_000);
   });
 
   it("may answer in words though a call was required", async () => {
