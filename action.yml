@@ -82,7 +82,9 @@ runs:
         runtime=$(node "$main" runtime)
         if [[ $runtime == needed ]]; then
           install full --include=peer
-          key=$(if [[ -n $INPUT_MODEL ]]; then git hash-object --stdin <<<"$INPUT_MODEL"; else git hash-object -- "$INPUT_SUITE"; fi)
+          judges=${INPUT_MODEL:-$(git hash-object -- "$INPUT_SUITE")}
+          # With the table of names, since a name such as "small" may come to mean another model.
+          key=$(cat - "$ACTION_PATH/src/models/store/reference.ts" <<<"$judges" | git hash-object --stdin)
           echo "models-key=tooltrial-models-$key" >>"$GITHUB_OUTPUT"
         fi
         echo "main=$main" >>"$GITHUB_OUTPUT"

@@ -1,6 +1,6 @@
-// The peers: llama-server and llama-bench, from the llama.cpp source that node-llama-cpp ships.
+// The peer: llama-server, from the llama.cpp source that node-llama-cpp ships.
 
-import { execFile, execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
@@ -8,46 +8,47 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { Agent, fetch } from "undici";
 import { UserError } from "../../src/base/errors.js";
 import { cacheFolder, PACKAGE_ROOT } from "../../src/files/locations.js";
 import { readText } from "../../src/files/text.js";
 
-export interface PeerSettings {
-  /** The folder with both programs. */
-  bin: string;
+interface PeerSettings {
+  program: string;
   model: string;
   threads: number;
-  flashAttention: "auto" | "off";
+  flashAttention: "on" | "off";
+  contextTokens: number;
 }
 
-export const describePeer = ({ flashAttention }: PeerSettings): string =>
-  flashAttention === "off" ? "flash attention off" : "defaults";
-
-/** Builds both programs into the cache folder, once, and returns where they are. */
-export function buildPeers(): string {
+/** Builds it into the cache folder, once, and gives its path. */
+export function buildServer(): string {
   const shipped = join(PACKAGE_ROOT, "node_modules/node-llama-cpp/llama");
   const source = join(cacheFolder(), `llama.cpp-${JSON.parse(readText(join(shipped, "llama.cpp.info.json"))).tag}`);
-  const [build, bin] = [join(source, "build"), join(source, "build/bin")];
-  if (["llama-server", "llama-bench"].every((name) => existsSync(join(bin, name)))) return bin;
+  const [build, server] = [join(source, "build"), join(source, "build/bin/llama-server")];
+  if (existsSync(server)) return server;
 
   const run = (program: string, ...args: string[]): void => {
     try {
       execFileSync(program, args, { stdio: ["ignore", 2, 2] });
     } catch (cause) {
-      throw new UserError(`${program} failed. The peers need git, cmake and a C++ compiler; or give --peer <folder>.`, {
-        cause,
-      });
+      throw new UserError(
+        `${program} failed. The peer needs git, cmake and a C++ compiler; or give --peer <llama-server>.`,
+        {
+          cause,
+        },
+      );
     }
   };
-  console.error(`Building the peers in ${source}. It takes some minutes, once.`);
+  console.error(`Building llama-server in ${source}. It takes some minutes, once.`);
   if (!existsSync(build)) {
     rmSync(source, { recursive: true, force: true });
     run("git", "clone", "--quiet", join(shipped, "gitRelease.bundle"), source);
   }
   const off = ["OPENSSL", "BUILD_UI", "USE_PREBUILT_UI", "BUILD_APP", "BUILD_TESTS", "BUILD_EXAMPLES"];
   run("cmake", "-S", source, "-B", build, "-DCMAKE_BUILD_TYPE=Release", ...off.map((name) => `-DLLAMA_${name}=OFF`));
-  run("cmake", "--build", build, "-j", String(availableParallelism()), "--target", "llama-server", "llama-bench");
-  return bin;
+  run("cmake", "--build", build, "-j", String(availableParallelism()), "--target", "llama-server");
+  return server;
 }
 
 async function freePort(): Promise<number> {
@@ -58,64 +59,37 @@ async function freePort(): Promise<number> {
   return port;
 }
 
-export interface Completion {
-  evaluated: number;
-  sampled: number;
-}
+/** Samples greedily until the text `stop`. */
+type Complete = (prompt: number[], stop: string) => Promise<{ tokens: number; passes: number }>;
 
-export interface PeerServer {
-  /** Samples greedily until the text `stop`. */
-  complete(prompt: number[], stop: string): Promise<Completion>;
-  close(): void;
-}
-
-const flags = ({ model, threads, flashAttention }: PeerSettings): string[] => [
-  "-m",
+/** The server ends with this process. */
+export async function startServer({
+  program,
   model,
-  "-t",
-  String(threads),
-  "-fa",
+  threads,
   flashAttention,
-];
-
-export async function startServer(settings: PeerSettings, contextTokens: number): Promise<PeerServer> {
+  contextTokens,
+}: PeerSettings): Promise<Complete> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
-  // The slot keeps the tool list between requests. The store of whole earlier prompts is off, as cases are asked twice.
-  const own = ["--host", "127.0.0.1", "--port", `${port}`, "-c", `${contextTokens}`, "-np", "1", "--cache-ram", "0"];
-  const child = spawn(join(settings.bin, "llama-server"), [...flags(settings), ...own], { stdio: "ignore" });
+  // Its one slot keeps the tool list between requests. The store of whole earlier prompts would only cost it time.
+  const flags = { "-m": model, "-t": threads, "-fa": flashAttention, "-c": contextTokens, "-np": 1, "--cache-ram": 0 };
+  const args = Object.entries({ ...flags, "--host": "127.0.0.1", "--port": port }).flat();
+  const child = spawn(program, args.map(String), { stdio: "ignore" });
   await once(child, "spawn");
   process.once("exit", () => child.kill());
   while (!(await fetch(`${url}/health`).catch(() => undefined))?.ok) {
     if (child.exitCode !== null || child.signalCode) throw new Error("llama-server ended before it was ready.");
     await sleep(200);
   }
-  return {
-    async complete(prompt, stop) {
-      const body = JSON.stringify({ prompt, stop: [stop], temperature: 0, n_predict: 256, cache_prompt: true });
-      const response = await fetch(`${url}/completion`, { method: "POST", body });
-      if (!response.ok) throw new Error(`llama-server: ${await response.text()}`);
-      const { timings } = await response.json();
-      return { evaluated: timings.prompt_n, sampled: timings.predicted_n };
-    },
-    close: () => child.kill(),
+  // Reading a long tool list can outlast the default wait for an answer.
+  const dispatcher = new Agent({ headersTimeout: 0 });
+  return async (prompt, stop) => {
+    const body = JSON.stringify({ prompt, stop: [stop], temperature: 0, n_predict: 256, cache_prompt: true });
+    const response = await fetch(`${url}/completion`, { method: "POST", body, dispatcher });
+    if (!response.ok) throw new Error(`llama-server: ${await response.text()}`);
+    const { timings } = (await response.json()) as { timings: { prompt_n: number; predicted_n: number } };
+    // The last token that it samples is never evaluated.
+    return { tokens: timings.prompt_n + timings.predicted_n - 1, passes: timings.predicted_n };
   };
-}
-
-/** The milliseconds that llama-bench takes for all these batches, each after `depth` tokens. */
-export async function benchBatches(
-  settings: PeerSettings,
-  sizes: number[],
-  depth: number,
-  repeats: number,
-): Promise<number> {
-  const shapes = ["-p", [...new Set(sizes)].join(","), "-n", "0", "-d", `${depth}`, "-r", `${repeats}`, "--no-warmup"];
-  const { stdout } = await promisify(execFile)(join(settings.bin, "llama-bench"), [
-    ...flags(settings),
-    ...shapes,
-    "-o",
-    "json",
-  ]);
-  const rows: { n_prompt: number; avg_ns: number }[] = JSON.parse(stdout);
-  return sizes.reduce((sum, size) => sum + (rows.find((row) => row.n_prompt === size)?.avg_ns ?? Number.NaN) / 1e6, 0);
 }

@@ -140,10 +140,12 @@ export function acceptableIn({ block, testCase: { expected = [], forbidden } }: 
 /** Without a job, the options leave out what depends on the case, as a batch needs. */
 export function rankOptions({ settings, judge, signal }: Bench, job?: Job): RankOptions {
   const before = job?.testCase.before?.flatMap((name) => shownName(job.block, name) ?? []);
-  const seeksRight = job && judge.traits.paysPerRank && needsExactRanks(settings);
+  const { prunes, paysPerRank } = judge.traits;
+  const seeksRight = job && (prunes || (paysPerRank && needsExactRanks(settings)));
   return {
     ...(seeksRight && { until: acceptableIn(job).flatMap((name) => shownName(job.block, name) ?? []) }),
-    depth: givesOneCall(judge) ? 1 : rankDepth(settings),
+    // Every metric reads the right tool's rank or probability, so a judge that gets those exactly need add only its choice.
+    depth: givesOneCall(judge) || (seeksRight && prunes) ? 1 : rankDepth(settings),
     ...(before?.length && { before }),
     ...(settings.toolChoice === "auto" && { mayStop: true }),
     signal,

@@ -98,7 +98,7 @@ export function cachedJudge(given: Judge, { log = silentLogger }: { log?: Logger
       ? questionKey(
           "rank",
           question,
-          options.only ?? (traits.paysPerRank ? options.depth : undefined),
+          options.only ?? (traits.paysPerRank || options.until ? options.depth : undefined),
           ...freedomIn(options),
         )
       : questionKey("move", question, [options.mayStop, options.sampling]);

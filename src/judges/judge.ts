@@ -112,7 +112,10 @@ export function wholeRanking(ranking: Ranking, tools: number): Ranking {
 export interface RankOptions {
   /** How many ranks are needed. A judge that pays for each rank may leave the rest tied. */
   depth: number;
-  /** For a judge that pays for each rank: it may go on below `depth` until one of these is ranked, and say `settled`. */
+  /**
+   * For a judge that pays for each rank, or that `prunes`: it may go on below `depth` until one of these is ranked, and
+   * say `settled`. Its model is not told them.
+   */
   until?: string[];
   /** When given, only these tools' scores are needed. A judge may leave the others rough. */
   only?: string[];
@@ -208,6 +211,8 @@ export interface Traits {
   pairsOrders?: boolean;
   /** True when `depth` changes a ranking. */
   paysPerRank?: boolean;
+  /** True when, given `until`, it gets the best of those tools' rank and each one's probability exactly, with less work. */
+  prunes?: boolean;
   /** For this judge, these replace the run's settings of the same names. */
   view?: View;
   toolChoice?: ToolChoice;

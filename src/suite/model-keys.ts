@@ -91,7 +91,7 @@ type Judges = Pick<Suite, "models" | "writer" | "confirmer">;
 
 /** A judge that the command line names keeps the settings that the suite gives it. */
 export function readModels(checked: CheckedSuite, baseDir: string, given: SuiteOverrides): Judges {
-  const written = [checked.keys.models ?? "standard"].flat().flatMap((entry, index): ModelEntry[] => {
+  const written = [checked.keys.models ?? "small"].flat().flatMap((entry, index): ModelEntry[] => {
     if (typeof entry === "string") return splitList([entry]).map((reference) => ({ reference, baseDir }));
     return [readEntry(entry, baseDir, checked.placeOf(["models", index]), checked.warnings)];
   });

@@ -73,7 +73,7 @@ describe("a suite", () => {
     expect(load({ "s.yaml": ONE_CASE })).toMatchObject({
       name: "s",
       sets: [{ name: "original" }],
-      models: [{ reference: "standard" }],
+      models: [{ reference: "small" }],
       k: [1, 3, 5],
       orders: 4,
       metric: "recall@1",

@@ -73,6 +73,93 @@ export function randomLlama(extraConfig = {}) {
   return { files, pieces, tensors: { ...first, ...second } };
 }
 
+/** The same model as `randomLlama`, in Granite's layout, with weights that undo Granite's four scales. */
+export function randomGranite(extraConfig = {}) {
+  const llama = randomLlama({
+    model_type: "granitemoehybrid",
+    layer_types: ["attention"],
+    num_local_experts: 0,
+    position_embedding_type: "rope",
+    intermediate_size: 7,
+    shared_intermediate_size: 48,
+    embedding_multiplier: 12,
+    attention_multiplier: 1 / 64,
+    residual_multiplier: 0.25,
+    logits_scaling: 5,
+    ...extraConfig,
+  });
+  const undoing = { embed_tokens: 1 / 12, q_proj: 64 / 4, o_proj: 4, down_proj: 4, lm_head: 5 };
+  const mlp = "model.layers.0.mlp";
+  const { [`${mlp}.gate_proj.weight`]: gate, [`${mlp}.up_proj.weight`]: up, ...others } = llama.tensors;
+  const scaled = Object.entries(others).map(([name, { shape, values }]) => [
+    name.replace("mlp.down_proj", "shared_mlp.output_linear"),
+    { shape, values: values.map((value) => value * (undoing[name.split(".").at(-2)] ?? 1)) },
+  ]);
+  const weights = safetensors({
+    ...Object.fromEntries(scaled),
+    "model.layers.0.shared_mlp.input_linear.weight": { shape: [96, 64], values: [...gate.values, ...up.values] },
+  });
+  return { ...llama, files: { ...llama.files, "model.safetensors": weights } };
+}
+
+/** A one-layer BERT with random weights, as Sentence Transformers saves one. */
+export function randomEmbedder(pooling = { pooling_mode: "mean" } as object, extraConfig = {}, laterModules = []) {
+  const pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "red", "green", "blue"];
+  const random = createRandom(1);
+  const weights = (...shape) => ({
+    shape,
+    values: Array.from({ length: shape[0] * (shape[1] ?? 1) }, () => random.normal() / 6),
+  });
+  const norm = { weight: { shape: [32], values: Array(32).fill(1) }, bias: weights(32) };
+  const dense = () => ({ weight: weights(32, 32), bias: weights(32) });
+  const parts = {
+    "embeddings.word_embeddings": { weight: weights(pieces.length, 32) },
+    "embeddings.position_embeddings": { weight: weights(64, 32) },
+    "embeddings.token_type_embeddings": { weight: weights(2, 32) },
+    "embeddings.LayerNorm": norm,
+    ...Object.fromEntries(
+      [
+        "attention.self.query",
+        "attention.self.key",
+        "attention.self.value",
+        "attention.output.dense",
+        "intermediate.dense",
+        "output.dense",
+      ].map((name) => [`encoder.layer.0.${name}`, dense()]),
+    ),
+    "encoder.layer.0.attention.output.LayerNorm": norm,
+    "encoder.layer.0.output.LayerNorm": norm,
+  };
+  const tensors = Object.entries(parts).flatMap(([name, own]) =>
+    Object.entries(own).map(([kind, tensor]) => [`${name}.${kind}`, tensor]),
+  );
+  const modules = ["Transformer", "Pooling", ...laterModules].map((type, at) => ({
+    path: at ? `${at}_${type}_step` : "",
+    type: `sentence_transformers.models.${type}`,
+  }));
+  return {
+    "config.json": JSON.stringify({
+      model_type: "bert",
+      vocab_size: pieces.length,
+      hidden_size: 32,
+      intermediate_size: 32,
+      num_hidden_layers: 1,
+      num_attention_heads: 2,
+      max_position_embeddings: 64,
+      type_vocab_size: 2,
+      layer_norm_eps: 1e-12,
+      ...extraConfig,
+    }),
+    "tokenizer.json": JSON.stringify({
+      added_tokens: pieces.slice(0, 5).map((content, id) => ({ id, content, special: true })),
+      model: { vocab: Object.fromEntries(pieces.map((piece, id) => [piece, id])) },
+    }),
+    "modules.json": JSON.stringify(modules),
+    "1_Pooling_step/config.json": JSON.stringify(pooling),
+    "model.safetensors": safetensors(Object.fromEntries(tensors)),
+  };
+}
+
 /** The next token's probabilities under `randomLlama`, by the plain arithmetic of the published architecture. */
 export function nextTokenProbabilities(tensors, tokens, frequencyOf) {
   const named = (name) =>

@@ -2,12 +2,14 @@ import { sha256 } from "../../files/json.js";
 import { chatWith } from "../../models/local/chat.js";
 import type { Work } from "../../models/local/context.js";
 import { type Language, LocalModel } from "../../models/local/model.js";
+import type { Need } from "../../models/local/trie.js";
 import type { ModelFile, ModelOptions } from "../../models/options.js";
 import { sum } from "../../stats/sample.js";
 import { bestFirst } from "../bm25.js";
 import {
   type FullJudge,
   MOST_LOOKS,
+  type Offer,
   PLACEHOLDER,
   type Question,
   type Ranking,
@@ -36,6 +38,15 @@ function roughTokens(questions: Question[]): number {
   return characters / CHARS_PER_TOKEN + FORM_TOKENS * texts.length + (tools.length * asked.length) / 2;
 }
 
+/** With `until`, only the head of the ranking is read. A look around is taken out of it, so it must be known too. */
+function needOf({ tools }: Offer, { only, until, before = [], depth }: RankOptions): Need {
+  const placesOf = (names: string[]): number[] => tools.flatMap(({ name }, at) => (names.includes(name) ? at : []));
+  const named = only ?? (until && [...until, ...before]);
+  const wanted = named && new Set(placesOf(named));
+  const sought = until && placesOf(until.filter((name) => !before.includes(name)));
+  return { isWanted: wanted && ((path) => wanted.has(path)), head: sought && { depth: depth + before.length, sought } };
+}
+
 /** With what the speed benchmark needs to see. */
 export interface LocalJudge extends FullJudge {
   work(): Work;
@@ -57,15 +68,18 @@ export async function openLocalJudge(name: string, file: ModelFile, options: Mod
     return builder.build(question.exchanges?.length ? forms.call : forms[question.offer.view], question);
   };
 
-  async function score(question: Question, { only, signal }: RankOptions): Promise<Ranking> {
+  async function score(question: Question, options: RankOptions): Promise<Ranking> {
+    const { signal } = options;
     const { segments, paths, longest } = await promptOf(question);
     if (paths.length < 2) return { scores: paths.map(() => 0), probabilities: paths.map(() => 1) };
-    const wanted = question.offer.tools.map(({ name: tool }) => only?.includes(tool) ?? true);
-    const scores = await model.use(async (session) => {
+    const need = needOf(question.offer, options);
+    const { scores, unread } = await model.use(async (session) => {
       await session.begin(segments, longest, signal);
-      return session.score(paths, signal, (path) => wanted[path] === true);
+      return session.score(paths, signal, need);
     }, signal);
-    return { scores, probabilities: scores.map(Math.exp) };
+    // Below an unread branch the order is not known, so those tools tie.
+    const known = need.head ? scores.map((each) => Math.max(each, unread)) : scores;
+    return { scores: known, probabilities: scores.map(Math.exp) };
   }
 
   async function declines(question: Question, signal: AbortSignal | undefined): Promise<boolean> {
@@ -108,6 +122,7 @@ export async function openLocalJudge(name: string, file: ModelFile, options: Mod
       method: "Ranks come from each name's exact probability when the reply is held to the offered names.",
       fingerprint: sha256(`local/${METHOD_VERSION}/${file.sha256}`),
       fileHash: file.sha256,
+      prunes: true,
     },
     cost: {
       price: "free",

@@ -81,7 +81,7 @@ export async function wantsToCall(
   const { paths, answerPath } = prompt;
   if (!answerPath) return beginsCall(session, prompt, options);
   // The reply is held to a call or an answer, so that the start of a thought is not taken for either.
-  const scores = await session.score([answerPath, ...paths], options.signal, (path) => path === 0);
+  const { scores } = await session.score([answerPath, ...paths], options.signal, { isWanted: (path) => path === 0 });
   const answering = scores[0] ?? 0;
   // With the same seed, this draw would bias that of the tool.
   const sampling = options.sampling && { ...options.sampling, seed: ~options.sampling.seed >>> 0 };
@@ -129,7 +129,7 @@ export async function makeMove(
   const stopped: Move = { promptTokens: prompt.length, replyTokens: 1 };
   await session.begin(prompt.segments, prompt.longest + MAX_ARGUMENT_TOKENS, request.signal);
   if (request.mayStop && !(await wantsToCall(session, prompt, request))) return stopped;
-  const index = pick(await session.score(prompt.paths, request.signal), request.sampling);
+  const index = pick((await session.score(prompt.paths, request.signal)).scores, request.sampling);
   const [tool, path] = [offer.tools[index], prompt.paths[index]];
   if (!tool || !path) return stopped;
   const { call, tokens } = await writeArguments(session, path, tool, request);

@@ -1,4 +1,5 @@
-import type { LlamaEmbeddingContext, Token } from "node-llama-cpp";
+import type { LlamaEmbeddingContext, LlamaModel, Token } from "node-llama-cpp";
+import { UserError } from "../../base/errors.js";
 import { createLimit } from "../../base/limit.js";
 import { loadLlama, loadModel } from "../local/llama.js";
 import type { ModelFile, ModelOptions } from "../options.js";
@@ -9,56 +10,80 @@ import { evenWindows, meanDirection } from "./windows.js";
 const CONTEXT_TOKENS = 512;
 /** The opening and closing tokens, and one that node-llama-cpp keeps free. */
 const RESERVED_TOKENS = 3;
+/** Each running context takes one of Node's four worker threads. */
+const MOST_CONTEXTS = 4;
+/** llama.cpp's numbers for the mean, the first token and the last. With any other, it gives a vector that means nothing. */
+const POOLINGS = [1, 2, 3];
+
+interface Reader {
+  model: LlamaModel;
+  windowTokens: number;
+  read(window: Token[], signal: AbortSignal | undefined): Promise<readonly number[]>;
+}
+
+/**
+ * node-llama-cpp reads one text at a time in a context, and a short text keeps few threads busy. So on a CPU, several
+ * contexts share the threads. A vector is the same whichever reads it.
+ */
+function readerOf(model: LlamaModel): Reader {
+  const { maxThreads } = model.llama;
+  const count = model.gpuLayers > 0 ? 1 : Math.min(MOST_CONTEXTS, maxThreads);
+  const contextSize = Math.min(CONTEXT_TOKENS, model.trainContextSize);
+  // An encoder must see a whole window in one batch.
+  const settings = { contextSize, batchSize: contextSize, threads: Math.floor(maxThreads / count) };
+  const idle: LlamaEmbeddingContext[] = [];
+  const inTurn = createLimit(count);
+  async function read(window: Token[]): Promise<readonly number[]> {
+    const context = idle.pop() ?? (await model.createEmbeddingContext(settings));
+    (await loadLlama()).fitThreads();
+    return (await context.getEmbeddingFor(window).finally(() => idle.push(context))).vector;
+  }
+  return {
+    model,
+    windowTokens: contextSize - RESERVED_TOKENS,
+    read: (window, signal) => inTurn(() => read(window), signal),
+  };
+}
+
+async function openReader({ path }: ModelFile, threads: number | undefined): Promise<Reader> {
+  const model = await loadModel(path, { threads });
+  if (POOLINGS.includes(model.fileInfo.architectureMetadata.pooling_type ?? 0)) return readerOf(model);
+  await model.dispose();
+  throw new UserError(
+    "this is no embedding model, but a reranker or one that writes text: it names no pooling by mean, first or last token. Name a sentence embedder.",
+    { place: { file: path } },
+  );
+}
 
 /** Vectors from a GGUF model, which is loaded when the first one is needed. */
 export function localVectors(file: ModelFile, { threads }: ModelOptions): VectorSource {
-  const inTurn = createLimit(1);
-  let loaded: { context: LlamaEmbeddingContext; windowTokens: number } | undefined;
+  let reader: Promise<Reader> | undefined;
   let closed = false;
 
-  async function load(): Promise<NonNullable<typeof loaded>> {
+  function load(): Promise<Reader> {
     if (closed) throw new Error("The embedding model has been closed.");
-    if (loaded) return loaded;
-    const model = await loadModel(file.path, { threads });
-    const contextSize = Math.min(CONTEXT_TOKENS, model.trainContextSize);
-    // An encoder must see a whole window in one batch.
-    const settings = { contextSize, batchSize: contextSize, threads: model.llama.maxThreads };
-    const context = await model.createEmbeddingContext(settings).catch(async (error: unknown) => {
-      await model.dispose();
-      throw error;
-    });
-    loaded = { context, windowTokens: contextSize - RESERVED_TOKENS };
-    return loaded;
-  }
-
-  async function readWindow(tokens: Token[]): Promise<readonly number[]> {
-    const { context } = await load();
-    (await loadLlama()).fitThreads();
-    return (await context.getEmbeddingFor(tokens)).vector;
+    reader ??= openReader(file, threads);
+    return reader;
   }
 
   async function vectorOf(text: string, signal: AbortSignal | undefined): Promise<Float32Array> {
-    const windows = await inTurn(async () => {
-      const { context, windowTokens } = await load();
-      return evenWindows(context.model.tokenize(text), windowTokens);
-    }, signal);
+    const { model, windowTokens } = await load();
     const vectors: (readonly number[])[] = [];
-    for (const window of windows) vectors.push(await inTurn(() => readWindow(window), signal));
+    for (const window of evenWindows(model.tokenize(text), windowTokens)) {
+      vectors.push(await (await load()).read(window, signal));
+    }
     return meanDirection(vectors);
   }
 
   return {
     fingerprint: `local/1/${file.sha256}`,
     batchSize: 1,
-    concurrency: 1,
+    concurrency: MOST_CONTEXTS,
     vectorsOf: (texts, signal) => Promise.all(texts.map((text) => vectorOf(text, signal))),
-    countTokens: (text) => inTurn(async () => (await load()).context.model.tokenize(text).length),
-    close() {
+    countTokens: async (text) => (await load()).model.tokenize(text).length,
+    async close() {
       closed = true;
-      return inTurn(async () => {
-        await loaded?.context.model.dispose();
-        loaded = undefined;
-      });
+      await (await reader?.catch(() => undefined))?.model.dispose();
     },
   };
 }

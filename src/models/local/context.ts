@@ -9,7 +9,7 @@ import type {
 } from "node-llama-cpp";
 import { messageOf, UserError } from "../../base/errors.js";
 import { loadLlama, type Runtime } from "./llama.js";
-import { commonLength, type Pass, planPasses, type Reading, scorePaths } from "./trie.js";
+import { commonLength, type Need, type Pass, type PathScores, scorePaths } from "./trie.js";
 
 const CPU_BATCH = 256;
 const GPU_BATCH = 512;
@@ -57,10 +57,8 @@ export class ModelContext {
   }
 
   /** The log-probability of each path following the segments, when nothing but these paths may follow. */
-  async score(paths: Token[][], signal?: AbortSignal, isWanted?: (path: number) => boolean): Promise<number[]> {
-    const readings: Reading[] = [];
-    for (const pass of planPasses(paths, isWanted)) readings.push(...(await this.#read(pass, signal)));
-    return scorePaths(paths.length, readings);
+  score(paths: Token[][], signal?: AbortSignal, need?: Need): Promise<PathScores> {
+    return scorePaths(paths, (pass) => this.#read(pass, signal), need);
   }
 
   /** The tokens that the model writes when `lead` follows the segments. Stop reading to stop it. */
@@ -89,7 +87,7 @@ export class ModelContext {
     return new this.runtime.library.LlamaGrammarEvaluationState({ model: this.model, grammar });
   }
 
-  async #read(pass: Pass, signal?: AbortSignal): Promise<Reading[]> {
+  async #read(pass: Pass, signal?: AbortSignal): Promise<number[][]> {
     await this.#rewind(pass.keep);
     const first = (pass.branches[0]?.depth ?? 0) - pass.keep;
     const before = await this.#evaluateFullBatches(pass.tokens.slice(0, first), signal);
@@ -106,7 +104,7 @@ export class ModelContext {
     return pass.branches.map((branch) => {
       const shares = branch.children.map((token) => output[branch.depth - offset]?.next.probabilities?.get(token) ?? 0);
       if (!shares.some((share) => share > 0)) throw new Error("The model gave no probability to any tool's name.");
-      return { branch, shares };
+      return shares;
     });
   }
 

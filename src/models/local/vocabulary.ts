@@ -6,8 +6,10 @@ const BREAK = "\ufdd0";
 /** In a GGUF file's `token_type`: unknown, control and user-defined. */
 const SPECIAL_TYPES = new Set([2, 3, 4]);
 const BRACKETED = /^[<[].+[>\]]$/su;
+/** Every prompt of a run repeats a few long texts, such as the tool list. */
+const REMEMBERED = { leastChars: 2000, most: 4 };
 
-/** The texts that llama.cpp would read as one special token, grouped by first character. */
+/** The texts that llama.cpp would read as one special token, grouped by first character, longest first. */
 function findSpecialTexts(model: LlamaModel): Map<string, string[]> {
   const { tokens = [], token_type: types = [] } = model.fileInfo.metadata.tokenizer?.ggml ?? {};
   const found = new Map<string, string[]>();
@@ -21,12 +23,14 @@ function findSpecialTexts(model: LlamaModel): Map<string, string[]> {
     group.push(text);
     found.set(text.charAt(0), group);
   }
+  for (const group of found.values()) group.sort((a, b) => b.length - a.length);
   return found;
 }
 
 /** Turns prompts into tokens. Only the template's own text can become a special token, once the rest is shielded. */
 export class Vocabulary {
   readonly #specialTexts: Map<string, string[]>;
+  readonly #remembered = new Map<string, Token[]>();
 
   constructor(private readonly model: LlamaModel) {
     this.#specialTexts = findSpecialTexts(model);
@@ -37,7 +41,7 @@ export class Vocabulary {
     let shielded = "";
     let done = 0;
     for (let at = 0; at < text.length; at++) {
-      if (!this.#specialTexts.get(text.charAt(at))?.some((special) => text.startsWith(special, at))) continue;
+      if (!this.#specialAt(text, at)) continue;
       const end = at + String.fromCodePoint(text.codePointAt(at) ?? 0).length;
       shielded += text.slice(done, end) + BREAK;
       done = end;
@@ -67,13 +71,39 @@ export class Vocabulary {
   /** The tokens of a whole prompt, with one opening token if the model wants it. */
   encode(text: string): Token[] {
     const [first = ""] = text.split(BREAK, 1);
-    const tokens = this.model.tokenize(first, true).concat(this.encodePart(text.slice(first.length)));
+    const pieces = this.#cutAtSpecials(first).map((piece) => this.#encodePiece(piece));
+    const tokens = ([] as Token[]).concat(...pieces, this.encodePart(text.slice(first.length)));
     const { bos, shouldPrependBosToken } = this.model.tokens;
     return shouldPrependBosToken && bos !== null && tokens[0] !== bos ? [bos, ...tokens] : tokens;
   }
 
   count(text: string): number {
     return this.encodePart(this.shield(text)).length;
+  }
+
+  #specialAt(text: string, at: number): string | undefined {
+    return this.#specialTexts.get(text.charAt(at))?.find((special) => text.startsWith(special, at));
+  }
+
+  /** No token reaches into a special one, so the pieces have the same tokens as the whole. */
+  #cutAtSpecials(text: string): string[] {
+    const starts = [0];
+    for (let at = 0; at < text.length; ) {
+      const special = this.#specialAt(text, at);
+      if (special && at > 0) starts.push(at);
+      at += special?.length ?? 1;
+    }
+    return starts.map((start, index) => text.slice(start, starts[index + 1]));
+  }
+
+  #encodePiece(piece: string): Token[] {
+    const known = this.#remembered.get(piece);
+    if (known) return known;
+    const tokens = this.model.tokenize(piece, true);
+    if (piece.length < REMEMBERED.leastChars) return tokens;
+    if (this.#remembered.size >= REMEMBERED.most) this.#remembered.clear();
+    this.#remembered.set(piece, tokens);
+    return tokens;
   }
 }
 

@@ -2,12 +2,16 @@ import { mkdir, readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { writeAtomic } from "../../files/atomic.js";
 import { sha256 } from "../../files/json.js";
-import { cacheFolder } from "../../files/locations.js";
+import { APP_VERSION, cacheFolder } from "../../files/locations.js";
+import { readAt } from "../../files/text.js";
+import { DEFAULT_EMBEDDING_MODEL } from "../embeddings/embedder.js";
+import { PassingFault } from "../http.js";
 import type { ModelFile, TransferOptions } from "../options.js";
 import { explainDiskFault } from "./download.js";
 import { fileHash } from "./file-hash.js";
 import { withLock } from "./lock.js";
 import type { HubReference } from "./reference.js";
+import { RefusedRequest } from "./transfer.js";
 
 const SCHEMA = "tooltrial/model/v1";
 
@@ -15,6 +19,8 @@ const SCHEMA = "tooltrial/model/v1";
 interface ModelRecord {
   schema: string;
   files: { name: string; sha256: string }[];
+  /** Absent where 0.2.0 or earlier stored it. */
+  storedBy?: string;
 }
 
 /** One model out of its files. A split model is loaded by its first part, and known by the hashes of all. */
@@ -29,17 +35,26 @@ async function findStored(
   recordFile: string,
   folder: string,
   options: TransferOptions,
-): Promise<ModelFile | undefined> {
+): Promise<{ file: ModelFile; storedBy?: string } | undefined> {
   try {
-    const { schema, files }: ModelRecord = JSON.parse(await readFile(recordFile, "utf8"));
+    const { schema, files, storedBy }: ModelRecord = JSON.parse(await readFile(recordFile, "utf8"));
     if (schema !== SCHEMA || files.length === 0) return undefined;
     const paths = files.map(({ name }) => join(folder, name));
     for (const file of files) if ((await fileHash(join(folder, file.name), options)) !== file.sha256) return undefined;
-    return await modelFileOf(paths, options);
+    return { file: await modelFileOf(paths, options), storedBy };
   } catch {
     options.signal?.throwIfAborted();
     return undefined;
   }
+}
+
+/** Those releases guessed the pooling of an embedder that they converted. They are known to be right for the default one. */
+async function isGuessed(
+  repository: string,
+  { file, storedBy }: { file: ModelFile; storedBy?: string },
+): Promise<boolean> {
+  if (storedBy || `hf:${repository}` === DEFAULT_EMBEDDING_MODEL) return false;
+  return basename(file.path) === `${basename(repository)}.gguf` && (await readAt(file.path, 0, 96)).includes("bert");
 }
 
 /**
@@ -57,20 +72,25 @@ export async function storedModel(
   const onWait = (): void =>
     options.onDownload?.({ label: `Waiting for another download of ${repository}`, doneBytes: 0 });
 
+  const found = await findStored(recordFile, folder, options);
+  if (found && !(await isGuessed(repository, found))) return found.file;
+
   async function fetchUnlessStored(): Promise<ModelFile> {
     const stored = await findStored(recordFile, folder, options);
-    if (stored) return stored;
+    if (stored?.storedBy) return stored.file;
     await mkdir(folder, { recursive: true });
     const paths = await obtain(folder);
     const files = await Promise.all(
       paths.map(async (path) => ({ name: basename(path), sha256: await fileHash(path) })),
     );
-    await writeAtomic(recordFile, `${JSON.stringify({ schema: SCHEMA, files } satisfies ModelRecord, null, 2)}\n`);
+    const record: ModelRecord = { schema: SCHEMA, files, storedBy: APP_VERSION };
+    await writeAtomic(recordFile, `${JSON.stringify(record, null, 2)}\n`);
     return modelFileOf(paths, options);
   }
 
-  return (
-    (await findStored(recordFile, folder, options)) ??
-    withLock(folder, { signal: options.signal, onWait }, fetchUnlessStored).catch(explainDiskFault)
-  );
+  return withLock(folder, { signal: options.signal, onWait }, fetchUnlessStored).catch((error: Error) => {
+    // With no hub to convert it from again, what was stored must still open.
+    if (found && (error?.cause instanceof PassingFault || error?.cause instanceof RefusedRequest)) return found.file;
+    return explainDiskFault(error);
+  });
 }

@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, it } from "vitest";
+import { scoreRanking } from "../../../src/bench/trial.js";
 import { findSchemaFault } from "../../../src/catalog/validate.js";
 import { MAX_ARGUMENT_TOKENS } from "../../../src/judges/judge.js";
 import { chooseForms } from "../../../src/judges/local/forms.js";
@@ -101,6 +102,30 @@ describe("ranking", () => {
       await other.close();
     }
     expect(rankings[1]).toEqual(rankings[0]);
+  });
+
+  it("gives a trial the same rank, choice and probability from the head alone, and reads less for it", async () => {
+    const names = TOOLS.map(({ name }) => name);
+    const question = ask("Report the weather.");
+    await rank(question);
+    const passesOf = async (options) => {
+      const { passes } = judge.work();
+      return { ranking: await judge.rank(question, options), passes: judge.work().passes - passes };
+    };
+    const whole = await passesOf({ depth: 5 });
+    const passes = [];
+    for (const name of names) {
+      const head = await passesOf({ depth: 1, until: [name] });
+      const [all, own] = [whole, head].map(({ ranking }) => scoreRanking(names, ranking, [name]));
+      expect(own).toMatchObject({
+        rank: all.rank,
+        chosen: all.chosen,
+        probability: expect.closeTo(all.probability, 4),
+      });
+      expect(all.ranked).toEqual(expect.arrayContaining(own.ranked));
+      passes.push(head.passes);
+    }
+    expect(Math.min(...passes)).toBeLessThan(whole.passes);
   });
 
   it("evaluates a tool list once", async () => {

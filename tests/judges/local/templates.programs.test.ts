@@ -1,16 +1,18 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { afterAll, describe, expect, it } from "vitest";
 import { chooseForms } from "../../../src/judges/local/forms.js";
 import { wantsToCall } from "../../../src/judges/local/move.js";
 import { PromptBuilder } from "../../../src/judges/local/prompt.js";
 import { loadModel } from "../../../src/models/local/llama.js";
 import { ChatTemplate } from "../../../src/models/local/template.js";
-import { planPasses, scorePaths } from "../../../src/models/local/trie.js";
+import { scorePaths } from "../../../src/models/local/trie.js";
 import { Vocabulary } from "../../../src/models/local/vocabulary.js";
 import { llamaSource } from "../../support/llama-source.js";
 
-const models = join(llamaSource(["models/templates", "models/ggml-vocab-qwen2.gguf"]), "models");
+const VOCABULARIES = ["qwen2", "llama-spm", "phi-3"].map((name) => `ggml-vocab-${name}.gguf`);
+const models = join(llamaSource(["templates", ...VOCABULARIES].map((name) => `models/${name}`)), "models");
 const templateOf = (name) =>
   new ChatTemplate({ jinja: readFileSync(join(models, "templates", `${name}.jinja`), "utf8") });
 const formsOf = (name) => chooseForms(templateOf(name));
@@ -112,6 +114,20 @@ describe("llama.cpp's chat templates", () => {
   });
 });
 
+it.each(VOCABULARIES)("a prompt that is read in remembered pieces has the tokens of the whole, in %s", async (file) => {
+  const own = await loadModel(join(models, file), { vocabOnly: true });
+  const vocabulary = new Vocabulary(own);
+  const specials = ["<|im_start|>", "<|im_end|>", "</s>", "<|user|>", "<|end|>"];
+  const part = fc.constantFrom(...specials, "<", " ", "\n", "word", " é", "A long list. ".repeat(200));
+  const opening = own.tokens.shouldPrependBosToken ? [own.tokens.bos] : [];
+  fc.assert(
+    fc.property(fc.array(part, { maxLength: 8 }), (parts) => {
+      expect(vocabulary.encode(parts.join(""))).toEqual([...opening, ...own.tokenize(parts.join(""), true)]);
+    }),
+  );
+  await own.dispose();
+});
+
 const model = await loadModel(join(models, "ggml-vocab-qwen2.gguf"), { vocabOnly: true });
 afterAll(() => model.dispose());
 const builder = new PromptBuilder(new Vocabulary(model));
@@ -131,17 +147,17 @@ function decide(name, replies: Record<string, number>, sampling?) {
     async *write(lead) {
       yield* following(lead)[0].tokens.slice(lead.length);
     },
-    async score(paths, _signal, isWanted) {
-      const readings = planPasses(paths, isWanted)
-        .flatMap(({ branches }) => branches)
-        .map((branch) => ({
-          branch,
-          shares: branch.members.map(([path]) =>
-            following(paths[path].slice(0, branch.depth + 1)).reduce((sum, { chance }) => sum + chance, 1e-9),
+    score: (paths, _signal, need) =>
+      scorePaths(
+        paths,
+        async ({ branches }) =>
+          branches.map(({ members, depth }) =>
+            members.map(([path]) =>
+              following(paths[path].slice(0, depth + 1)).reduce((sum, { chance }) => sum + chance, 1e-9),
+            ),
           ),
-        }));
-      return scorePaths(paths.length, readings);
-    },
+        need,
+      ),
   };
   return wantsToCall(session as never, prompt, { mayStop: true, sampling });
 }

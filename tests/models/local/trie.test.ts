@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { planPasses, scorePaths } from "../../../src/models/local/trie.js";
+import { scorePaths } from "../../../src/models/local/trie.js";
 
 const END = 9;
 const anyPaths = fc
@@ -11,21 +11,23 @@ const anyPaths = fc
 const weight = (tokens) => 1 + (tokens.reduce((hash, token) => hash * 7 + token, 3) % 11);
 
 /** Plays the passes as a context would, noting every prefix evaluated. */
-function play(paths, isWanted = undefined) {
-  let held = [];
+async function play(paths, need = undefined) {
+  let [held, passes] = [[], 0];
   const evaluated = [];
-  const readings = planPasses(paths, isWanted).flatMap(({ keep, tokens, branches }) => {
+  const read = async ({ keep, tokens, branches }) => {
+    passes++;
     held = held.slice(0, keep);
     for (const token of tokens) {
       held = [...held, token];
       evaluated.push(String(held));
     }
-    return branches.map((branch) => {
-      expect(branch.depth).toBeGreaterThan(keep);
-      return { branch, shares: branch.children.map((child) => weight([...held.slice(0, branch.depth), child])) };
+    return branches.map(({ depth, children }) => {
+      expect(depth).toBeGreaterThan(keep);
+      return children.map((child) => weight([...held.slice(0, depth), child]));
     });
-  });
-  return { evaluated, scores: scorePaths(paths.length, readings) };
+  };
+  const { scores, unread } = await scorePaths(paths, read, need);
+  return { evaluated, passes, scores, unread };
 }
 
 const nextTokens = (paths, prefix) => [
@@ -35,10 +37,10 @@ const nextTokens = (paths, prefix) => [
 ];
 
 describe("the trie of names", () => {
-  it("gives each path its probability under token-by-token constrained decoding", () => {
-    fc.assert(
-      fc.property(anyPaths, (paths) => {
-        const { scores } = play(paths);
+  it("gives each path its probability under token-by-token constrained decoding", async () => {
+    await fc.assert(
+      fc.asyncProperty(anyPaths, async (paths) => {
+        const { scores } = await play(paths);
         for (const [index, path] of paths.entries()) {
           let expected = 1 / paths.filter((other) => String(other) === String(path)).length;
           for (let depth = 1; depth < path.length; depth++) {
@@ -52,35 +54,79 @@ describe("the trie of names", () => {
     );
   });
 
-  it("evaluates each token before a branch once, no other token, and in the fewest passes", () => {
-    fc.assert(
-      fc.property(anyPaths, (paths) => {
+  it("evaluates each token before a branch once, no other token, and in the fewest passes", async () => {
+    await fc.assert(
+      fc.asyncProperty(anyPaths, async (paths) => {
         const prefixes = [...new Set(paths.flatMap((path) => path.map((_, end) => String(path.slice(0, end + 1)))))];
         const branches = prefixes.filter((prefix) => nextTokens(paths, prefix.split(",").map(Number)).length > 1);
         const needed = prefixes.filter((prefix) => branches.some((branch) => branch.startsWith(prefix)));
         const last = branches.filter((one) => !branches.some((other) => other !== one && other.startsWith(one)));
-        expect(play(paths).evaluated.sort()).toEqual(needed.sort());
-        expect(planPasses(paths)).toHaveLength(last.length);
+        const { evaluated, passes } = await play(paths);
+        expect(evaluated.sort()).toEqual(needed.sort());
+        expect(passes).toBe(last.length);
       }),
     );
   });
 
-  it("gives wanted paths the same scores without reading the branches of others", () => {
-    fc.assert(
-      fc.property(anyPaths, fc.nat(), (paths, pick) => {
+  it("gives wanted paths the same scores without reading the branches of others", async () => {
+    await fc.assert(
+      fc.asyncProperty(anyPaths, fc.nat(), async (paths, pick) => {
         const wanted = pick % paths.length;
-        const { scores, evaluated } = play(paths, (path) => path === wanted);
-        expect(scores[wanted]).toBe(play(paths).scores[wanted]);
+        const { scores, evaluated } = await play(paths, { isWanted: (path) => path === wanted });
+        expect(scores[wanted]).toBe((await play(paths)).scores[wanted]);
         expect(evaluated.filter((prefix) => !String(paths[wanted]).startsWith(prefix))).toEqual([]);
       }),
     );
   });
 
-  it("keeps a score finite when a share underflows", () => {
-    const [{ branches }] = planPasses([
-      [0, 1],
-      [0, 2],
-    ]);
-    expect(scorePaths(2, [{ branch: branches[0], shares: [1, 0] }]).every(Number.isFinite)).toBe(true);
+  it("gives the head of the whole ranking, down to the best sought path, and evaluates no token twice", async () => {
+    await fc.assert(
+      fc.asyncProperty(
+        anyPaths,
+        fc.array(fc.nat(), { maxLength: 3 }),
+        fc.integer({ min: 1, max: 4 }),
+        async (paths, picks, depth) => {
+          const head = { depth, sought: picks.map((pick) => pick % paths.length) };
+          const { scores, unread, evaluated } = await play(paths, {
+            head,
+            isWanted: (path) => head.sought.includes(path),
+          });
+          const whole = (await play(paths)).scores;
+          const known = (all) => all.map((score, path) => (score > unread || head.sought.includes(path)) && score);
+          expect(known(scores)).toEqual(known(whole));
+          expect(whole.filter((score) => score > unread).length).toBeGreaterThanOrEqual(Math.min(depth, paths.length));
+          expect(picks.length === 0 || head.sought.some((path) => whole[path] > unread)).toBe(true);
+          expect(scores.reduce((sum, score) => sum + Math.exp(score), 0)).toBeCloseTo(1, 9);
+          expect(new Set(evaluated).size).toBe(evaluated.length);
+        },
+      ),
+      { numRuns: 500 },
+    );
+  });
+
+  it("leaves a branch unread that starts below the head", async () => {
+    const paths = [
+      [0, 1, END],
+      [0, 2, 1, END],
+      [0, 2, 2, END],
+    ];
+    const passesAt = async (shares) => {
+      let passes = 0;
+      const read = async () => (passes++ ? [[1, 1]] : [shares]);
+      await scorePaths(paths, read, { head: { depth: 1, sought: [0] }, isWanted: (path) => path === 0 });
+      return passes;
+    };
+    expect([await passesAt([0.6, 0.4]), await passesAt([0.4, 0.6])]).toEqual([1, 2]);
+  });
+
+  it("keeps a score finite when a share underflows", async () => {
+    const { scores } = await scorePaths(
+      [
+        [0, 1],
+        [0, 2],
+      ],
+      async () => [[1, 0]],
+    );
+    expect(scores.every(Number.isFinite)).toBe(true);
   });
 });

@@ -1,12 +1,14 @@
-import { readdirSync } from "node:fs";
-import { dirname } from "node:path";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import fc from "fast-check";
-import type { Token } from "node-llama-cpp";
+import { readGgufFileInfo, type Token } from "node-llama-cpp";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { fromHalf, Q8_0, toHalf } from "../../../src/models/convert/numbers.js";
+import { openEmbedder } from "../../../src/models/embeddings/open.js";
 import { loadModel } from "../../../src/models/local/llama.js";
 import { resolveModel } from "../../../src/models/store/resolve.js";
-import { nextTokenProbabilities, randomLlama } from "../../support/checkpoint.js";
+import { dot } from "../../../src/retrieval/vectors.js";
+import { nextTokenProbabilities, randomEmbedder, randomGranite, randomLlama } from "../../support/checkpoint.js";
 import { standInHub } from "../../support/hub.js";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -58,32 +60,35 @@ describe("a converted Llama", () => {
   };
 
   it.each([
-    ["plain positions", {}, (frequency) => frequency, slowed],
-    ["Llama 3's scaled positions", { rope_scaling: llama3 }, slowed, (frequency) => frequency],
-  ])("gives its weights' own probabilities in llama.cpp, with %s", async (_name, config, right, wrong) => {
-    const { files, pieces, tensors } = randomLlama(config);
-    await standInHub(files);
-    const { path } = await resolveModel("hf:acme/random");
-    expect(readdirSync(dirname(path)).sort()).toEqual(["default.gguf.json", "random.gguf"]);
+    ["plain positions", randomLlama(), (frequency) => frequency, slowed],
+    ["Llama 3's scaled positions", randomLlama({ rope_scaling: llama3 }), slowed, (frequency) => frequency],
+    ["Granite's scales and stacked matrices", randomGranite(), (frequency) => frequency, slowed],
+  ])(
+    "gives its weights' own probabilities in llama.cpp, with %s",
+    async (_name, { files, pieces, tensors }, right, wrong) => {
+      await standInHub(files);
+      const { path } = await resolveModel("hf:acme/random");
+      expect(readdirSync(dirname(path)).sort()).toEqual(["default.gguf.json", "random.gguf"]);
 
-    const model = await loadModel(path, { threads: 1 });
-    expect(model.tokenize("abc é").map((token) => pieces[token])).toEqual(["▁", "a", "bc", "▁", "<0xC3>", "<0xA9>"]);
-    const tokens = Array.from({ length: 12 }, (_, at) => (10 + 17 * at) as Token);
-    const sequence = (await model.createContext({ contextSize: 64 })).getSequence();
-    const results = await sequence.controlledEvaluate([
-      ...tokens.slice(0, -1),
-      [tokens.at(-1), { generateNext: { probabilities: true } }],
-    ]);
-    await model.dispose();
-    const distanceTo = (frequencyOf) =>
-      nextTokenProbabilities(tensors, tokens, frequencyOf).reduce(
-        (sum, probability, token) =>
-          sum + Math.abs(probability - results.at(-1).next.probabilities.get(token as Token)) / 2,
-        0,
-      );
-    expect(distanceTo(right)).toBeLessThan(0.02);
-    expect(distanceTo(wrong)).toBeGreaterThan(0.1);
-  });
+      const model = await loadModel(path, { threads: 1 });
+      expect(model.tokenize("abc é").map((token) => pieces[token])).toEqual(["▁", "a", "bc", "▁", "<0xC3>", "<0xA9>"]);
+      const tokens = Array.from({ length: 12 }, (_, at) => (10 + 17 * at) as Token);
+      const sequence = (await model.createContext({ contextSize: 64 })).getSequence();
+      const results = await sequence.controlledEvaluate([
+        ...tokens.slice(0, -1),
+        [tokens.at(-1), { generateNext: { probabilities: true } }],
+      ]);
+      await model.dispose();
+      const distanceTo = (frequencyOf) =>
+        nextTokenProbabilities(tensors, tokens, frequencyOf).reduce(
+          (sum, probability, token) =>
+            sum + Math.abs(probability - results.at(-1).next.probabilities.get(token as Token)) / 2,
+          0,
+        );
+      expect(distanceTo(right)).toBeLessThan(0.02);
+      expect(distanceTo(wrong)).toBeGreaterThan(0.1);
+    },
+  );
 
   it("has the same bytes every time", async () => {
     await standInHub(randomLlama().files);
@@ -95,8 +100,13 @@ describe("a converted Llama", () => {
     [{ model_type: "constructor" }, /its type is "constructor"/],
     [{ quantization_config: { bits: 4 } }, /already quantised/],
     [{ rope_scaling: { type: "yarn" } }, /"yarn" rotary scaling/],
+    [{ hidden_act: "relu" }, /"relu" in "hidden_act", where only "silu"/],
+    [{ architectures: ["LlamaForSequenceClassification"] }, /does not write text/],
+    [{ layer_types: ["attention", "mamba"] }, /"mamba" in "layer_types".*-GGUF/],
+    [{ num_local_experts: 8 }, /8 in "num_local_experts"/],
+    [{ position_embedding_type: "nope" }, /"nope" in "position_embedding_type"/],
   ])("is refused before its weights are fetched: %j", async (config, message) => {
-    const hub = await standInHub(randomLlama(config).files);
+    const hub = await standInHub(randomGranite(config).files);
     await expect(resolveModel("hf:acme/odd")).rejects.toThrow(message);
     expect(hub.downloads()).toEqual([]);
   });
@@ -114,5 +124,91 @@ describe("a converted Llama", () => {
     expect(readdirSync(`${hub.cache}/models/acme--random`)).toEqual(["source"]);
     await resolveModel("hf:acme/random");
     expect(hub.downloads()).toHaveLength(2);
+  });
+});
+
+it.each([
+  [true, "llama-bpe"],
+  [false, "dbrx"],
+])("tells apart two tokenizers that differ only in ignore_merges: %j is %s", async (ignore_merges, name) => {
+  const { files } = randomLlama();
+  const Regex = String.raw`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`;
+  const tokenizer = {
+    pre_tokenizer: { pretokenizers: [{ pattern: { Regex } }, { type: "ByteLevel" }] },
+    model: { ...JSON.parse(files["tokenizer.json"]).model, byte_fallback: false, ignore_merges },
+  };
+  await standInHub({ ...files, "tokenizer.json": JSON.stringify(tokenizer) });
+  const { metadata } = await readGgufFileInfo((await resolveModel("hf:acme/random")).path);
+  expect(metadata.tokenizer.ggml.pre).toBe(name);
+});
+
+describe("a converted embedder", () => {
+  const poolingOf = async (reference) =>
+    (await readGgufFileInfo((await resolveModel(reference)).path)).architectureMetadata.pooling_type;
+  async function vectorFrom(reference) {
+    const embedder = await openEmbedder(reference, { threads: 1 });
+    return embedder.embedQuery("red green blue").finally(embedder.close);
+  }
+
+  it.each([
+    [{ pooling_mode: "mean" }, 1],
+    [{ pooling_mode: "cls" }, 2],
+    [{ pooling_mode: ["lasttoken"] }, 3],
+    [{ pooling_mode_cls_token: false, pooling_mode_mean_tokens: true }, 1],
+    [{ pooling_mode_cls_token: true, pooling_mode_mean_tokens: false }, 2],
+  ])("pools as %j says", async (pooling, type) => {
+    await standInHub(randomEmbedder(pooling, {}, ["Normalize"]));
+    expect(await poolingOf("hf:acme/embedder")).toBe(type);
+  });
+
+  it("gives another vector for its first token than for the mean", async () => {
+    const vectors = [];
+    for (const pooling_mode of ["cls", "mean"]) {
+      await standInHub(randomEmbedder({ pooling_mode }));
+      vectors.push(await vectorFrom("hf:acme/embedder"));
+    }
+    expect(dot(vectors[0], vectors[1])).toBeLessThan(0.95);
+  });
+
+  const { "modules.json": _modules, ...bare } = randomEmbedder();
+  it.each([
+    [/a reranker or a classifier/, randomEmbedder(undefined, { architectures: ["BertForSequenceClassification"] })],
+    [/no modules.json that names a pooling/, bare],
+    [/pools by max,/, randomEmbedder({ pooling_mode: "max" })],
+    [/pools by nothing/, randomEmbedder({})],
+    [
+      /pools by cls_token and mean_tokens/,
+      randomEmbedder({ pooling_mode_cls_token: true, pooling_mode_mean_tokens: true }),
+    ],
+    [/a step that is not known here, .*Dense/, randomEmbedder(undefined, {}, ["Dense"])],
+    [
+      /"relative_key" in "position_embedding_type"/,
+      randomEmbedder(undefined, { position_embedding_type: "relative_key" }),
+    ],
+    [/"relu" in "hidden_act"/, randomEmbedder(undefined, { hidden_act: "relu" })],
+  ])("is refused before its weights are fetched: %s", async (message, files) => {
+    const hub = await standInHub(files);
+    await expect(resolveModel("hf:acme/odd")).rejects.toThrow(message);
+    expect(hub.downloads()).toEqual([]);
+  });
+
+  it("is refused if it is a GGUF file that names no pooling", async () => {
+    await standInHub(randomLlama().files);
+    await expect(vectorFrom("hf:acme/random")).rejects.toThrow(/random.gguf: this is no embedding model/);
+  });
+
+  it("is converted once more if 0.2.0 guessed its pooling, and still opens while the hub does not answer", async () => {
+    const files = randomEmbedder();
+    const hub = await standInHub(files);
+    const record = join(dirname((await resolveModel("hf:acme/embedder")).path), "default.gguf.json");
+    writeFileSync(record, JSON.stringify({ ...JSON.parse(readFileSync(record, "utf8")), storedBy: undefined }));
+    Object.assign(files, randomEmbedder({ pooling_mode: "cls" }));
+
+    hub.faults.push((_request, response) => response.writeHead(404).end());
+    expect(await poolingOf("hf:acme/embedder")).toBe(1);
+    expect(await poolingOf("hf:acme/embedder")).toBe(2);
+    const asked = hub.requests.length;
+    expect(await poolingOf("hf:acme/embedder")).toBe(2);
+    expect(hub.requests).toHaveLength(asked);
   });
 });
