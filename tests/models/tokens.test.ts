@@ -1,4 +1,9 @@
+import { readFileSync } from "node:fs";
+import fc from "fast-check";
+import ranks from "gpt-tokenizer/bpeRanks/o200k_base";
+import * as reference from "gpt-tokenizer/encoding/o200k_base";
 import { expect, test } from "vitest";
+import { countPlainText } from "../../src/models/o200k.js";
 import { countTokens } from "../../src/models/tokens.js";
 
 test("counts ordinary text", async () => {
@@ -8,6 +13,23 @@ test("counts ordinary text", async () => {
 
 test("counts a special token's text as plain text", async () => {
   expect(await countTokens("<|endoftext|>")).toBeGreaterThan(3);
+});
+
+test("counts as gpt-tokenizer does", () => {
+  const theirs = (text) => reference.countTokens(text, { disallowedSpecial: new Set() });
+  const tokens = ranks.filter((token) => typeof token === "string");
+  const part = fc.oneof(
+    fc.nat(tokens.length - 1).map((at) => tokens[at]),
+    fc.string(),
+    fc.string({ unit: "binary" }),
+    fc.constantFrom("\ud800", "\ufeff", "\r\n", "'LL", "<|endoftext|>", "aaaaaaa", "   "),
+  );
+  const texts = fc.array(part, { maxLength: 20 }).map((parts) => parts.join(""));
+  const examples: [string][] = [[readFileSync("README.md", "utf8")], [`${tokens[0]} ${tokens.at(-1)}`]];
+  fc.assert(
+    fc.property(texts, (text) => countPlainText(text) === theirs(text)),
+    { numRuns: 1000, examples },
+  );
 });
 
 test.each([
