@@ -150,7 +150,9 @@ export function checkSuiteKeys(source: YamlSource): CheckedSuite {
     warnings.push(warningAt("unknown-key", place, `the key "${written}" is ignored.`));
   }
 
-  const validate = new Ajv({ strict: false, useDefaults: true }).compile(schema);
+  // The schema is ours and is used once, so checking it and tuning its code would take far longer than they save.
+  const quick = { meta: false, validateSchema: false, inlineRefs: false, code: { optimize: false } };
+  const validate = new Ajv({ strict: false, useDefaults: true, ...quick }).compile(schema);
   const [fault] = validate(keys) ? [] : (validate.errors ?? []);
   if (fault) {
     const path = fault.instancePath.split("/").slice(1);

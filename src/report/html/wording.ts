@@ -1,4 +1,4 @@
-import { diffWordsWithSpace } from "diff";
+import { diffWordsWithSpace } from "diff/lib/diff/word.js";
 import { isObject } from "../../base/values.js";
 import { CONTROL_SET, type RunSet } from "../../bench/results.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
