@@ -36,6 +36,21 @@ interface Rules {
   first?: { name?: string };
 }
 
+interface Candidate {
+  name?: string;
+  score: number;
+  share: number;
+}
+
+/** The first `count` that a sort would give, in one pass, since a surface may have thousands of tools. */
+function firstFew<Item>(items: Item[], count: number, compare: (a: Item, b: Item) => number): Item[] {
+  let few = items.slice(0, count).sort(compare);
+  for (const item of items.slice(count)) {
+    if (compare(item, few[count - 1] as Item) < 0) few = few.with(-1, item).sort(compare);
+  }
+  return few;
+}
+
 /** Scores a ranking of `names`, without the tools of `before`. A tie favours a forbidden tool, and never an acceptable one. */
 export function scoreRanking(
   names: readonly string[],
@@ -44,28 +59,33 @@ export function scoreRanking(
   { before = [], forbidden = [], first }: Rules = {},
 ): Partial<Pick<Trial, "rank" | "probability" | "chosen" | "ranked">> {
   const { scores, probabilities } = wholeRanking(ranking, names.length);
-  const given = names.map((name, at) => ({ name, score: scores[at] ?? 0, share: probabilities[at] ?? 0 }));
-  const others = given.filter(({ name }) => !before.includes(name) && name !== first?.name);
-  const shareLeft = before.length ? sum(others.map(({ share }) => share)) || 1 : 1;
-  const candidates = first
-    ? [{ name: first.name, score: Number.MAX_VALUE, share: 1 }, ...others.map((tool) => ({ ...tool, share: 0 }))]
-    : others.map((tool) => ({ ...tool, share: tool.share / shareLeft }));
-  const isIn = (list: readonly string[], name?: string): boolean => name !== undefined && list.includes(name);
-  const tools = candidates
-    .map((tool) => ({ ...tool, right: isIn(expected, tool.name), safe: !isIn(forbidden, tool.name) }))
-    .sort(
-      (a, b) => b.score - a.score || +a.right - +b.right || +a.safe - +b.safe || compareText(`${a.name}`, `${b.name}`),
-    );
-  const undecided = tools.length > 1 && tools[0]?.score === tools.at(-1)?.score && !tools[0]?.right;
-  const probability = sum(tools.map(({ right, share }) => (right ? share : 0)));
+  const given = names.map((name, at) => ({
+    name,
+    score: scores[at] ?? 0,
+    share: first ? 0 : (probabilities[at] ?? 0),
+  }));
+  const tools: Candidate[] = given.filter(({ name }) => !before.includes(name) && name !== first?.name);
+  const shareLeft = before.length ? sum(tools.map(({ share }) => share)) || 1 : 1;
+  if (first) tools.push({ name: first.name, score: Number.MAX_VALUE, share: 1 });
+  const isIn = (list: readonly string[], { name }: Candidate): boolean => name !== undefined && list.includes(name);
+  const byRank = (a: Candidate, b: Candidate): number =>
+    b.score - a.score ||
+    +isIn(expected, a) - +isIn(expected, b) ||
+    +isIn(forbidden, b) - +isIn(forbidden, a) ||
+    compareText(`${a.name}`, `${b.name}`);
+  const right = tools.filter((tool) => isIn(expected, tool)).sort(byRank);
+  const best = firstFew(tools, HEAD, byRank);
+  // A host's own tool may be the right one, and is in no ranking unless it was chosen.
+  const toBeat = right[0]?.score ?? -Infinity;
+  const ahead = tools.filter((tool) => tool.score >= toBeat && !isIn(expected, tool)).length;
+  const lowest = tools.reduce((least, { score }) => Math.min(least, score), Infinity);
   // Tools that tie for last place were not ranked at all.
-  const unranked = tools.at(-1)?.score === tools.at(-2)?.score ? tools.at(-1)?.score : undefined;
-  const head = tools.slice(0, HEAD).flatMap(({ name, score }) => (score === unranked || !name ? [] : name));
+  const unranked = tools.filter(({ score }) => score === lowest).length > 1 ? lowest : undefined;
+  const head = best.flatMap(({ name, score }) => (score === unranked || !name ? [] : name));
   return {
-    // A host's own tool may be the right one, and is in no ranking unless it was chosen.
-    rank: tools.findIndex((tool) => tool.right) + 1 || tools.length + 1,
-    probability: Math.min(1, probability),
-    chosen: undecided ? undefined : tools[0]?.name,
+    rank: ahead + 1,
+    probability: Math.min(1, sum(right.map(({ share }) => share / shareLeft))),
+    chosen: best[0]?.score === unranked && ahead > 0 ? undefined : best[0]?.name,
     ranked: head.length ? head : undefined,
   };
 }

@@ -89,6 +89,29 @@ describe("scoring", () => {
     expect(scoreRanking(["a", "b", "c", "d"], ranking, expected)).toEqual(score);
   });
 
+  it("finds the rank and the first five that a whole sort finds", () => {
+    const tool = fc.record({ score: fc.nat(4), right: fc.boolean(), forbidden: fc.boolean() });
+    fc.assert(
+      fc.property(fc.array(tool, { minLength: 1, maxLength: 10 }), (given) => {
+        const tools = [...given, { score: -1, right: true, forbidden: false }].map((each, at) => ({
+          ...each,
+          name: "kbjcideghfa"[at],
+        }));
+        const named = (some) => some.map(({ name }) => name);
+        const sorted = tools.toSorted(
+          (a, b) =>
+            b.score - a.score || +a.right - +b.right || +b.forbidden - +a.forbidden || a.name.localeCompare(b.name),
+        );
+        const scores = tools.map(({ score }) => score);
+        const [expected, forbidden] = ["right", "forbidden"].map((key) => named(tools.filter((each) => each[key])));
+        expect(scoreRanking(named(tools), { scores, probabilities: scores }, expected, { forbidden })).toMatchObject({
+          rank: sorted.findIndex(({ right }) => right) + 1,
+          ranked: named(sorted.slice(0, 5)),
+        });
+      }),
+    );
+  });
+
   it("ranks evidence among distinct items", () => {
     expect(scoreEvidence(["x", "x", "a", "y", "a", "b"], ["a", "b", "c"])).toEqual({
       rank: 2,
