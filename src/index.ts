@@ -13,6 +13,7 @@ export { errorResult, structuredResult, type ToolResult, textResult } from "./ca
 export type { JsonSchema, ToolDefinition } from "./catalog/tool.js";
 export { cachedJudge } from "./judges/cached.js";
 export type {
+  Ahead,
   Batches,
   CallRequestOptions,
   Calls,

@@ -39,7 +39,7 @@ export async function askAfresh(bench: Bench, jobs: Job[], wanted: Asking[], rou
     suspects.map(([, orders]) => {
       const job = orders[round % orders.length] as Job;
       const repeat = judge.sheets ? orders.length + round : job.question.repeat;
-      return { ...job, question: { ...job.question, repeat, fresh: true } };
+      return { ...job, repeats: undefined, question: { ...job.question, repeat, fresh: true } };
     });
   await prepareJudge(judge, signal);
   announce(bench, rounds.flatMap(jobsIn));

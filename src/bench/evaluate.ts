@@ -8,11 +8,11 @@ import type { Case } from "./cases.js";
 import { type Asking, askAfresh, confirmationsFor, samples } from "./confirm.js";
 import { type Control, planControl } from "./control.js";
 import { forecastJobs, type JudgeForecast, preflight } from "./forecast.js";
-import { type Bench, blocksFor, type Job, jobsOfShard, listJobs, viewOf } from "./job.js";
+import { type Bench, blocksFor, type Job, jobsOfShard, listJobs, viewOf, withRepeats } from "./job.js";
 import { type OpenSet, type Plan, planTrials, type Settings } from "./plan.js";
 import { buildRun, describeModel, describePlan, type Origin, type RunLog } from "./record.js";
 import type { Run, RunCost, RunModel, Shard, Warning } from "./results.js";
-import { type BenchProgress, runJobs } from "./run-jobs.js";
+import { type BenchProgress, readAhead, runJobs } from "./run-jobs.js";
 import { withSplits } from "./split.js";
 import { distinctWarnings, planWarnings, sameSurfaceWarnings, withOfferedTools } from "./warnings.js";
 
@@ -72,11 +72,13 @@ async function readyTurns(whole: Plan, judges: FullJudge[], { shard, signal }: E
     const settings = { ...whole.settings, toolChoice: judge.traits.toolChoice ?? whole.settings.toolChoice };
     const bench: Bench = { settings, judge, facts: await judge.facts(), view: await viewOf(judge, settings), signal };
     const plan = { ...whole, blocks: blocksFor(judge, whole) };
+    const share = (jobs: Job[]): Job[] => jobsOfShard(withRepeats(bench, jobs), shard);
     const all = listJobs(plan.blocks, bench.view);
-    const jobs = jobsOfShard(all, shard);
+    const jobs = share(all);
     const warnings = sameSurfaceWarnings(plan, judge.name, bench.view, bench.facts.ignoresInstructions);
     const costs = await preflight(bench, jobs);
-    const control = await planControl(bench, all);
+    const planned = await planControl(bench, all);
+    const control = { ...planned, jobs: share(planned.jobs) };
     turns.push({ bench, jobs, costs, control, warnings, model: await describeModel(bench, plan, control.described) });
   }
   return turns;
@@ -95,7 +97,7 @@ export async function forecastPlan(
   const turns = await readyTurns(plan, judges, options);
   options.onWarnings?.(warningsOf(plan, turns));
   const forecasts: JudgeForecast[] = [];
-  for (const { bench, jobs } of turns) forecasts.push(await forecastJobs(bench, jobs));
+  for (const { bench, jobs, control } of turns) forecasts.push(await forecastJobs(bench, jobs, control.jobs));
   return forecasts;
 }
 
@@ -118,9 +120,9 @@ export async function evaluatePlan(plan: Plan, judges: FullJudge[], options: Eva
   const warnings = warningsOf(plan, turns);
   const paid = turns.filter(({ bench }) => bench.judge.cost.price === "paid");
   if (paid.some(({ costs }) => costs.some(Boolean))) options.onWarnings?.(warnings);
-  for (const { bench, jobs, costs } of paid) {
+  for (const { bench, jobs, costs, control } of paid) {
     if (costs.some(Boolean)) await prepareJudge(bench.judge, signal);
-    options.onForecast?.(await forecastJobs(bench, jobs));
+    options.onForecast?.(await forecastJobs(bench, jobs, control.jobs));
   }
 
   for (const { name: model, sheets } of judges) {
@@ -133,9 +135,10 @@ export async function evaluatePlan(plan: Plan, judges: FullJudge[], options: Eva
   const log: RunLog = { startedAt, shard, warnings, finished: [], checked: [], controlTokens: 0, confirmations: [] };
   for (const turn of turns) {
     const { bench, jobs, costs, control } = turn;
+    await readAhead(bench, [...control.jobs, ...jobs], options.onProgress);
     const before = spent().tokensEvaluated;
     const onProgress = (progress: BenchProgress): void => options.onProgress?.({ ...progress, control: true });
-    const checked = await runJobs(bench, jobsOfShard(control.jobs, shard), control.slow ? onProgress : undefined);
+    const checked = await runJobs(bench, control.jobs, control.slow ? onProgress : undefined);
     log.checked = log.checked.concat(checked);
     log.controlTokens += spent().tokensEvaluated - before;
     log.finished = log.finished.concat(await runJobs(bench, jobs, options.onProgress, costs));

@@ -5,7 +5,16 @@ import { groupBy } from "../base/tally.js";
 import { freeWork, type JudgeKind, MAX_ARGUMENT_TOKENS } from "../judges/judge.js";
 import type { Forecast } from "../models/spending.js";
 import { writesCalls } from "./cases.js";
-import { announce, type Bench, givesOneCall, type Job, needsExactRanks, unanswered } from "./job.js";
+import {
+  announce,
+  askedFor,
+  type Bench,
+  givesOneCall,
+  type Job,
+  needsExactRanks,
+  questionsOf,
+  unanswered,
+} from "./job.js";
 import { depthOf } from "./results.js";
 
 const CHARS_PER_TOKEN = 4;
@@ -48,11 +57,13 @@ export async function preflight(bench: Bench, jobs: Job[]): Promise<number[]> {
   if (givesOneCall(bench.judge)) checkOneCallServes(bench, jobs);
   announce(bench, jobs);
   const costs: number[] = [];
+  const asked = new Set<Job>();
   let lastPaid: Job | undefined;
   for (const job of jobs) {
     bench.signal?.throwIfAborted();
     const { testCase, question } = job;
-    const isDue = unanswered(bench, job).length > 0;
+    const isDue = !asked.has(job.repeats ?? job) && unanswered(bench, job).length > 0;
+    asked.add(job.repeats ?? job);
     if (!isDue || contextTokens === undefined || (ranksInParts && !writesCalls(testCase))) {
       costs.push(isDue ? 1 : 0);
       continue;
@@ -97,13 +108,16 @@ export async function workOf({ judge, signal }: Bench, jobs: Job[]): Promise<num
   return work;
 }
 
-export async function forecastJobs(bench: Bench, jobs: Job[]): Promise<JudgeForecast> {
-  const { name: model, kind, cost, sheets } = bench.judge;
+/** `control` counts only for a judge that reads ahead, since that reads the control's texts with the others. */
+export async function forecastJobs(bench: Bench, jobs: Job[], control: Job[]): Promise<JudgeForecast> {
+  const { name: model, kind, cost, sheets, ahead } = bench.judge;
   const due = jobs.filter((job) => unanswered(bench, job).length > 0);
   const total: Forecast = { requests: 0, mostRequests: 0, tokens: 0 };
   if (sheets) Object.assign(total, await sheets.forecast());
+  else if (cost.price === "paid" && ahead)
+    Object.assign(total, await ahead.forecast(questionsOf([...control, ...due])));
   else if (cost.price === "paid") {
-    for (const job of due) {
+    for (const job of askedFor(due)) {
       bench.signal?.throwIfAborted();
       for (const options of unanswered(bench, job)) {
         const { requests, mostRequests, tokens } = await cost.forecast(job.question, options);
@@ -112,7 +126,7 @@ export async function forecastJobs(bench: Bench, jobs: Job[]): Promise<JudgeFore
         total.tokens += tokens;
       }
     }
-  } else total.tokens = await workOf(bench, due);
+  } else total.tokens = await workOf(bench, askedFor(due));
   const counts = { trials: jobs.length, cachedTrials: jobs.length - due.length };
   return { model, kind, paid: cost.price === "paid", ...counts, ...total, tokens: Math.round(total.tokens) };
 }

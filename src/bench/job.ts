@@ -25,6 +25,8 @@ export interface Job {
   question: Question;
   /** Whether any set offers one of the case's forbidden tools. If so, a set that hides them all is scored as safe. */
   tempted: boolean;
+  /** The same case and set under the first order, where order cannot move the judge. That job's answer is this one's too. */
+  repeats?: Job;
 }
 
 export async function viewOf(judge: FullJudge, { view }: Settings): Promise<View> {
@@ -102,6 +104,29 @@ export function listJobs(blocks: Block[], view: View): Job[] {
     });
   });
 }
+
+/**
+ * Links the jobs that need no asking of their own. It is given the whole run's, so that every shard asks the same.
+ * An episode calls real tools and a sampled call has a seed for each order, so those are always run.
+ */
+export function withRepeats(bench: Bench, jobs: Job[]): Job[] {
+  if (!bench.facts.ignoresOrder) return jobs;
+  const firsts = new Map<string, Job>();
+  return jobs.map((job) => {
+    if (job.testCase.relevant || (bench.settings.temperature > 0 && needsMove(bench, job))) return job;
+    const key = JSON.stringify([job.block.set, job.testCase.id]);
+    const repeats = firsts.get(key);
+    if (!repeats) firsts.set(key, job);
+    return repeats ? { ...job, repeats } : job;
+  });
+}
+
+/** The jobs that are really put to the judge in order to finish these. */
+export function askedFor(jobs: Job[]): Job[] {
+  return [...new Set(jobs.map((job) => job.repeats ?? job))];
+}
+
+export const questionsOf = (jobs: Job[]): Question[] => askedFor(jobs).map(({ question }) => question);
 
 /** A shard is one unbroken stretch of the jobs, so that few tool lists are evaluated on two machines. */
 export function jobsOfShard(jobs: Job[], shard: Shard = { index: 1, count: 1 }): Job[] {
@@ -187,5 +212,5 @@ export function unanswered(bench: Bench, job: Job): (RankOptions | CallRequestOp
     job.testCase.expected ? rankOptions(bench, job) : [],
     needsMove(bench, job) ? moveOptions(bench, job, 0) : [],
   ];
-  return asked.flat().filter((options) => !bench.judge.cost.knows(job.question, options));
+  return asked.flat().filter((options) => !bench.judge.cost.knows((job.repeats ?? job).question, options));
 }

@@ -1,10 +1,10 @@
-import { setImmediate } from "node:timers/promises";
 import { isUserError, UserError } from "../base/errors.js";
+import { pace } from "../base/pace.js";
 import { groupBy } from "../base/tally.js";
 import type { Ranking } from "../judges/judge.js";
 import { sum } from "../stats/sample.js";
 import { counted } from "../text/format.js";
-import { type Bench, type Job, rankOptions, unanswered } from "./job.js";
+import { askedFor, type Bench, type Job, questionsOf, rankOptions, unanswered } from "./job.js";
 import { type FinishedTrial, type Ranker, runTrial } from "./trial.js";
 
 /** When this many trials have failed and none has worked, the rest would fail too. */
@@ -19,7 +19,7 @@ export interface BenchProgress {
   /** True while the default control runs, before the trials. */
   control?: boolean;
   /** What is counted, if not trials. */
-  unit?: "sheets";
+  unit?: "sheets" | "texts";
 }
 
 /** A judge that ranks many questions at once is given all of a block's questions when the first of them is due. */
@@ -43,6 +43,24 @@ function rankerOf(bench: Bench, jobs: Job[], onProgress: (trialsAhead: number) =
     if (answer instanceof Error) throw answer;
     return answer as Ranking;
   };
+}
+
+function underOrder(order: number, finished: FinishedTrial): FinishedTrial {
+  const { trial, episode } = finished;
+  return { ...finished, trial: { ...trial, order }, episode: episode && { ...episode, order } };
+}
+
+/** Shows the judge all that it will be asked. If it fails at that, each trial will meet the fault and record it. */
+export async function readAhead(
+  { judge, signal }: Bench,
+  jobs: Job[],
+  onProgress?: (progress: BenchProgress) => void,
+): Promise<void> {
+  const report = (done: number, total: number): void => onProgress?.({ model: judge.name, done, total, unit: "texts" });
+  await judge.ahead?.read(questionsOf(jobs), { signal, onProgress: report }).catch((error) => {
+    signal?.throwIfAborted();
+    if (isUserError(error)) throw error;
+  });
 }
 
 /** Runs one model's jobs, as many at once as it takes. Results are in the order of the jobs. `costs` weigh the time left. */
@@ -74,14 +92,19 @@ export async function runJobs(
         : undefined;
     onProgress?.({ model, done: reached, total: jobs.length, secondsLeft });
   }
-  const rank = rankerOf({ ...bench, signal }, jobs, report);
+  const stoppable = { ...bench, signal };
+  const rank = rankerOf(stoppable, askedFor(jobs), report);
+  const started = new Map<Job, Promise<FinishedTrial>>();
+  const breathe = pace(signal);
 
   async function work(): Promise<void> {
     for (const [index, job] of queue) {
       // Cached and instant answers never wait, and Ctrl-C must still get through.
-      await setImmediate();
-      signal.throwIfAborted();
-      const result = await runTrial({ ...bench, signal }, job, rank);
+      await breathe();
+      const asked = job.repeats ?? job;
+      const answer = started.get(asked) ?? runTrial(stoppable, asked, rank);
+      started.set(asked, answer);
+      const result = job.repeats ? underOrder(job.block.order, await answer) : await answer;
       finished[index] = result;
       done++;
       if (result.trial.error) failed++;

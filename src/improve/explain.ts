@@ -266,7 +266,7 @@ export function explainSuite(suite: Suite, options: ExplainOptions = {}): Promis
     for (const batch of batches) {
       const report = (progress: BenchProgress): void => {
         const secondsLeft = batch === batches.at(-1) ? progress.secondsLeft : undefined;
-        onProgress?.({ ...progress, done: done + progress.done, total, secondsLeft });
+        onProgress?.(progress.unit ? progress : { ...progress, done: done + progress.done, total, secondsLeft });
       };
       const run = await evaluatePlan(planBatch(batch, explainer, true), [judge], {
         signal,

@@ -37,8 +37,8 @@ function promptOf({ messages }: Question): string {
 
 const indexes = new WeakMap<Offer, Bm25Index>();
 
-/** The BM25 score of each tool that shares a word with the query, by name. */
-export function wordScores(offer: Offer, query: string): Map<string, number> {
+/** The BM25 score of each tool in the offer. It is 0 unless the tool shares a word with the query. */
+export function wordScores(offer: Offer, query: string): number[] {
   let index = indexes.get(offer);
   if (!index) {
     // Tools often differ by a plural alone: one gets a key, another lists keys.
@@ -46,12 +46,15 @@ export function wordScores(offer: Offer, query: string): Map<string, number> {
     for (const tool of offer.tools) if (tool.name !== NONE_TOOL.name) index.set(tool.name, shownText(tool, offer.view));
     indexes.set(offer, index);
   }
-  return new Map(index.search(query).map(({ id, score }) => [id, score]));
+  return index.scoresOf(
+    query,
+    offer.tools.map(({ name }) => name),
+  );
 }
 
 /** Each weight's share of the whole. They are added in order of size, so that rounding does not depend on tool order. */
 export function sharesOf(weights: number[]): number[] {
-  const total = sum(weights.toSorted((a, b) => a - b));
+  const total = sum(new Float64Array(weights).sort());
   return weights.map((weight) => (total ? weight / total : 1 / weights.length));
 }
 
@@ -99,9 +102,8 @@ export function bm25Judge(): FullJudge {
         "Tools are ranked by BM25 over the words that they share with the prompt; a probability is a share of the scores.",
     },
     async rank(question) {
-      const hits = wordScores(question.offer, promptOf(question));
-      if (hits.size === 0) hits.set(NONE_TOOL.name, 1);
-      const scores = question.offer.tools.map((tool) => hits.get(tool.name) ?? 0);
+      const found = wordScores(question.offer, promptOf(question));
+      const scores = found.some(Boolean) ? found : question.offer.tools.map(({ name }) => +(name === NONE_TOOL.name));
       return { scores, probabilities: sharesOf(scores) };
     },
   });

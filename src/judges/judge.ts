@@ -104,7 +104,8 @@ export interface Ranking {
 
 /** Throws, and so fails the trial, unless the ranking covers every tool. */
 export function wholeRanking(ranking: Ranking, tools: number): Ranking {
-  const isWhole = (list?: number[]): boolean => list?.length === tools && Array.from(list).every(Number.isFinite);
+  const isWhole = (list?: number[]): boolean =>
+    list?.length === tools && list.findIndex((each) => !Number.isFinite(each)) < 0;
   if (isWhole(ranking?.scores) && isWhole(ranking.probabilities)) return ranking;
   throw new Error(`The judge must give a finite score and probability for each of the ${tools} tools.`);
 }
@@ -188,7 +189,7 @@ export interface JudgeFacts {
   ranksInParts?: boolean;
   /** True when the server's instructions cannot move its answers. */
   ignoresInstructions?: boolean;
-  /** True when the order of the tools cannot either. */
+  /** True when the order of the tools cannot either. Each case is then asked once in each set. */
   ignoresOrder?: boolean;
 }
 
@@ -254,6 +255,17 @@ export interface Batches {
   rankAll(questions: Question[], options: RankAllOptions): Promise<(Ranking | Error)[]>;
 }
 
+/** Does for all of a run's questions together what would be slow for each alone, as embedding their texts is. */
+export interface Ahead {
+  /** Called before they are asked, even if their answers are cached. `rank` must answer the same without it. */
+  read(
+    questions: Question[],
+    options: { signal?: AbortSignal; onProgress?(texts: number, total: number): void },
+  ): Promise<void>;
+  /** What that would cost a paid judge, whose answers then cost nothing more. */
+  forecast(questions: Question[]): Promise<Forecast>;
+}
+
 /** Lets the model write its next call, held to the tool's schema. Cases with `arguments` or `relevant` need it. */
 export interface Calls {
   move(question: Question, options: CallRequestOptions): Promise<Move>;
@@ -306,6 +318,7 @@ export interface Judge {
   /** By default the price is unknown, and tokens are counted in a common vocabulary. */
   readonly cost?: Price & Partial<Meters>;
   readonly batches?: Batches;
+  readonly ahead?: Ahead;
   readonly calls?: Calls;
   readonly writing?: Writing;
   readonly sheets?: Sheets;
@@ -328,7 +341,7 @@ export function isPseudoTool({ name, description = NONE_TOOL.description }: Tool
 
 /** Methods are called on the judge, which may be an instance of a class. */
 export function withDefaults(judge: Judge): FullJudge {
-  const { name, kind, traits, cost = { price: "unknown" }, batches, calls, writing, sheets, searches } = judge;
+  const { name, kind, traits, cost = { price: "unknown" }, batches, ahead, calls, writing, sheets, searches } = judge;
   const count = cost.countTokens ?? countTokens;
   const meters: Meters = {
     countTokens: count,
@@ -344,6 +357,7 @@ export function withDefaults(judge: Judge): FullJudge {
     traits: { method: "Ranked by a judge of your own.", concurrency: 1, ...traits },
     cost: { ...meters, ...cost },
     batches,
+    ahead,
     calls,
     writing,
     sheets,

@@ -1,8 +1,7 @@
 import type { ToolDefinition } from "../catalog/tool.js";
-import type { Embedder } from "../models/embeddings/embedder.js";
+import type { Embedder, EmbedOptions } from "../models/embeddings/embedder.js";
 import type { Forecast } from "../models/spending.js";
-import { dot } from "../retrieval/vectors.js";
-import { mean } from "../stats/sample.js";
+import { dots } from "../retrieval/vectors.js";
 import { retrievalJudge, sharesOf, wordScores } from "./bm25.js";
 import { type FullJudge, NONE_TOOL, type Offer, type Question, type Ranking } from "./judge.js";
 
@@ -27,7 +26,7 @@ const TOPICS =
   greetings and small talk, the time and date`.split(/,\s+/);
 /** A lead of this much makes a tool e times as likely. */
 const TEMPERATURE = 0.1;
-/** About 15 MB of vectors. */
+/** About 15 MB of vectors. One run may hold more. */
 const MOST_REMEMBERED = 10_000;
 
 /** Scores on the scale of `search`, with their probabilities. */
@@ -37,9 +36,6 @@ export function asRanking(scores: number[]): Ranking {
 }
 
 const isNone = ({ name }: ToolDefinition): boolean => name === NONE_TOOL.name;
-
-/** Blank text has an empty vector, and is near nothing. */
-const cosine = (a?: Float32Array, b?: Float32Array): number => (a?.length && b?.length ? dot(a, b) : 0);
 
 function embeddedText({ name, description = "" }: ToolDefinition, { view }: Offer): string {
   const words = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replace(/[_.-]+/g, " ");
@@ -52,59 +48,56 @@ function queriesOf({ messages }: Question): string[] {
   return [...new Set([turns.at(-1) ?? "", turns.join("\n")])];
 }
 
+/** Every text whose vector these questions need, once. An offer in `seen` is passed over, and the others join it. */
+function textsOf(questions: Question[], seen = new WeakSet<Offer>()): string[] {
+  const offers = questions.flatMap(({ offer }) => (!seen.has(offer) && seen.add(offer) ? offer : []));
+  const tools = offers.flatMap((offer) =>
+    offer.tools.flatMap((tool) => (isNone(tool) ? TOPICS : embeddedText(tool, offer))),
+  );
+  return [...new Set([...tools, ...questions.flatMap(queriesOf)])];
+}
+
 /** Words and meaning, fused. It closes the embedder. */
 export function searchJudge(name: string, embedder: Embedder): FullJudge {
   const remembered = new Map<string, Float32Array>();
   const byOffer = new WeakMap<Offer, Float32Array[]>();
-  const foreseen = new Set<Offer | string>();
-  const nearestTopic = new WeakMap<Float32Array, number>();
+  const [foreseen, foreseenOffers] = [new Set<string>(), new WeakSet<Offer>()];
 
-  async function vectorsOf(texts: string[], signal: AbortSignal | undefined): Promise<Float32Array[]> {
+  async function vectorsOf(texts: string[], options: EmbedOptions): Promise<Float32Array[]> {
     const missing = texts.filter((text) => !remembered.has(text));
     const known = texts.map((text) => remembered.get(text));
-    const made = (await embedder.embed(missing, { signal })).values();
+    if (missing.length === 0) return known as Float32Array[];
+    const made = (await embedder.embed(missing, options)).values();
     const vectors = known.map((vector) => vector ?? (made.next().value as Float32Array));
     if (remembered.size + missing.length > MOST_REMEMBERED) remembered.clear();
     for (const [at, text] of texts.entries()) remembered.set(text, vectors[at] as Float32Array);
     return vectors;
   }
 
-  async function noneScore(prompt: Float32Array, signal: AbortSignal | undefined): Promise<number> {
-    const nearest =
-      nearestTopic.get(prompt) ?? Math.max(...(await vectorsOf(TOPICS, signal)).map((topic) => cosine(prompt, topic)));
-    nearestTopic.set(prompt, nearest);
-    return nearest - TOPIC_LEAD;
-  }
-
-  async function scoresFor(offer: Offer, query: string, signal: AbortSignal | undefined): Promise<number[]> {
-    const texts = (): string[] => offer.tools.map((tool) => (isNone(tool) ? "" : embeddedText(tool, offer)));
-    const tools = byOffer.get(offer) ?? (await vectorsOf(texts(), signal));
+  async function scoresFor(offer: Offer, query: string, options: EmbedOptions): Promise<number[]> {
+    const texts = (): string[] => offer.tools.filter((tool) => !isNone(tool)).map((tool) => embeddedText(tool, offer));
+    const tools = byOffer.get(offer) ?? (await vectorsOf(texts(), options));
     byOffer.set(offer, tools);
-    const [prompt] = await vectorsOf([query], signal);
-    const words = wordScores(offer, query);
-    const none = offer.tools.some(isNone) ? await noneScore(prompt as Float32Array, signal) : 0;
+    const [prompt] = (await vectorsOf([query], options)) as [Float32Array];
+    const [cosines, words] = [dots(prompt, tools), wordScores(offer, query)];
+    const topics = offer.tools.some(isNone) ? dots(prompt, await vectorsOf(TOPICS, options)) : [];
+    let next = 0;
     return offer.tools.map((tool, at) =>
-      isNone(tool) ? none : cosine(prompt, tools[at]) + WORD_WEIGHT * (words.get(tool.name) ?? 0),
+      isNone(tool)
+        ? Math.max(...topics) - TOPIC_LEAD
+        : (cosines[next++] as number) + WORD_WEIGHT * (words[at] as number),
     );
   }
 
-  /** Each text is counted for the first question that needs it, unless its vector is on disk. */
-  async function forecast(question: Question): Promise<Forecast> {
-    const { offer } = question;
-    const tools = foreseen.has(offer)
-      ? []
-      : offer.tools.flatMap((tool) => (isNone(tool) ? TOPICS : embeddedText(tool, offer)));
-    foreseen.add(offer);
-    const batches: string[][] = [];
-    for (const texts of [tools, ...queriesOf(question).map((query) => [query])]) {
-      const due: string[] = [];
-      for (const text of texts.filter((each) => !foreseen.has(each) && foreseen.add(each))) {
-        if (!(await embedder.knows?.(text))) due.push(text);
-      }
-      if (due.length) batches.push(due);
+  /** Each text is counted for the first questions that need it, unless its vector is on disk. */
+  async function forecast(questions: Question[]): Promise<Forecast> {
+    const due: string[] = [];
+    for (const text of textsOf(questions, foreseenOffers)) {
+      if (!foreseen.has(text) && text.trim() && !(await embedder.knows(text))) due.push(text);
+      foreseen.add(text);
     }
-    const tokens = await embedder.countTokens(batches.flat().join("\n"));
-    return { requests: batches.length, mostRequests: batches.length, tokens };
+    const requests = Math.ceil(due.length / embedder.batchSize);
+    return { requests, mostRequests: requests, tokens: await embedder.countTokens(due.join("\n")) };
   }
 
   return retrievalJudge({
@@ -112,11 +105,18 @@ export function searchJudge(name: string, embedder: Embedder): FullJudge {
     traits: {
       method: `Tools are ranked by the prompt's words (BM25) and by its meaning (${embedder.name}), whatever their order.`,
     },
-    cost: embedder.usage && { price: "paid", forecast, usage: embedder.usage, prepare: async () => {} },
+    cost: embedder.usage && {
+      price: "paid",
+      forecast: (question) => forecast([question]),
+      usage: embedder.usage,
+      prepare: async () => {},
+    },
+    ahead: { read: async (questions, options) => void (await vectorsOf(textsOf(questions), options)), forecast },
     async rank(question, { signal }) {
       const byQuery: number[][] = [];
-      for (const query of queriesOf(question)) byQuery.push(await scoresFor(question.offer, query, signal));
-      return asRanking(question.offer.tools.map((_, at) => mean(byQuery.map((scores) => scores[at] ?? 0))));
+      for (const query of queriesOf(question)) byQuery.push(await scoresFor(question.offer, query, { signal }));
+      const [ofPrompt = [], ofAll] = byQuery;
+      return asRanking(ofAll?.map((score, at) => (score + (ofPrompt[at] as number)) / 2) ?? ofPrompt);
     },
     close: () => embedder.close(),
   });

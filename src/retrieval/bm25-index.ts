@@ -187,6 +187,15 @@ export class Bm25Index {
     return hits.sort((a, b) => b.score - a.score || compareText(a.id, b.id)).slice(0, limit);
   }
 
+  /** What `search` would score each of these documents of one passage, or 0. Nothing is sorted. */
+  scoresOf(query: string, ids: readonly string[]): number[] {
+    const scores = this.#scorePassages(new Set(words(query, this.#wordOptions)));
+    return ids.map((id) => {
+      const document = this.#documents.get(id);
+      return document ? (scores[document.first] as number) : 0;
+    });
+  }
+
   #scorePassages(query: Set<string>): Float64Array {
     const scores = new Float64Array(this.#owners.length);
     const meanLength = this.#liveWords / this.#livePassages;

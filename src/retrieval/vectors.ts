@@ -12,6 +12,29 @@ export function dot(a: Float32Array, b: Float32Array): number {
   return sum;
 }
 
+/**
+ * `dot` with each of `vectors`, to the last bit, and 0 with an empty one. Four sums are kept at once, which is much
+ * faster: in a single sum, each addition waits for the one before.
+ */
+export function dots(query: Float32Array, vectors: readonly Float32Array[]): number[] {
+  const found: number[] = [];
+  const zeros = new Float32Array(query.length);
+  const vectorAt = (index: number): Float32Array => (vectors[index]?.length ? vectors[index] : zeros);
+  for (let index = 0; index < vectors.length; index += 4) {
+    const [a, b, c, d] = [vectorAt(index), vectorAt(index + 1), vectorAt(index + 2), vectorAt(index + 3)];
+    let [ofA, ofB, ofC, ofD] = [0, 0, 0, 0];
+    for (let at = 0; at < query.length; at++) {
+      const value = query[at] as number;
+      ofA += value * (a[at] as number);
+      ofB += value * (b[at] as number);
+      ofC += value * (c[at] as number);
+      ofD += value * (d[at] as number);
+    }
+    found.push(ofA, ofB, ofC, ofD);
+  }
+  return found.slice(0, vectors.length);
+}
+
 /** The same direction at length 1. A vector of zeros stays as it is. */
 export function unitVector(vector: ArrayLike<number>): Float32Array {
   const length = Math.sqrt(Array.from(vector).reduce((sum, value) => sum + value * value, 0)) || 1;

@@ -278,7 +278,7 @@ describe("with an endpoint", () => {
       JSON.parse((await run(["bench", "--dry-run", "--json", ...flags])).stdout).models[0];
     const first = await forecast();
     await run(["bench"]);
-    expect([first.requests, server.posts().length]).toEqual([3, 3]);
+    expect([first.requests, server.posts().length]).toEqual([1, 1]);
     expect(await forecast()).toMatchObject({ requests: 0, tokens: 0 });
     expect(await forecast("--no-cache")).toEqual(first);
   });

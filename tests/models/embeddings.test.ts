@@ -7,7 +7,7 @@ import { DEFAULT_EMBEDDING_MODEL } from "../../src/models/embeddings/embedder.js
 import { openEmbedder } from "../../src/models/embeddings/open.js";
 import { evenWindows } from "../../src/models/embeddings/windows.js";
 import { resolveModel } from "../../src/models/store/resolve.js";
-import { dot, nearest } from "../../src/retrieval/vectors.js";
+import { dot, dots, nearest } from "../../src/retrieval/vectors.js";
 import { standInEndpoint } from "../support/endpoint.js";
 import { folder } from "../support/folder.js";
 
@@ -92,6 +92,15 @@ it("cuts windows that fit, and lose nothing", () => {
       const windows = evenWindows(items, most);
       expect(windows.flat()).toEqual(items);
       expect(windows.every(({ length }) => length > 0 && length <= most)).toBe(true);
+    }),
+  );
+});
+
+it("gives many dot products exactly as it gives each", () => {
+  const vector = fc.float32Array({ minLength: 7, maxLength: 7, min: -1, max: 1, noNaN: true });
+  fc.assert(
+    fc.property(vector, fc.array(fc.oneof(vector, fc.constant(new Float32Array(0)))), (query, vectors) => {
+      expect(dots(query, vectors)).toEqual(vectors.map((each) => dot(each, query)));
     }),
   );
 });

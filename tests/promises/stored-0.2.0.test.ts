@@ -199,7 +199,7 @@ describe("the cache", () => {
 
   test("gives its vector", async () => {
     vi.stubEnv("TOOLTRIAL_CACHE", copyOf("cache"));
-    expect(await vectorCache("sample/1").get("a parcel")).toEqual(Float32Array.of(0.6, 0.8));
+    expect(vectorCache("sample/1").get("a parcel")).toEqual(Float32Array.of(0.6, 0.8));
   });
 
   test("gives its converted model without asking the hub", async () => {

@@ -19,6 +19,8 @@ export interface EmbedOptions {
 export interface Embedder {
   /** The reference as the user wrote it. */
   readonly name: string;
+  /** The most texts that go to the model together: for an endpoint, in one request. */
+  readonly batchSize: number;
   /** One vector for each text. Each is kept on disk as soon as it is made, and never made again. */
   embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]>;
   /** Whether this text's vector is on disk. */

@@ -1,38 +1,51 @@
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { UserError } from "../../base/errors.js";
-import { writeAtomic } from "../../files/atomic.js";
+import { pace } from "../../base/pace.js";
 import { sha256 } from "../../files/json.js";
 import { cacheFolder } from "../../files/locations.js";
+import { scratchPath, unlessRefused } from "../../files/scratch.js";
 import { dot } from "../../retrieval/vectors.js";
 import { endpointModel } from "../store/reference.js";
 import { DEFAULT_EMBEDDING_MODEL, type Embedder, type EmbedderOptions, type VectorSource } from "./embedder.js";
 import { evenWindows } from "./windows.js";
 
 export interface VectorCache {
-  get(text: string): Promise<Float32Array | undefined>;
-  set(text: string, vector: Float32Array): Promise<void>;
+  get(text: string): Float32Array | undefined;
+  set(text: string, vector: Float32Array): void;
 }
 
-/** One file for each vector, named by its model and its text. So processes need no lock, and no text is stored. */
+/**
+ * One file for each vector, named by its model and its text. So processes need no lock, and no text is stored. The files
+ * are so small that asynchronous calls would take several times as long.
+ */
 export function vectorCache(fingerprint: string): VectorCache {
   const folder = join(cacheFolder(), "vectors", "v1", sha256(fingerprint).slice(0, 32));
   const fileOf = (text: string): string => join(folder, sha256(text).replace(/^../, "$&/"));
   return {
-    async get(text) {
-      const bytes = await readFile(fileOf(text)).catch(() => undefined);
+    get(text) {
+      const bytes = unlessRefused(() => readFileSync(fileOf(text)));
       if (!bytes || bytes.length % Float32Array.BYTES_PER_ELEMENT !== 0) return undefined;
       const vector = new Float32Array(new Uint8Array(bytes).buffer);
       // Every stored vector has length 1, so any other length means a damaged file.
       return Math.abs(dot(vector, vector) - 1) < 1e-5 ? vector : undefined;
     },
-    // A cache that cannot be written only costs time at the next start.
-    set: (text, vector) =>
-      writeAtomic(fileOf(text), new Uint8Array(vector.buffer, vector.byteOffset, vector.byteLength)).catch(() => {}),
+    // It does not wait for the disk as `writeAtomic` does, since `get` finds what a crash has damaged.
+    set(text, vector) {
+      const file = fileOf(text);
+      const temporary = scratchPath(folder);
+      try {
+        mkdirSync(dirname(file), { recursive: true });
+        writeFileSync(temporary, vector);
+        renameSync(temporary, file);
+      } catch {
+        // A cache that cannot be written only costs time at the next start.
+        unlessRefused(() => rmSync(temporary));
+      }
+    },
   };
 }
 
-const READS_AT_ONCE = 32;
 const NO_VECTOR = new Float32Array(0);
 
 async function openSource(reference: string, options: EmbedderOptions): Promise<VectorSource> {
@@ -56,14 +69,15 @@ export async function openEmbedder(
   const cache = options.cache === false ? undefined : vectorCache(source.fingerprint);
   return {
     name: reference,
+    batchSize: source.batchSize,
     async embed(texts, { signal, onProgress } = {}) {
       const distinct = [...new Set(texts)].filter((text) => text.trim() !== "");
       const vectors = new Map<string, Float32Array>();
-      for (const some of evenWindows(distinct, READS_AT_ONCE)) {
-        signal?.throwIfAborted();
-        for (const [at, vector] of (await Promise.all(some.map((text) => cache?.get(text)))).entries()) {
-          if (vector) vectors.set(some[at] as string, vector);
-        }
+      const breathe = pace(signal);
+      for (const text of distinct) {
+        await breathe();
+        const vector = cache?.get(text);
+        if (vector) vectors.set(text, vector);
       }
       onProgress?.(vectors.size, distinct.length);
 
@@ -73,7 +87,7 @@ export async function openEmbedder(
         for (let batch = batches.shift(); batch; batch = batches.shift()) {
           for (const [at, vector] of (await source.vectorsOf(batch, signal)).entries()) {
             vectors.set(batch[at] as string, vector);
-            await cache?.set(batch[at] as string, vector);
+            cache?.set(batch[at] as string, vector);
           }
           onProgress?.(vectors.size, distinct.length);
         }
@@ -82,7 +96,7 @@ export async function openEmbedder(
       await Promise.all(Array.from({ length: source.concurrency }, work)).finally(() => batches.splice(0));
       return texts.map((text) => vectors.get(text) ?? NO_VECTOR);
     },
-    knows: async (text) => (await cache?.get(text)) !== undefined,
+    knows: async (text) => cache?.get(text) !== undefined,
     embedQuery: async (text, { signal } = {}) =>
       text.trim() === "" ? NO_VECTOR : ((await source.vectorsOf([text], signal))[0] ?? NO_VECTOR),
     countTokens: source.countTokens,

@@ -67,10 +67,10 @@ async function measureSuite(results: string, suite: Suite, { gates, sides }: Mea
     replayOnly: true,
     onForecast: (forecast) => process.stdout.write(`${oneLine(forecastSentence(forecast, {}))}\n`),
     onUsage: (usage) => process.stdout.write(`${oneLine(usageSentence(usage))}\n`),
-    onProgress({ done, total, control }) {
+    onProgress({ done, total, control, unit = "trials" }) {
       if (Date.now() - lastSaid < PROGRESS_EVERY_MS) return;
       lastSaid = Date.now();
-      process.stdout.write(`${done} of ${total} trials${control ? " of the control" : ""}\n`);
+      process.stdout.write(`${done} of ${total} ${unit}${control ? " of the control" : ""}\n`);
     },
   });
   const summary = summarize(run);
