@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Ajv } from "ajv";
 import { stringify } from "csv-stringify/sync";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -110,4 +112,9 @@ describe("a suite", () => {
   it("warns of a key that it ignores", () => {
     expect(load({ "s.yaml": `${ONE_CASE}maintainer: us` }).warnings).toMatchObject([{ code: "unknown-key" }]);
   });
+});
+
+it("has a valid schema, which no run checks", () => {
+  const schema = JSON.parse(readFileSync(new URL("../../schemas/suite.schema.json", import.meta.url), "utf8"));
+  expect(new Ajv({ strict: false }).validateSchema(schema)).toBe(true);
 });
