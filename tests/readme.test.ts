@@ -27,7 +27,7 @@ for (const { file, answer } of JSON.parse(fs.readFileSync(0, "utf8")).sheets) {
 }`;
 
 /**
- * Stands for a clone and an installed `tooltrial`, where `npx` has nothing to fetch. `bm25` takes the place of `search`, so
+ * Stands for a clone and an installed `tooltrial`, where `npx` has nothing to fetch. `bm25` takes the place of `small`, so
  * that no model is needed, `smoke` takes that of the host, and `READER` that of the user's agent.
  */
 function machine(): { top: string; run(script: string, cwd: string): string } {
@@ -42,7 +42,7 @@ function machine(): { top: string; run(script: string, cwd: string): string } {
   const env = { ...process.env, PATH: `${bin}${delimiter}${process.env.PATH}` };
   const run = (script: string, cwd: string): string => {
     const adapted = script
-      .replaceAll("--model search", "--model bm25")
+      .replaceAll("--model small", "--model bm25")
       .replace(/^tooltrial bench$/gm, `$& --json | node ${join(top, "reader.cjs")}\n$&`)
       .replace(/claude mcp add \w+/, "tooltrial smoke --upstream-cwd .. --call read_graph --args {}");
     return execSync(`set -e\n${adapted}`, { cwd: join(top, cwd), env, encoding: "utf8", stdio: "pipe" });

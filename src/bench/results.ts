@@ -40,7 +40,7 @@ export interface Trial {
   probability?: number;
   /** The top tool, or the first one called. Empty when there was none. */
   chosen: string;
-  /** The head of the ranking: up to five tools, best first, without those that tie for last place. */
+  /** The head of the ranking: up to five tools, best first, without those that tie for last place or were not ranked. */
   ranked?: string[];
   /** The acceptable tools, for a tool recall case. */
   expected?: string[];

@@ -104,6 +104,7 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
     questions: Question[],
     signal?: AbortSignal,
   ): Promise<{ contests: Contest[]; pages: string[][] }> {
+    await search.ahead?.read(questions, { signal });
     const contests: Contest[] = [];
     for (const question of questions) {
       // Remembered answers never wait, and Ctrl-C must still get through.
