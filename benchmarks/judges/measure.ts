@@ -4,6 +4,7 @@ import { UserError } from "../../src/base/errors.js";
 import { swapDescriptions } from "../../src/bench/plan.js";
 import type { Run } from "../../src/bench/results.js";
 import type { ToolDefinition } from "../../src/catalog/tool.js";
+import type { View } from "../../src/judges/judge.js";
 import type { JudgeOptions } from "../../src/judges/references.js";
 import { openJudge } from "../../src/judges/references.js";
 import { mean, sum } from "../../src/stats/sample.js";
@@ -40,10 +41,15 @@ function recallOf({ trials }: Run, set: string, cases?: Set<string>): number {
 
 const lengthOf = ({ tools }: Wording): number => sum(tools.map(({ description = "" }) => description.length));
 
-export async function measure(reference: string, study: Study, options: JudgeOptions): Promise<Measurement> {
+export async function measure(
+  reference: string,
+  study: Study,
+  options: JudgeOptions,
+  view?: View,
+): Promise<Measurement> {
   const judge = await openJudge(reference, { ...options, cache: false });
   const ask = (surfaces: Wording[], cases: EvaluatedCase[], shortlist?: number | string[][]): Promise<Run> =>
-    evaluate({ surfaces, cases, judge, settings: { orders: ORDERS, k: [1], shortlist, checkJudge: false } });
+    evaluate({ surfaces, cases, judge, settings: { orders: ORDERS, k: [1], shortlist, view, checkJudge: false } });
   try {
     const all = study.cases.map((each, index) => ({ ...each, id: String(index) }));
     const run = await ask(study.wordings, all, study.shortlist);

@@ -12,6 +12,7 @@ import { messageOf, UserError } from "../../src/base/errors.js";
 import { writeAtomic } from "../../src/files/atomic.js";
 import { parseJson, sha256 } from "../../src/files/json.js";
 import { readText } from "../../src/files/text.js";
+import { VIEWS } from "../../src/judges/judge.js";
 import { nameMatcher, splitList } from "../../src/surface/filter.js";
 import { type Measurement, measure } from "./measure.js";
 import { readStudies, SOURCES } from "./studies.js";
@@ -22,6 +23,7 @@ const USAGE = `Usage: npm run bench:judges -- <data folder> [options]
   --model <judge>    A judge to try beside ${JUDGES.join(", ")}. May be repeated
   --without <judge>  One of those to leave out. May be repeated
   --only <suites>    Names or globs, such as mongodb,azure*
+  --view <view>      What every judge is shown, in place of its own default
   --no-swap          Leave out the run with swapped descriptions
   --base-url <url>   The server of an openai: judge
   --out <folder>     Where results are kept, so that a stopped run resumes: reports/judges
@@ -36,6 +38,7 @@ async function main(): Promise<void> {
       model: list,
       without: list,
       only: list,
+      view: { type: "string" },
       "no-swap": { type: "boolean" },
       "base-url": { type: "string" },
       out: { type: "string" },
@@ -55,6 +58,8 @@ async function main(): Promise<void> {
   for (const judge of splitList(values.without)) {
     if (!judges.delete(judge)) throw new UserError(`--without takes one of ${JUDGES.join(", ")}, not "${judge}".`);
   }
+  const view = VIEWS.find((each) => each === values.view);
+  if (values.view && !view) throw new UserError(`--view takes one of ${VIEWS.join(", ")}, not "${values.view}".`);
   const out = resolve(here, values.out ?? "reports/judges");
   const options = { baseUrl: values["base-url"], baseDir: here };
   console.error(`${SOURCES}\n\nResults are kept in ${out}. Delete it to measure afresh.`);
@@ -63,11 +68,14 @@ async function main(): Promise<void> {
   for (const study of studies) {
     for (const [judge, own] of results) {
       const server = judge.includes("openai:") ? (options.baseUrl ?? process.env.OPENAI_BASE_URL) : "";
-      const file = join(out, `${study.name}-${sha256(JSON.stringify([judge + server, study])).slice(0, 12)}.json`);
+      const file = join(
+        out,
+        `${study.name}-${sha256(JSON.stringify([judge + server + (view ?? ""), study])).slice(0, 12)}.json`,
+      );
       const kept = existsSync(file);
       console.error(`${study.name}: ${judge}${kept ? ", as kept" : ""}`);
       try {
-        if (!kept) await writeAtomic(file, JSON.stringify({ judge, ...(await measure(judge, study, options)) }));
+        if (!kept) await writeAtomic(file, JSON.stringify({ judge, ...(await measure(judge, study, options, view)) }));
         own.set(study.name, parseJson(readText(file), file) as Measurement);
       } catch (error) {
         if (!(error instanceof UserError)) throw error;

@@ -5,7 +5,7 @@ import { canonicalJson } from "../files/json.js";
 export const TOKENIZER = "o200k_base";
 
 // The tokenizer's time on one unbroken run grows faster than its length, so long runs are counted in pieces.
-const LONG_RUN = /(\S{512}|\s{512})/u;
+const LONG_RUN = /(\S{512}|\s{512}|[\r\n/]{512})/u;
 
 /** Counts tokens without a model. Text such as `<|endoftext|>` is counted as the plain text that it is. */
 export async function countTokens(text: string): Promise<number> {

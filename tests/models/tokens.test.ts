@@ -38,3 +38,7 @@ test.each([
 ])("counts a run of two million of %s", async (character, tokens) => {
   expect(await countTokens(character.repeat(2_000_000))).toBe(tokens);
 });
+
+test("counts a long run of slashes and line breaks, which the tokenizer takes for one word", async () => {
+  expect(await countTokens("//\n".repeat(50_000))).toBeGreaterThan(10_000);
+});

@@ -3,7 +3,8 @@
 import { UserError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/values.js";
 import { parseObject } from "../../files/json.js";
-import { type EndpointClient, RejectedRequest } from "../../models/endpoint/client.js";
+import type { EndpointClient } from "../../models/endpoint/client.js";
+import { RejectedRequest } from "../../models/endpoint/faults.js";
 import { explainRejection } from "../../models/endpoint/served-model.js";
 import { addUsage, noUsage, type Usage } from "../../models/spending.js";
 import { countTokens } from "../../models/tokens.js";

@@ -2,7 +2,7 @@
 
 import { UserError } from "../../base/errors.js";
 import { type JsonObject, objectAt } from "../../base/values.js";
-import type { RejectedRequest } from "../../models/endpoint/client.js";
+import type { RejectedRequest } from "../../models/endpoint/faults.js";
 
 const ON_TRIAL = "it would change what is being tested";
 const UNREADABLE = "the answer could not be read";

@@ -3,7 +3,7 @@
 import { UserError } from "../../base/errors.js";
 import { createLimit } from "../../base/limit.js";
 import { type JsonObject, objectAt } from "../../base/values.js";
-import { RejectedRequest } from "../../models/endpoint/client.js";
+import { RejectedRequest } from "../../models/endpoint/faults.js";
 import { MAX_ARGUMENT_TOKENS } from "../judge.js";
 import { CHAT } from "./chat-form.js";
 import { type Asking, countIn, type Dialect, type OpenAiForm, type Reply, THINKING_ROOM } from "./dialect.js";

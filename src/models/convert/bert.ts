@@ -1,4 +1,5 @@
 import { UserError } from "../../base/errors.js";
+import { DEFAULT_EMBEDDING_MODEL } from "../embeddings/embedder.js";
 import {
   type Checkpoint,
   type Converter,
@@ -6,6 +7,7 @@ import {
   renameTensor,
   requiredJson,
   requireSetting,
+  UnfitModel,
 } from "./converter.js";
 import { ggufOutput, type Metadata } from "./gguf.js";
 import { F16, F32 } from "./numbers.js";
@@ -86,20 +88,23 @@ function convertTensor(tensor: Tensor): OutputTensor[] {
   return [{ ...tensor, name, encoding: exact ? F32 : F16 }];
 }
 
+const unfit = (fault: string): UnfitModel =>
+  new UnfitModel(`${fault} Name a sentence embedder, such as ${DEFAULT_EMBEDDING_MODEL}.`);
+
 /** How the repository says that its tokens' vectors become one. */
 async function readPooling(checkpoint: Checkpoint): Promise<number> {
   const modules = (await optionalJson<{ type: string; path: string }[]>(checkpoint, "modules.json")) ?? [];
   // Every vector is given length 1 anyway.
   const [pooling, ...later] = modules.filter(({ type }) => !/\.(Transformer|Normalize)$/.test(type));
-  if (!pooling) throw new UserError("it is no sentence embedder, since it has no modules.json that names a pooling.");
+  if (!pooling) throw unfit("it is no sentence embedder, since it has no modules.json that names a pooling.");
   const unknown = pooling.type.endsWith(".Pooling") ? later[0] : pooling;
-  if (unknown) throw new UserError(`its modules.json has a step that is not known here, ${unknown.type}.`);
+  if (unknown) throw unfit(`its modules.json has a step that is not known here, ${unknown.type}.`);
   const file = `${pooling.path}/config.json`;
   const config = await requiredJson<Record<string, unknown>>(checkpoint, file);
   const switched = Object.keys(config).flatMap((key) => (config[key] && /^pooling_mode_(.+)/.exec(key)?.[1]) || []);
   const modes = [config.pooling_mode ?? switched].flat().join(" and ");
   const type = POOLING.get(modes);
-  if (!type) throw new UserError(`its ${file} pools by ${modes || "nothing"}, and not by mean, cls or lasttoken.`);
+  if (!type) throw unfit(`its ${file} pools by ${modes || "nothing"}, and not by mean, cls or lasttoken.`);
   return type;
 }
 
@@ -107,7 +112,7 @@ async function readPooling(checkpoint: Checkpoint): Promise<number> {
 export const convertBert: Converter = async (checkpoint) => {
   const config = await requiredJson<BertConfig>(checkpoint, "config.json");
   const classifier = config.architectures?.find((name) => name.endsWith("Classification"));
-  if (classifier) throw new UserError(`it is a reranker or a classifier (${classifier}), and gives no embeddings.`);
+  if (classifier) throw unfit(`it is a reranker or a classifier (${classifier}), and gives no embeddings.`);
   requireSetting("hidden_act", config.hidden_act ?? "gelu", "gelu", "gelu_new", "gelu_pytorch_tanh");
   requireSetting("position_embedding_type", config.position_embedding_type ?? "absolute", "absolute");
   const metadata: Metadata = {

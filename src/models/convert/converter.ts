@@ -14,6 +14,9 @@ export interface Checkpoint {
  */
 export type Converter = (checkpoint: Checkpoint) => Promise<(tensors: Tensor[]) => Output>;
 
+/** A fault that a GGUF of the same model would have too. Its message holds its own remedy. */
+export class UnfitModel extends UserError {}
+
 export async function optionalJson<T>(checkpoint: Checkpoint, file: string): Promise<T | undefined> {
   const text = await checkpoint.text(file);
   try {

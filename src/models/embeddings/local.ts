@@ -19,6 +19,7 @@ interface Reader {
   model: LlamaModel;
   windowTokens: number;
   read(window: Token[], signal: AbortSignal | undefined): Promise<readonly number[]>;
+  close(): Promise<void>;
 }
 
 /**
@@ -30,7 +31,7 @@ function readerOf(model: LlamaModel): Reader {
   const count = model.gpuLayers > 0 ? 1 : Math.min(MOST_CONTEXTS, maxThreads);
   const contextSize = Math.min(CONTEXT_TOKENS, model.trainContextSize);
   // An encoder must see a whole window in one batch.
-  const settings = { contextSize, batchSize: contextSize, threads: Math.floor(maxThreads / count) };
+  const settings = { contextSize, batchSize: contextSize, threads: Math.ceil(maxThreads / count) };
   const idle: LlamaEmbeddingContext[] = [];
   const inTurn = createLimit(count);
   async function read(window: Token[]): Promise<readonly number[]> {
@@ -38,10 +39,16 @@ function readerOf(model: LlamaModel): Reader {
     (await loadLlama()).fitThreads();
     return (await context.getEmbeddingFor(window).finally(() => idle.push(context))).vector;
   }
+  const reads = new Set<Promise<unknown>>();
   return {
     model,
     windowTokens: contextSize - RESERVED_TOKENS,
-    read: (window, signal) => inTurn(() => read(window), signal),
+    read(window, signal) {
+      const vector = inTurn(() => read(window), signal).finally(() => reads.delete(vector));
+      reads.add(vector);
+      return vector;
+    },
+    close: () => Promise.allSettled(reads).then(() => model.dispose()),
   };
 }
 
@@ -83,7 +90,7 @@ export function localVectors(file: ModelFile, { threads }: ModelOptions): Vector
     countTokens: async (text) => (await load()).model.tokenize(text).length,
     async close() {
       closed = true;
-      await (await reader?.catch(() => undefined))?.model.dispose();
+      await (await reader?.catch(() => undefined))?.close();
     },
   };
 }

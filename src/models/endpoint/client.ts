@@ -10,8 +10,6 @@ import type { ModelOptions } from "../options.js";
 import { FUNDS_REMEDY, faultOf, type HttpAnswer, RateLimit } from "./faults.js";
 import type { Server } from "./server.js";
 
-export { RejectedRequest } from "./faults.js";
-
 const DEFAULT_CONCURRENCY = 4;
 const DEFAULT_TIMEOUT_MS = 120_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -98,16 +96,18 @@ export function openClient(server: Server, options: ModelOptions): EndpointClien
         if (error instanceof RateLimit) limits = isMoving ? 1 : limits + 1;
         throw error;
       }),
-    );
+    ).catch((cause: unknown) => {
+      throw cause instanceof PassingFault ? lastingFault(cause, body !== undefined, 2 * limits > TRIES) : cause;
+    });
   }
 
   /** A limit that lasts stops the run. Going on would ignore it, and lose one trial after another. */
-  function lastingFault(cause: PassingFault, isPost: boolean): Error {
+  function lastingFault(cause: PassingFault, isPost: boolean, mostlyLimits: boolean): Error {
     const stop = (how: string, remedy: string): Error =>
       new UserError(`${address} ${how} (${cause.message}). ${remedy}`, { cause });
     if (isPost && (cause.waitMs ?? 0) > LONGEST_WAIT_MS)
       return stop("will take no more requests for now", "Run again later.");
-    if (!isPost || !(cause instanceof RateLimit))
+    if (!isPost || !mostlyLimits || !(cause instanceof RateLimit))
       return new Error(`${address} did not answer (${cause.message})`, { cause });
     if (cause.waitMs === undefined) return stop("keeps refusing and names no wait, as at a spend cap", FUNDS_REMEDY);
     return stop("keeps refusing at its rate limit", "Run again later, or raise that limit.");
@@ -115,11 +115,7 @@ export function openClient(server: Server, options: ModelOptions): EndpointClien
 
   async function request(path: string, body: JsonObject | undefined, signal?: AbortSignal): Promise<JsonObject> {
     server.checkReady?.();
-    try {
-      return await limit(() => keepTrying(path, body, signal), signal);
-    } catch (cause) {
-      throw cause instanceof PassingFault ? lastingFault(cause, body !== undefined) : cause;
-    }
+    return limit(() => keepTrying(path, body, signal), signal);
   }
 
   return { server, address, concurrency, request, posts: () => posts };

@@ -3,7 +3,8 @@ import type { EmbedderOptions, VectorSource } from "../embeddings/embedder.js";
 import { evenWindows, meanDirection } from "../embeddings/windows.js";
 import { noUsage } from "../spending.js";
 import { countTokens } from "../tokens.js";
-import { openClient, RejectedRequest } from "./client.js";
+import { openClient } from "./client.js";
+import { RejectedRequest } from "./faults.js";
 import { explainRejection, identifyModel } from "./served-model.js";
 import { openAiServer } from "./server.js";
 

@@ -93,7 +93,8 @@ export function faultOf(answer: HttpAnswer, server: Server, guessMs: number | un
   if (status === 402 || OUT_OF_FUNDS_CODE.test(String(code)) || OUT_OF_FUNDS.test(reason)) return stop(FUNDS_REMEDY);
   if (complaint.isDaily) return stop("The day's quota is spent. Run again tomorrow, or raise it.");
   if (WRONG_WORKSPACE.test(reason)) {
-    const remedy = "Set ANTHROPIC_WORKSPACE_ID to the id of a workspace that the key may use, as in wrkspc_01Ab.";
+    const remedy =
+      "Set ANTHROPIC_WORKSPACE_ID to the id of a workspace that the key may use, as in wrkspc_01Ab. Only anthropic:<model> sends it.";
     return new UserError(`${address} wants a workspace (${said}). ${remedy}`);
   }
   if (!isPassingStatus(status) || TOO_LARGE.test(reason)) return new RejectedRequest(address, status, complaint);

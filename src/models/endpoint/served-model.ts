@@ -2,7 +2,8 @@ import { isUserError, messageOf, UserError } from "../../base/errors.js";
 import { isObject, type JsonObject } from "../../base/values.js";
 import { canonicalJson, sha256 } from "../../files/json.js";
 import type { ModelOptions } from "../options.js";
-import { type EndpointClient, RejectedRequest } from "./client.js";
+import type { EndpointClient } from "./client.js";
+import { RejectedRequest } from "./faults.js";
 
 async function listModels(client: EndpointClient, { signal, dryRun }: ModelOptions): Promise<JsonObject | undefined> {
   try {

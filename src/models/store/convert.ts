@@ -2,7 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { open, readdir, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { isUserError, UserError } from "../../base/errors.js";
-import { type Checkpoint, type Converter, requiredJson } from "../convert/converter.js";
+import { type Checkpoint, type Converter, requiredJson, UnfitModel } from "../convert/converter.js";
 import { byteLength, type Output, outputBytes, readTensors } from "../convert/tensors.js";
 import type { TransferOptions } from "../options.js";
 import { rememberHash } from "./file-hash.js";
@@ -66,7 +66,10 @@ export async function fetchAndConvert(
   const converting = <T>(work: () => Promise<T>): Promise<T> =>
     work().catch((cause: unknown) => {
       if (!isUserError(cause) || fetchFaults.has(cause)) throw cause;
-      throw new UserError(`Cannot convert ${repository.name}: ${cause.message} ${remedy}`, { cause });
+      const said = `Cannot convert ${repository.name}: ${cause.message}`;
+      throw cause instanceof UnfitModel
+        ? new UnfitModel(said, { cause })
+        : new UserError(`${said} ${remedy}`, { cause });
     });
 
   const weights = chooseSafetensors(repository);

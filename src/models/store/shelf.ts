@@ -4,14 +4,13 @@ import { writeAtomic } from "../../files/atomic.js";
 import { sha256 } from "../../files/json.js";
 import { APP_VERSION, cacheFolder } from "../../files/locations.js";
 import { readAt } from "../../files/text.js";
+import { UnfitModel } from "../convert/converter.js";
 import { DEFAULT_EMBEDDING_MODEL } from "../embeddings/embedder.js";
-import { PassingFault } from "../http.js";
 import type { ModelFile, TransferOptions } from "../options.js";
 import { explainDiskFault } from "./download.js";
 import { fileHash } from "./file-hash.js";
 import { withLock } from "./lock.js";
 import type { HubReference } from "./reference.js";
-import { RefusedRequest } from "./transfer.js";
 
 const SCHEMA = "tooltrial/model/v1";
 
@@ -75,22 +74,25 @@ export async function storedModel(
   const found = await findStored(recordFile, folder, options);
   if (found && !(await isGuessed(repository, found))) return found.file;
 
+  async function record(paths: string[]): Promise<ModelFile> {
+    const files = await Promise.all(
+      paths.map(async (path) => ({ name: basename(path), sha256: await fileHash(path) })),
+    );
+    const written: ModelRecord = { schema: SCHEMA, files, storedBy: APP_VERSION };
+    await writeAtomic(recordFile, `${JSON.stringify(written, null, 2)}\n`);
+    return modelFileOf(paths, options);
+  }
+
   async function fetchUnlessStored(): Promise<ModelFile> {
     const stored = await findStored(recordFile, folder, options);
     if (stored?.storedBy) return stored.file;
     await mkdir(folder, { recursive: true });
-    const paths = await obtain(folder);
-    const files = await Promise.all(
-      paths.map(async (path) => ({ name: basename(path), sha256: await fileHash(path) })),
-    );
-    const record: ModelRecord = { schema: SCHEMA, files, storedBy: APP_VERSION };
-    await writeAtomic(recordFile, `${JSON.stringify(record, null, 2)}\n`);
-    return modelFileOf(paths, options);
+    return record(await obtain(folder));
   }
 
-  return withLock(folder, { signal: options.signal, onWait }, fetchUnlessStored).catch((error: Error) => {
-    // With no hub to convert it from again, what was stored must still open.
-    if (found && (error?.cause instanceof PassingFault || error?.cause instanceof RefusedRequest)) return found.file;
-    return explainDiskFault(error);
+  return withLock(folder, { signal: options.signal, onWait }, fetchUnlessStored).catch((error: unknown) => {
+    if (!found || error instanceof UnfitModel || options.signal?.aborted) return explainDiskFault(error);
+    // What was stored must open with no hub or a cache that cannot be written, and not wait for either again.
+    return record([found.file.path]).catch(() => found.file);
   });
 }

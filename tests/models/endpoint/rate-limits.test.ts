@@ -103,3 +103,9 @@ it.each([
   await expect(rank()).rejects.toMatchObject({ name: "UserError", message: expect.stringMatching(said) });
   expect(times()).toHaveLength(requests);
 });
+
+it("fails only the trial when a server that is down ends with one 429", async () => {
+  const faults = [503, 503, 503, 503, 429].map((status) => limit({}, status));
+  const { rank } = await open(() => faults.shift());
+  await expect(rank()).rejects.toMatchObject({ name: "Error", message: expect.stringMatching(/did not answer/) });
+});

@@ -172,7 +172,10 @@ describe("a converted embedder", () => {
 
   const { "modules.json": _modules, ...bare } = randomEmbedder();
   it.each([
-    [/a reranker or a classifier/, randomEmbedder(undefined, { architectures: ["BertForSequenceClassification"] })],
+    [
+      /a reranker or a classifier.* Name a sentence embedder, such as \S+$/,
+      randomEmbedder(undefined, { architectures: ["BertForSequenceClassification"] }),
+    ],
     [/no modules.json that names a pooling/, bare],
     [/pools by max,/, randomEmbedder({ pooling_mode: "max" })],
     [/pools by nothing/, randomEmbedder({})],
@@ -180,7 +183,7 @@ describe("a converted embedder", () => {
       /pools by cls_token and mean_tokens/,
       randomEmbedder({ pooling_mode_cls_token: true, pooling_mode_mean_tokens: true }),
     ],
-    [/a step that is not known here, .*Dense/, randomEmbedder(undefined, {}, ["Dense"])],
+    [/a step that is not known here, .*Dense. Name a sentence embedder/, randomEmbedder(undefined, {}, ["Dense"])],
     [
       /"relative_key" in "position_embedding_type"/,
       randomEmbedder(undefined, { position_embedding_type: "relative_key" }),
@@ -197,18 +200,30 @@ describe("a converted embedder", () => {
     await expect(vectorFrom("hf:acme/random")).rejects.toThrow(/random.gguf: this is no embedding model/);
   });
 
-  it("is converted once more if 0.2.0 guessed its pooling, and still opens while the hub does not answer", async () => {
+  /** Stores an embedder with mean pooling as 0.2.0 did, and then has the hub hold these files. */
+  async function storedByOldRelease(now) {
     const files = randomEmbedder();
     const hub = await standInHub(files);
     const record = join(dirname((await resolveModel("hf:acme/embedder")).path), "default.gguf.json");
     writeFileSync(record, JSON.stringify({ ...JSON.parse(readFileSync(record, "utf8")), storedBy: undefined }));
-    Object.assign(files, randomEmbedder({ pooling_mode: "cls" }));
+    Object.assign(files, now);
+    return hub;
+  }
 
-    hub.faults.push((_request, response) => response.writeHead(404).end());
-    expect(await poolingOf("hf:acme/embedder")).toBe(1);
-    expect(await poolingOf("hf:acme/embedder")).toBe(2);
+  it.each([
+    ["is converted again", [], 2],
+    ["opens as it is when the hub fails", [(_request, response) => response.writeHead(404).end()], 1],
+  ])("that 0.2.0 stored %s, and then needs no hub", async (_name, faults, pooling) => {
+    const hub = await storedByOldRelease(randomEmbedder({ pooling_mode: "cls" }));
+    hub.faults.push(...faults);
+    expect(await poolingOf("hf:acme/embedder")).toBe(pooling);
     const asked = hub.requests.length;
-    expect(await poolingOf("hf:acme/embedder")).toBe(2);
+    expect(await poolingOf("hf:acme/embedder")).toBe(pooling);
     expect(hub.requests).toHaveLength(asked);
+  });
+
+  it("that 0.2.0 stored is refused if it is a reranker", async () => {
+    await storedByOldRelease(randomEmbedder(undefined, { architectures: ["BertForSequenceClassification"] }));
+    await expect(resolveModel("hf:acme/embedder")).rejects.toThrow(/a reranker/);
   });
 });
