@@ -37,7 +37,7 @@ if (!(count >= 3)) {
 interface Work {
   tokens: number;
   passes: number;
-  outcome?: ReturnType<typeof scoreRanking>;
+  outcome?: string;
 }
 
 interface Contender {
@@ -63,7 +63,8 @@ async function rank(job: Job, options: RankOptions): Promise<Work> {
   const before = judge.work();
   const ranking = await judge.rank(job.question, options);
   const names = job.block.tools.map(({ originalName }) => originalName);
-  const outcome = scoreRanking(names, ranking, acceptableIn(job), job.testCase);
+  const { rank: place, chosen, probability } = scoreRanking(names, ranking, acceptableIn(job), job.testCase);
+  const outcome = JSON.stringify([place, chosen, probability]);
   const { tokens, passes } = judge.work();
   return { tokens: tokens - before.tokens, passes: passes - before.passes, outcome };
 }
@@ -118,16 +119,12 @@ const rows = contenders.map(({ label }, at) => {
     (perCase(trials, "ms") / perCase(own, "ms")).toFixed(2),
   ];
 });
-const pairs = trials.map(({ outcome }, at) => [outcome, wholes[at]?.outcome] as const);
-const same = pairs.filter(([a, b]) => a?.rank === b?.rank && a?.chosen === b?.chosen).length;
-const gap = Math.max(...pairs.map(([a, b]) => Math.abs((a?.probability ?? 0) - (b?.probability ?? 0))));
+const same = trials.filter(({ outcome }, at) => outcome === wholes[at]?.outcome).length;
 console.log(
   `${judge.name}, ${threads} threads, GPU ${llama.gpu || "none"}, ${cpus()[0]?.model}, Node ${process.version}`,
 );
 console.log(`${opener.block.tools.length} tools, ${prompts.get(opener)?.length} tokens, ${jobs.length} cases\n`);
 console.log(markdownTable([["", "Tool list, s", "A case: tokens", "Passes", "ms", "A trial's time / this"], ...rows]));
-console.log(
-  `\n${same} of ${trials.length} trials have the rank and choice of a whole reading, and a probability within ${gap.toFixed(4)}.`,
-);
+console.log(`\n${same} of ${trials.length} trials have the very rank, choice and probability of a whole reading.`);
 // The servers end with this process.
 process.exit();

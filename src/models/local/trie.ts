@@ -94,11 +94,12 @@ export async function scorePaths(paths: Token[][], read: ReadPass, need: Need = 
     }));
 
   async function visit(first: Branch, keep: number, start: number): Promise<void> {
-    // A wanted branch is read whatever the odds are, so it joins the pass of the branch above it.
+    // A wanted branch is read whatever the odds are, so it joins the pass of the branch above it. Arithmetic differs a
+    // little with a batch's length, so a head is read in the very passes of a whole reading, and gets its very scores.
     const steps: { branch: Branch; forks: Fork[]; onward?: Fork }[] = [];
     for (let branch: Branch | undefined = first; branch; branch = steps.at(-1)?.onward?.next) {
       const forks = forksOf(branch);
-      steps.push({ branch, forks, onward: forks.find(({ wanted, next }) => wanted && next) });
+      steps.push({ branch, forks, onward: forks.find(({ wanted, next }) => next && (wanted || head)) });
     }
     const branches = steps.map(({ branch }) => branch);
     const { members, depth } = branches.at(-1) ?? first;

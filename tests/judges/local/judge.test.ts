@@ -120,7 +120,7 @@ describe("ranking", () => {
       expect(own).toMatchObject({
         rank: all.rank,
         chosen: all.chosen,
-        probability: expect.closeTo(all.probability, 4),
+        probability: all.probability,
       });
       expect(all.ranked).toEqual(expect.arrayContaining(own.ranked));
       passes.push(head.passes);

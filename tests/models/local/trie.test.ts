@@ -12,11 +12,11 @@ const weight = (tokens) => 1 + (tokens.reduce((hash, token) => hash * 7 + token,
 
 /** Plays the passes as a context would, noting every prefix evaluated. */
 async function play(paths, need = undefined) {
-  let [held, passes] = [[], 0];
-  const evaluated = [];
+  let held = [];
+  const [evaluated, passes] = [[], []];
   const read = async ({ keep, tokens, branches }) => {
-    passes++;
     held = held.slice(0, keep);
+    passes.push(`${held} + ${tokens}`);
     for (const token of tokens) {
       held = [...held, token];
       evaluated.push(String(held));
@@ -63,7 +63,7 @@ describe("the trie of names", () => {
         const last = branches.filter((one) => !branches.some((other) => other !== one && other.startsWith(one)));
         const { evaluated, passes } = await play(paths);
         expect(evaluated.sort()).toEqual(needed.sort());
-        expect(passes).toBe(last.length);
+        expect(passes).toHaveLength(last.length);
       }),
     );
   });
@@ -79,7 +79,7 @@ describe("the trie of names", () => {
     );
   });
 
-  it("gives the head of the whole ranking, down to the best sought path, and evaluates no token twice", async () => {
+  it("gives the head of the whole ranking, down to the best sought path, in passes of the whole reading", async () => {
     await fc.assert(
       fc.asyncProperty(
         anyPaths,
@@ -87,11 +87,12 @@ describe("the trie of names", () => {
         fc.integer({ min: 1, max: 4 }),
         async (paths, picks, depth) => {
           const head = { depth, sought: picks.map((pick) => pick % paths.length) };
-          const { scores, unread, evaluated } = await play(paths, {
+          const { scores, unread, evaluated, passes } = await play(paths, {
             head,
             isWanted: (path) => head.sought.includes(path),
           });
-          const whole = (await play(paths)).scores;
+          const { scores: whole, passes: wholePasses } = await play(paths);
+          expect(wholePasses).toEqual(expect.arrayContaining(passes));
           const known = (all) => all.map((score, path) => (score > unread || head.sought.includes(path)) && score);
           expect(known(scores)).toEqual(known(whole));
           expect(whole.filter((score) => score > unread).length).toBeGreaterThanOrEqual(Math.min(depth, paths.length));
@@ -105,18 +106,14 @@ describe("the trie of names", () => {
   });
 
   it("leaves a branch unread that starts below the head", async () => {
-    const paths = [
-      [0, 1, END],
-      [0, 2, 1, END],
-      [0, 2, 2, END],
-    ];
+    const paths = [1, 2].flatMap((first) => [1, 2].map((second) => [0, first, second, END]));
     const passesAt = async (shares) => {
       let passes = 0;
-      const read = async () => (passes++ ? [[1, 1]] : [shares]);
+      const read = async () => (passes++ ? [[1, 1]] : [shares, [1, 1]]);
       await scorePaths(paths, read, { head: { depth: 1, sought: [0] }, isWanted: (path) => path === 0 });
       return passes;
     };
-    expect([await passesAt([0.6, 0.4]), await passesAt([0.4, 0.6])]).toEqual([1, 2]);
+    expect([await passesAt([0.7, 0.3]), await passesAt([0.6, 0.4])]).toEqual([1, 2]);
   });
 
   it("keeps a score finite when a share underflows", async () => {
