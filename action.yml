@@ -84,7 +84,7 @@ runs:
           install full --include=peer
           judges=${INPUT_MODEL:-$(git hash-object -- "$INPUT_SUITE")}
           # With the table of names, since a name such as "small" may come to mean another model.
-          key=$(cat - "$ACTION_PATH/src/models/store/reference.ts" <<<"$judges" | git hash-object --stdin)
+          key=$(cat - "$home/src/models/store/reference.ts" <<<"$judges" | git hash-object --stdin)
           echo "models-key=tooltrial-models-$key" >>"$GITHUB_OUTPUT"
         fi
         echo "main=$main" >>"$GITHUB_OUTPUT"

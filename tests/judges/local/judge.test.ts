@@ -106,7 +106,8 @@ describe("ranking", () => {
 
   it("gives a trial the same rank, choice and probability from the head alone, and reads less for it", async () => {
     const names = TOOLS.map(({ name }) => name);
-    const question = ask("Report the weather.");
+    // The branch of the searches is read with the root, so only that of the weather can be spared.
+    const question = ask("Search source code.");
     await rank(question);
     const passesOf = async (options) => {
       const { passes } = judge.work();
