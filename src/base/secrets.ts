@@ -75,7 +75,10 @@ const KNOWN_FORM = new RegExp(
 );
 
 /** What calls and settings have shown to be secret, oldest first. A server may repeat it under no name at all. */
-const rememberedValues = new Set<string>();
+/** Kept apart, so that no call can push one out. */
+const settingValues = new Set<string>();
+/** The latest come last, each with the number of calls that hold it. */
+const argumentValues = new Map<string, number>();
 const noNames: ReadonlySet<string> = new Set();
 
 function isSecretName(name: string, marked: ReadonlySet<string>): boolean {
@@ -163,7 +166,7 @@ function* knownForms(text: string): Generator<Span> {
 
 function* rememberedIn(text: string): Generator<Span> {
   const isWord = (at: number): boolean => /[A-Za-z\d]/.test(text[at] ?? "") && text[at - 1] !== "\\";
-  for (const value of rememberedValues) {
+  for (const value of [...settingValues, ...argumentValues.keys()]) {
     for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length)) {
       const end = start + value.length;
       if (!WORD_LIKE.test(value) || !(isWord(start - 1) || isWord(end))) yield { start, end };
@@ -184,18 +187,25 @@ export function maskSecrets(text: string, length: number = text.length, marked: 
   return masked + seen.slice(done, length);
 }
 
-/** Gives the forms in which it is now known: as it is, and as JSON quotes it. */
-function remember(value: string): string[] {
+/** A secret as it is, and as JSON quotes it. */
+function formsOf(value: string): string[] {
   const token = value.replace(/^(Bearer|Basic|token) /i, "");
   if (token.length < SHORTEST_REMEMBERED || token.length > LOOK_AHEAD_CHARS || matchAt(NOT_A_SECRET, token, 0))
     return [];
-  const forms = [token, JSON.stringify(token).slice(1, -1)];
-  for (const form of forms) {
-    rememberedValues.delete(form);
-    rememberedValues.add(form);
-  }
-  for (const oldest of rememberedValues) if (rememberedValues.size > MOST_REMEMBERED) rememberedValues.delete(oldest);
-  return forms;
+  return [token, JSON.stringify(token).slice(1, -1)];
+}
+
+function hold(form: string): void {
+  const calls = argumentValues.get(form) ?? 0;
+  argumentValues.delete(form);
+  argumentValues.set(form, calls + 1);
+  if (argumentValues.size > MOST_REMEMBERED) argumentValues.delete(argumentValues.keys().next().value as string);
+}
+
+function release(form: string): void {
+  const calls = argumentValues.get(form) ?? 0;
+  if (calls > 1) argumentValues.set(form, calls - 1);
+  else argumentValues.delete(form);
 }
 
 /** Has the secrets among a call's arguments masked wherever they stand. Call the result when the call has ended. */
@@ -206,19 +216,22 @@ export function rememberSecretArguments(args: JsonObject, marked: ReadonlySet<st
     if (typeof value === "object" && value) {
       for (const [key, member] of Object.entries(value)) left.push([member, Array.isArray(value) ? name : key]);
     } else if (value !== undefined && isSecretName(name, marked)) {
-      wordLike.push(...remember(String(value)).filter((form) => WORD_LIKE.test(form)));
+      const forms = formsOf(String(value));
+      forms.forEach(hold);
+      wordLike.push(...forms.filter((form) => WORD_LIKE.test(form)));
     }
   }
   return () => {
     // A turn later, once the call has been recorded.
-    for (const form of wordLike) setImmediate(() => rememberedValues.delete(form));
+    for (const form of wordLike) setImmediate(release, form);
   };
 }
 
 /** The same for environment variables or headers, for good. */
 export function rememberSecretSettings(settings: Record<string, string | undefined>): void {
   for (const [name, value = ""] of Object.entries(settings)) {
-    if (name !== "PWD" && isSecretName(name, noNames) && value.length >= 2 * SHORTEST_REMEMBERED) remember(value);
+    if (name === "PWD" || !isSecretName(name, noNames) || value.length < 2 * SHORTEST_REMEMBERED) continue;
+    for (const form of formsOf(value)) settingValues.add(form);
   }
 }
 

@@ -1,7 +1,13 @@
 import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { MASK, maskSecrets, namesMarkedSecret, rememberSecretArguments } from "../../src/base/secrets.js";
+import {
+  MASK,
+  maskSecrets,
+  namesMarkedSecret,
+  rememberSecretArguments,
+  rememberSecretSettings,
+} from "../../src/base/secrets.js";
 
 // Built from parts, so that no scanner takes this file for a leak.
 const tail = "Zx9".repeat(12);
@@ -108,6 +114,24 @@ it("knows a secret that could be an ordinary word only during its call, and noth
   ended();
   await setImmediate();
   expect(maskSecrets(text)).toBe(text.replace("made-up-9", MASK));
+});
+
+it("knows such a secret until the last call that holds it has ended", async () => {
+  const [first, second] = [1, 2].map(() => rememberSecretArguments({ password: "walrus" }, new Set()));
+  first();
+  await setImmediate();
+  expect(maskSecrets("a walrus")).toBe(`a ${MASK}`);
+  second();
+  await setImmediate();
+  expect(maskSecrets("a walrus")).toBe("a walrus");
+});
+
+it("never forgets a setting's secret, whatever calls are given", async () => {
+  rememberSecretSettings({ API_TOKEN: "made-up-setting-1", DB_PASSWORD: "swordfishes" });
+  for (let call = 0; call < 600; call++) rememberSecretArguments({ token: `made-up-call-${call}` }, new Set())();
+  rememberSecretArguments({ password: "swordfishes" }, new Set())();
+  await setImmediate();
+  expect(maskSecrets("made-up-setting-1 and swordfishes")).toBe(`${MASK} and ${MASK}`);
 });
 
 it("finds what a schema marks, through lists, unions and references", () => {
