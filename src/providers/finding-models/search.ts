@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../base/errors.js";
+import { underCeiling } from "../../catalog/ceiling.js";
 import type { Embedder } from "../../models/embeddings/embedder.js";
 import { openEmbedder } from "../../models/embeddings/open.js";
 import type { Logger } from "../../provider.js";
@@ -71,8 +72,9 @@ export class VectorSearch {
     if (build.failure) return { unavailable: `embeddings are unavailable: ${build.failure.reason}` };
     if (!build.vectors) return { unavailable: `vectors are still being built (${build.done} of ${texts.length}).` };
     try {
-      const inTime = AbortSignal.any([signal, AbortSignal.timeout(QUERY_LIMIT_MS)]);
-      const vector = await (await this.#embedder.get()).embedQuery(query, { signal: inTime });
+      const vector = await underCeiling(QUERY_LIMIT_MS, signal, async (inTime) =>
+        (await this.#embedder.get()).embedQuery(query, { signal: inTime.signal }),
+      );
       return { indexes: nearest(vector, build.vectors, options).map(({ index }) => index) };
     } catch (error) {
       signal.throwIfAborted();

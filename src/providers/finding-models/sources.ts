@@ -7,6 +7,7 @@ import { parseEnv } from "node:util";
 import type * as DuckDb from "@duckdb/node-api";
 import { codeOf, messageOf } from "../../base/errors.js";
 import { fetchUrl, networkReason } from "../../base/network.js";
+import { underCeiling } from "../../catalog/ceiling.js";
 import { cacheFolder } from "../../files/locations.js";
 import { importOptional } from "../../files/optional.js";
 import { unlessRefused } from "../../files/scratch.js";
@@ -124,9 +125,11 @@ interface Release {
 
 async function readManifest(url: string, waitMs: number, signal: AbortSignal): Promise<Release> {
   try {
-    const response = await fetchUrl(url, { signal: AbortSignal.any([signal, AbortSignal.timeout(waitMs)]) });
-    if (!response.ok) throw new Error(`HTTP ${response.status}`);
-    const entry = (await response.json())?.databases?.finding_models;
+    const entry = await underCeiling(waitMs, signal, async (inTime) => {
+      const response = await fetchUrl(url, { signal: inTime.signal });
+      if (!response.ok) throw new Error(`HTTP ${response.status}`);
+      return (await response.json())?.databases?.finding_models;
+    });
     if (typeof entry?.url !== "string" || typeof entry.hash !== "string") {
       throw new Error('it has no "databases.finding_models" with a url and a hash');
     }
