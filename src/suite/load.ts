@@ -99,7 +99,7 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
   const hasPairs = [...judges.models, judges.confirmer].some((each) => each && familyOf(each.reference)?.pairsOrders);
   // A shipped suite lies in the package, which is no place for a user's answers.
   const [stem, home] = [basename(file, extname(file)), file === given ? file : basename(file)];
-  const answers = besideSuite(home, keys.answers ?? "answers");
+  const answers = besideSuite(home, (file === given && keys.answers) || "answers");
   return {
     name: keys.name ?? stem,
     id: relativePosix(dirname(resolve(answers)), besideSuite(home, stem)),
@@ -109,6 +109,7 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
     untested: nameList(keys.untested),
     descriptions: besideSuite(file, keys.descriptions ?? "descriptions"),
     answers,
+    shippedAnswers: file === given ? undefined : besideSuite(file, keys.answers ?? "answers"),
     sheets: besideSuite(home, join("tooltrial-sheets", stem)),
     reader: keys.reader,
     sets: readSets(checked, overrides.sets),

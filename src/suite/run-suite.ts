@@ -116,8 +116,9 @@ export async function withOpenSuite<Result>(
   const { log = silentLogger } = options;
   const { signal, dryRun, replayOnly } = options;
   const open = await openSets(suite, { log: options.log, signal, keepsRivals: !dryRun && !replayOnly });
-  const { id, seed, answers, sheets, reader, baseAnswers } = suite;
-  const base = baseAnswers === undefined ? undefined : { set: suite.sets[0]?.name ?? "", answers: baseAnswers };
+  const { id, seed, answers, sheets, reader, baseAnswers, shippedAnswers } = suite;
+  const lent = baseAnswers ?? shippedAnswers;
+  const base = lent === undefined ? undefined : { set: baseAnswers && suite.sets[0]?.name, answers: lent };
   let openDesk: Desk | undefined;
   async function desk(): Promise<Desk> {
     const { Desk } = await import("../judges/sheets/desk.js");

@@ -52,6 +52,8 @@ export interface Suite extends Omit<Settings, "shortlist" | "rivals" | "folders"
   reader?: string;
   /** Where the baseline is from another commit: the folder of that commit's answers. */
   baseAnswers?: string;
+  /** For a shipped suite: the folder of the answers that came with it. */
+  shippedAnswers?: string;
   /** The first is the baseline. */
   sets: SuiteSet[];
   models: ModelEntry[];

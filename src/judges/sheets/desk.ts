@@ -4,7 +4,7 @@ import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isUserError, UserError } from "../../base/errors.js";
 import { compareText } from "../../base/values.js";
-import { writeAtomic } from "../../files/atomic.js";
+import { ignoreInGit, writeAtomic } from "../../files/atomic.js";
 import { canonicalJson, parseObject, sha256 } from "../../files/json.js";
 import { readText } from "../../files/text.js";
 import { counted, listed } from "../../text/format.js";
@@ -23,8 +23,8 @@ export interface DeskOptions {
   /** The folders of the stored answers, and of the sheets. */
   answers: string;
   sheets: string;
-  /** The baseline's name, and the answers of the commit that it is from. */
-  base?: { set: string; answers: string };
+  /** Answers that come first and are never written: those of the commit that the baseline `set` is from, or a shipped suite's. */
+  base?: { set?: string; answers: string };
   /** The model that answers through the brief, in place of the name that it gives. */
   reader?: string;
   /** True when only the stored answers count, so that no sheet is written and no writer asked. */
@@ -175,7 +175,7 @@ export class Desk {
 
   async handOut({ name, text, key }: Sheet): Promise<Waiting["sheets"][number]> {
     const file = this.#path(`${name}.md`);
-    if (!existsSync(this.#path(".gitignore"))) await writeAtomic(this.#path(".gitignore"), "*\n");
+    if (!existsSync(this.#path(".gitignore"))) await ignoreInGit(this.options.sheets);
     await writeAtomic(this.#path(`.${name}.key`), JSON.stringify(key));
     await writeAtomic(file, text);
     return { kind: key.kind, file, answer: this.#path(name + ANSWER) };
@@ -198,7 +198,7 @@ export class Desk {
 
   /** Deletes the answers that the run did not ask for, and gives their number. */
   async prune(): Promise<number> {
-    const dropped = this.#answers.prune(this.options.suite, this.#inUse, this.#base !== undefined);
+    const dropped = this.#answers.prune(this.options.suite, this.#inUse, this.options.base?.set !== undefined);
     await this.#answers.save(this.options.suite, this.#inUse);
     return dropped;
   }
