@@ -3,6 +3,7 @@ import type { Summary } from "../score/summary.js";
 import { escapeMarkdown } from "../text/escape.js";
 import { counted } from "../text/format.js";
 import { markdownTable } from "../text/tables.js";
+import { changesAsMarkdown } from "./changes.js";
 import { faultAsMarkdown, findingsTitle } from "./findings.js";
 import {
   armRows,
@@ -59,11 +60,10 @@ export function renderMarkdown(summary: Summary): string {
   const blocks = [
     `# ${escapeMarkdown(summary.suite)}\n`,
     ...headlines,
-    ...[...controlSentences(summary), ...agreementSentences(summary)].map(
-      (sentence) => `${escapeMarkdown(sentence)}\n`,
-    ),
     ...list("Warnings", warnings),
+    ...changesAsMarkdown(summary),
     ...fixes(summary),
+    ...list("About the judges", [...controlSentences(summary), ...agreementSentences(summary)]),
     ...table("Found, then chosen", foundRows(summary)),
     ...table("Scores", armRows(summary)),
     ...table("Each case", rankRows(summary)),

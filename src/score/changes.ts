@@ -1,13 +1,26 @@
 // What differs between the baseline and a set, case by case and sentence by sentence.
 
 import { tally } from "../base/tally.js";
-import { CONTROL_SET, type RunSet } from "../bench/results.js";
+import { compareText, objectAt } from "../base/values.js";
+import { CONTROL_SET, type RunModel, type RunSet } from "../bench/results.js";
 import { descriptionsIn } from "../catalog/readable.js";
+import type { ToolDefinition } from "../catalog/tool.js";
+import { isReal } from "../judges/judge.js";
+import { parametersOf } from "../surface/find-parameter.js";
+import { SEARCH_HINT } from "../surface/host-limits.js";
 import { shorten } from "../text/escape.js";
 import { sentencesOf } from "../text/sentences.js";
 import type { Scoring } from "./arms.js";
 import { type CaseChoice, caseChoices, choiceIn, toolIn, winShare } from "./choices.js";
-import type { CaseRanks, ChangedText, MovedCase } from "./summary.js";
+import {
+  type BrokenCase,
+  type CaseRanks,
+  type ChangedText,
+  type MovedCase,
+  OUTCOMES,
+  type Rewording,
+  type Summary,
+} from "./summary.js";
 
 /** An agent's answer has changed when it does under this share of orders. Under eight, a coin flip does so once in 500. */
 export const CLEAR_SHIFT = 3 / 4;
@@ -21,28 +34,94 @@ export function reasonFor({ trials, chosen }: Pick<CaseChoice, "trials" | "chose
   return tally(given).ranked()[0]?.[0];
 }
 
-/** The requests for which an agent clearly changed its tool: first those that it lost, and last those that it won. */
-export function findMoved({ run: { record }, grid, baseline }: Scoring): MovedCase[] | undefined {
+type Move = Pick<MovedCase, "was" | "now" | "second" | "why" | "query">;
+
+/** The tool that most often came second, or first where the usual choice did not. */
+function runnerUp({ trials, chosen }: CaseChoice): string | undefined {
+  const others = trials.flatMap((trial) =>
+    choiceIn(trial) === chosen ? (trial.second ?? trial.ranked?.[1] ?? []) : choiceIn(trial) || [],
+  );
+  return tally(others).ranked()[0]?.[0];
+}
+
+/** How a request went from one choice to the other, if it clearly did. */
+function moveBetween(was: CaseChoice, now: CaseChoice, { search }: RunModel): Move | undefined {
+  const depth = search?.returns;
+  const isClear = Math.abs(winShare(was, depth) - winShare(now, depth)) >= CLEAR_SHIFT;
+  if (depth) {
+    const found = ({ right, case: { expected = [] } }: CaseChoice): string => (right && expected[0]) || "";
+    const { query = "" } = now.trials.find(({ rank = Infinity }) => rank <= depth === now.right) ?? {};
+    return isClear ? { was: found(was), now: found(now), query: shorten(query, MAX_PROMPT) } : undefined;
+  }
   const shareOf = ({ trials }: CaseChoice, tool: string): number =>
     trials.filter((trial) => choiceIn(trial) === tool).length / trials.length;
-  const agents = record.models.filter(({ kind }) => kind === "agent");
+  const shift = (from: CaseChoice, to: CaseChoice): number => shareOf(from, from.chosen) - shareOf(to, from.chosen);
+  if (!isClear && Math.max(shift(was, now), shift(now, was)) < CLEAR_SHIFT) return undefined;
+  return { was: was.chosen, now: now.chosen, second: runnerUp(now), why: reasonFor(now) };
+}
+
+export function toolsConcerned({ was, now, expected }: MovedCase): string[] {
+  return [...new Set([was, now, ...expected])].filter(Boolean).sort(compareText);
+}
+
+/** By the name of its part, all that a set can change of a tool. The description's name is empty. */
+export function textsOf(name: string, tool: ToolDefinition): Map<string, string> {
+  const texts = new Map([["", tool.description ?? ""]]);
+  const hint = objectAt(tool, "_meta")[SEARCH_HINT];
+  if (tool.name !== name) texts.set("shown as", tool.name);
+  if (tool.title) texts.set("title", String(tool.title));
+  if (hint) texts.set("search hint", String(hint));
+  for (const [parameter, schema] of parametersOf(tool.inputSchema)) {
+    const fallback = "default" in schema ? ` (default ${JSON.stringify(schema.default)})` : "";
+    texts.set(`parameter ${parameter}`, `${schema.description ?? ""}${fallback}`.trim());
+  }
+  return texts;
+}
+
+function rewordings(baseline: RunSet, set: RunSet, tool: string | undefined): Rewording[] {
+  const [old, now] = [baseline, set].map((side) => {
+    if (tool === undefined) return new Map([["", side.instructions ?? ""]]);
+    const found = toolIn(side, tool);
+    return found && textsOf(tool, found);
+  });
+  return [...new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])])].flatMap((part) => {
+    const [before, after] = [old?.get(part) ?? "", now?.get(part) ?? ""];
+    return before === after ? [] : { set: set.name, tool, part, before, after };
+  });
+}
+
+/** The requests that clearly changed their tool, the worst outcomes first, and the wording that may have moved them. */
+export function findMoved(
+  { run: { record }, grid, baseline }: Scoring,
+  broken: BrokenCase[],
+): Pick<Summary, "moved" | "reworded"> {
   const sets = record.sets.filter(({ name }) => name !== baseline && name !== CONTROL_SET);
-  const moved = agents.flatMap(({ name: model }) => {
-    const before = new Map(caseChoices(grid, model, baseline).map((each) => [each.case, each]));
+  if (sets.length === 0 || !grid.cases.some(({ expected }) => expected)) return {};
+  const keyOf = (each: Omit<BrokenCase, "was" | "now">): string => JSON.stringify([each.model, each.set, each.case]);
+  const brokenKeys = new Set(broken.map(keyOf));
+  const real = record.models.filter(({ kind }) => isReal(kind));
+  const moved = (real.length ? real : record.models).flatMap((model) => {
+    const choicesUnder = (set: string): CaseChoice[] => caseChoices(grid, model.name, set, model.search?.returns);
+    const before = new Map(choicesUnder(baseline).map((each) => [each.case, each]));
     return sets.flatMap(({ name: set }) =>
-      caseChoices(grid, model, set).flatMap((now): MovedCase[] => {
+      choicesUnder(set).flatMap((now): MovedCase[] => {
         const was = before.get(now.case);
-        const shift = (from: CaseChoice, to: CaseChoice): number =>
-          shareOf(from, from.chosen) - shareOf(to, from.chosen);
-        if (!was || Math.max(shift(was, now), shift(now, was)) < CLEAR_SHIFT) return [];
-        const outcome = was.right === now.right ? "neither" : now.right ? "won" : "lost";
-        const request = { case: now.case.id, prompt: shorten(now.case.prompt, MAX_PROMPT) };
-        return [{ model, set, ...request, was: was.chosen, now: now.chosen, outcome, why: reasonFor(now) }];
+        const move = was && moveBetween(was, now, model);
+        if (!move) return [];
+        const { id, prompt, expected = [] } = now.case;
+        const request = { model: model.name, set, case: id, prompt: shorten(prompt, MAX_PROMPT), expected };
+        const loss = brokenKeys.has(keyOf(request)) ? "broken" : "lost";
+        return [{ ...request, ...move, outcome: was.right === now.right ? "moved" : now.right ? "mended" : loss }];
       }),
     );
   });
-  const placeOf = ({ outcome }: MovedCase): number => ["lost", "neither", "won"].indexOf(outcome);
-  return agents.length && sets.length ? moved.sort((a, b) => placeOf(a) - placeOf(b)) : undefined;
+  moved.sort((a, b) => OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
+  const first = record.sets.find(({ name }) => name === baseline) as RunSet;
+  const reworded = sets.flatMap((set) => {
+    const tools = new Set(moved.flatMap((each) => (each.set === set.name ? toolsConcerned(each) : [])));
+    return tools.size ? [...tools, undefined].flatMap((tool) => rewordings(first, set, tool)) : [];
+  });
+  return { moved, reworded };
 }
 
 /** A few cases give no verdict, but their ranks still show whether an edit helped. */
@@ -76,7 +155,9 @@ export function changedSentences(baseline: RunSet, set: RunSet, tools: string[])
       const texts = tool === undefined ? [side.instructions ?? ""] : descriptionsIn({ description, inputSchema });
       return new Set(texts.flatMap(sentencesOf).map(({ text }) => text.replace(/\s+/g, " ")));
     }) as [Set<string>, Set<string>];
-    const only = (own: Set<string>, other: Set<string>): string[] => [...own].filter((text) => !other.has(text));
+    // A sentence that only gains or loses its full stop, as when another is put after it, has not changed.
+    const only = (own: Set<string>, other: Set<string>): string[] =>
+      [...own].filter((text) => ![text, `${text}.`, text.replace(/\.$/, "")].some((each) => other.has(each)));
     const [fresh, gone] = [only(after, before), only(before, after)];
     // Text that was put after a sentence with no full stop reads as one sentence with it.
     const stems = gone.filter((text) => fresh.some((each) => each.startsWith(`${text} `)));

@@ -71,6 +71,7 @@ function summaryOf(scoring: Scoring, findingsFrom: Scoring): Summary {
   const arms = judged.flatMap(([model, own]) => record.sets.map((set) => describeArm(own, model, set)));
   const complete = missingShards(record).length === 0;
   const comparisons = judged.flatMap(([model, own]) => compareSets(own, model, metricsFor(own, model)));
+  const breaks = findBroken(scoring);
   const summary: Summary = {
     schema: SUMMARY_SCHEMA,
     suite: record.suite,
@@ -95,8 +96,8 @@ function summaryOf(scoring: Scoring, findingsFrom: Scoring): Summary {
     shortlist: record.shortlist,
     arms,
     comparisons,
-    ...findBroken(scoring),
-    moved: complete ? findMoved(findingsFrom) : undefined,
+    ...breaks,
+    ...(complete && findMoved(findingsFrom, breaks.broken)),
     ranks: complete && grid.cases.length === findingsFrom.grid.cases.length ? rankFewCases(findingsFrom) : undefined,
     untried: isBare(record) ? undefined : untriedIn(record),
     judgeChecks: judged.flatMap(([model, own]) => checkJudge(own, model) ?? []),

@@ -108,12 +108,33 @@ export interface BrokenCase {
   now: string;
 }
 
-/** A request for which an agent chooses another tool under the set, in three quarters of the orders or more. */
+/** The worst first. */
+export const OUTCOMES = ["broken", "lost", "moved", "mended"] as const;
+
+/**
+ * A request that goes to another tool under the set, in three quarters of the orders or more. For a host's search,
+ * `was` and `now` are the right tool where it was found, and empty where it was not.
+ */
 export interface MovedCase extends BrokenCase {
   prompt: string;
-  outcome: "lost" | "won" | "neither";
-  /** A reader's reason for the new choice. */
+  expected: string[];
+  /** `broken` where the gate of that name would fail on it, and `moved` where it is no more right or wrong than before. */
+  outcome: "broken" | "lost" | "moved" | "mended";
+  /** Under the set: the runner-up, a reader's reason, and what a host searched for. */
+  second?: string;
   why?: string;
+  query?: string;
+}
+
+/** A text that a set words otherwise than the baseline does. Either side may be empty. */
+export interface Rewording {
+  set: string;
+  /** Absent for the server's instructions. */
+  tool?: string;
+  /** Such as `title` or `parameter limit`. Empty for the description. */
+  part: string;
+  before: string;
+  after: string;
 }
 
 export interface CaseRanks {
@@ -308,8 +329,10 @@ export interface Summary {
   broken: BrokenCase[];
   /** Those that seem broken to a judge that samples, and that fresh askings have neither confirmed nor cleared. */
   unconfirmed: BrokenCase[];
-  /** Where an agent met two sets or more. Those that it lost come first, and no withheld case is here. */
+  /** With two sets or more. It holds the agents' and hosts' or, in a run with none, every judge's. No withheld case is here. */
   moved?: MovedCase[];
+  /** What changed in the text of those requests' tools, and in the instructions. */
+  reworded?: Rewording[];
   /** Where there are at most ten cases, and two sets or more. */
   ranks?: CaseRanks[];
   /** What no case puts to the test, each in a phrase. */

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { diffWords } from "../../src/report/word-diff.js";
 import { diffSurfaces } from "../../src/review/diff/diff.js";
 import { formatDiffMarkdown } from "../../src/review/diff/markdown.js";
 import { formatDiffText } from "../../src/review/diff/text.js";
-import { diffWords } from "../../src/review/diff/words.js";
 import { folder } from "../support/folder.js";
 import { tooltrial } from "../support/program.js";
 

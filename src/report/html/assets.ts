@@ -96,6 +96,13 @@ svg circle, svg rect { fill: var(--tone); }
 .wording .name { width: 190px; }
 .wording p { margin-bottom: 6px; white-space: pre-wrap; }
 ins { text-decoration: none; border-radius: 2px; background: color-mix(in srgb, var(--better) 20%, transparent); }
+del { border-radius: 2px; background: color-mix(in srgb, var(--worse) 16%, transparent); }
+.edit { margin-bottom: 10px; padding: 8px 12px; border: 0; border-radius: 8px; background: var(--page); }
+.edit summary { color: var(--soft); font: 12px/1.6 var(--mono); }
+.move { display: grid; grid-template-columns: 70px minmax(0, 3fr) minmax(0, 2fr); gap: 2px 14px; align-items: baseline;
+  padding: 8px 0; border-top: 1px solid var(--rule); }
+.move .badge { text-align: center; }
+.move b { color: var(--tone); }
 .search { margin-bottom: 8px; color: var(--soft); }
 input { width: min(100%, 360px); margin-right: 8px; padding: 7px 11px; font: inherit; color: var(--ink);
   background: var(--page); border: 1px solid var(--rule); border-radius: 8px; }
@@ -115,7 +122,7 @@ pre { margin: 4px 0 0; padding: 8px 10px; white-space: pre-wrap; color: var(--so
 .description { font-size: 15px; line-height: 1.8; white-space: pre-wrap; margin-bottom: 10px; }
 mark { padding: 2px 1px; color: inherit; border-radius: 3px; background: color-mix(in srgb, var(--tone) calc(8% + var(--share) * 37%), transparent); }
 ul { margin: 0; padding-left: 20px; }
-@media (max-width: 600px) { body { padding: 16px 12px; } .finding, .case { display: block; } .case.head { display: none; }
+@media (max-width: 600px) { body { padding: 16px 12px; } .finding, .case, .move { display: block; } .case.head { display: none; }
   .case > :last-child::before { content: "Chosen:"; color: var(--soft); font-size: 12px; } .fix > :not(summary) { margin-left: 0; } }
 @media print { .tall .scroll { max-height: none; } .search { display: none; } .panel { break-inside: avoid; } }
 `;

@@ -1,5 +1,6 @@
 import type { Run } from "../../bench/results.js";
 import type { Summary } from "../../score/summary.js";
+import { shorten } from "../../text/escape.js";
 import { armRows, CONDUCT_LEAD, conductRows, foundRows, hasBody } from "../rows.js";
 import {
   agreementSentences,
@@ -10,6 +11,7 @@ import {
   verdicts,
 } from "../sentences.js";
 import { htmlDocument } from "./assets.js";
+import { changedRequests } from "./changes.js";
 import { failingCases, fixes } from "./findings.js";
 import { findFlips, flippedCases } from "./flips.js";
 import { aside, bounded, type Content, html, type Markup, plainTable, section } from "./markup.js";
@@ -40,11 +42,19 @@ function headlines({ summary }: Page): Markup {
       <div><strong>${claim}</strong> <span class="figure">${figure}</span><p class="note">${details.join(" ")}</p></div></div>`;
   const lists = [
     bounded(verdicts(summary), 30, "report.md", drawVerdict),
-    bounded(controlSentences(summary), 10, "report.md", (sentence) => aside("", "judge", sentence)),
-    bounded(agreementSentences(summary), 10, "report.md", (sentence) => aside("", "agreement", sentence)),
     bounded(summary.warnings, 30, "report.md", ({ message }) => aside("unclear", "warning", message)),
   ];
   return html`<section id="verdict">${lists.map(({ shown, rest }) => [shown, rest])}</section>`;
+}
+
+function judges({ summary }: Page): Content {
+  const notes = [...controlSentences(summary), ...agreementSentences(summary)];
+  return notes.length > 0 && section("judges", "About the judges", undefined, listPanel(notes));
+}
+
+function listPanel(notes: string[]): Markup {
+  const { shown, rest } = bounded(notes, 30, "report.md", (note) => html`<li>${shorten(note, 2000)}</li>`);
+  return html`<div class="panel"><ul>${shown}</ul>${rest}</div>`;
 }
 
 function withheld({ summary }: Page): Content {
@@ -80,9 +90,7 @@ function method({ summary }: Page): Markup {
   const statistics =
     "Differences are paired. Intervals treat both groups of cases and tool orders as samples. " +
     "Each p has Holm's correction across the model's sets, and the verdict follows it.";
-  const notes = [statistics, ...methodNotes(summary)];
-  const { shown, rest } = bounded(notes, 30, "report.md", (note) => html`<li>${note}</li>`);
-  return section("method", "Method", undefined, html`<div class="panel"><ul>${shown}</ul>${rest}</div>`);
+  return section("method", "Method", undefined, listPanel([statistics, ...methodNotes(summary)]));
 }
 
 /** `report.html`: one file that works offline. */
@@ -90,22 +98,27 @@ export function renderHtml(run: Run, summary: Summary): string {
   const page = openPage(run, summary);
   const quoted = quotable(page, run);
   const flips = findFlips(quoted);
+  const flipped = quoted.grid.cases.length > 0 && flippedCases(quoted, flips);
+  // Episodes have no one tool to change, so there the cases that flipped are what changed.
+  const [changes, smallerChanges] = summary.moved ? [changedRequests(page), flipped] : [flipped];
   const sections: Content[] = [
     headlines(page),
+    changes,
     fixes(page),
     withheld(page),
+    judges(page),
     failingCases(quoted),
+    smallerChanges,
+    wording(page),
     differences(page),
     foundThenChosen(page),
     scores(page),
     conduct(page),
-    confusionMatrices(page),
     toolScores(page),
     behaviour(page),
-    wording(page),
-    quoted.grid.cases.length > 0 && flippedCases(quoted, flips),
     transcripts(quoted, flips),
     method(page),
+    confusionMatrices(page),
   ];
   return htmlDocument(summary.suite, masthead(page), sections);
 }

@@ -1,7 +1,7 @@
 import { diffWordsWithSpace } from "diff/lib/diff/word.js";
-import { isObject } from "../../base/values.js";
 import { CONTROL_SET, type RunSet } from "../../bench/results.js";
 import type { ToolDefinition } from "../../catalog/tool.js";
+import { textsOf } from "../../score/changes.js";
 import { shorten } from "../../text/escape.js";
 import { counted } from "../../text/format.js";
 import { bounded, type Content, html, type Markup, section, table, tallPanel } from "./markup.js";
@@ -12,20 +12,7 @@ const MAX_TEXT = 4000;
 /** Past this many changed words the text is a rewrite, and marks would only be noise. */
 const MAX_EDITS = 200;
 
-/** By label, all that a set can change of a tool. The description's label is empty. */
-type Texts = Map<string, string>;
-
-function textsOf(name: string, tool: ToolDefinition): Texts {
-  const texts: Texts = new Map([["", tool.description ?? ""]]);
-  if (tool.name !== name) texts.set("shown as", tool.name);
-  if (tool.title) texts.set("title", String(tool.title));
-  for (const [parameter, schema] of Object.entries(tool.inputSchema.properties ?? {})) {
-    if (!isObject(schema)) continue;
-    const fallback = "default" in schema ? ` (default ${JSON.stringify(schema.default)})` : "";
-    texts.set(`parameter ${parameter}`, `${schema.description ?? ""}${fallback}`.trim());
-  }
-  return texts;
-}
+type Texts = ReturnType<typeof textsOf>;
 
 function markNew(before: string, after: string): Content {
   const parts = before && diffWordsWithSpace(before, after, { maxEditLength: MAX_EDITS });

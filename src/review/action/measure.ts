@@ -50,8 +50,9 @@ export interface Measurement {
 /** What the base had too is in the report, and would only bury the change. */
 function causedByChange({ findings, warnings, leftOut, moved, models }: Summary): Partial<MeasuredEffect> {
   const newCases = new Set(leftOut.find(({ set }) => set === "base")?.cases);
+  const agents = models.flatMap(({ name, kind }) => (kind === "agent" ? name : []));
   return {
-    moved,
+    moved: agents.length ? moved?.filter(({ model }) => agents.includes(model)) : undefined,
     limits: models.flatMap((model) => sheetsSentence(model) ?? []).join(" "),
     findings: findings.filter(
       ({ set, regressions, cases }) => set === "head" && (regressions || cases.some((id) => newCases.has(id))),

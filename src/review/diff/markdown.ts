@@ -1,23 +1,21 @@
+import { movedRows } from "../../report/changes.js";
 import { faultAsMarkdown } from "../../report/findings.js";
-import { choiceInWords } from "../../score/advice.js";
+import { wordsAsMarkdown } from "../../report/word-diff.js";
 import { escapeMarkdown, markdownBlock, markdownCode, shorten } from "../../text/escape.js";
 import { counted } from "../../text/format.js";
 import { markdownTable } from "../../text/tables.js";
 import type { LintFinding } from "../lint/finding.js";
 import { CHANGE_CLASSES, type SurfaceChange, type SurfaceDiff } from "./change.js";
 import { EFFECT_LAYOUT, effectFindings, effectRows, type MeasuredEffect, NOTHING_COMPARED } from "./effect.js";
-import { HEADINGS, headline, messageWithCost, placeOf, removedSentences, WHITE_SPACE_ONLY } from "./phrases.js";
-import { diffWords } from "./words.js";
+import { HEADINGS, headline, messageWithCost, placeOf, removedSentences } from "./phrases.js";
 
 /** GitHub refuses a comment of over 65,536 characters. The rest is left for whoever posts it. */
 const COMMENT_BYTES = 60_000;
 
-const MAX_WORDS_CHARS = 5000;
 const MAX_EFFECT_ROWS = 30;
 const MAX_WARNINGS = 8;
 const MAX_REMOVED = 20;
 const CLOSING_BYTES = 400;
-const TAGS = { same: "", removed: "del", added: "ins" };
 
 export interface DiffMarkdownOptions {
   effect?: MeasuredEffect;
@@ -32,26 +30,13 @@ export interface DiffMarkdownOptions {
   lint?: LintFinding[];
 }
 
-/** Each side has its own allowance, so that a long old text cannot crowd out the new one. */
-function formatWords(before: string, after: string): string {
-  const room = { same: MAX_WORDS_CHARS, removed: MAX_WORDS_CHARS, added: MAX_WORDS_CHARS };
-  const spans = diffWords(before, after).flatMap(({ kind, text }) => {
-    if (room[kind] <= 0) return [];
-    const shown = escapeMarkdown(shorten(text, room[kind]));
-    room[kind] -= text.length + "<del></del> ".length;
-    const marked = TAGS[kind] ? `<${TAGS[kind]}>${shown}</${TAGS[kind]}>` : shown;
-    return room[kind] > 0 || shown.endsWith("…") ? marked : `${marked} …`;
-  });
-  return spans.join(" ") || WHITE_SPACE_ONLY;
-}
-
 function formatLine(change: SurfaceChange): string {
   return `- ${markdownCode(shorten(placeOf(change), 300))}: ${escapeMarkdown(shorten(messageWithCost(change), 800))}\n`;
 }
 
 function formatQuote({ text }: SurfaceChange): string {
   if (!text || text.before === text.after) return "";
-  return `  > ${formatWords(text.before, text.after)}\n`;
+  return `  > ${wordsAsMarkdown(text.before, text.after)}\n`;
 }
 
 function formatMoved({ effect, command }: DiffMarkdownOptions, room: number): string[] {
@@ -64,18 +49,16 @@ function formatMoved({ effect, command }: DiffMarkdownOptions, room: number): st
   if (!moved) return [];
   if (moved.length === 0) return ["### No request changed tool", escapeMarkdown(limits)];
   const several = new Set(moved.map(({ model }) => model)).size > 1;
-  const rows = moved.map(({ model, prompt, was, now, outcome, why = "" }) => [
-    outcome === "neither" ? "moved" : outcome,
-    (several ? `${shorten(model, 40)}: ` : "") + shorten(prompt, 150),
-    ...[was, now].map((tool) => shorten(choiceInWords(tool), 64)),
-    shorten(why, 150),
-  ]);
-  const table = (count: number): string =>
-    markdownTable([["", "request", "was", "now", "its reason"], ...rows.slice(0, count)], { left: [0, 1, 2, 3, 4] });
-  let shown = Math.min(rows.length, MAX_EFFECT_ROWS);
+  const { rows, left } = movedRows(moved.slice(0, MAX_EFFECT_ROWS), several);
+  const table = (count: number): string => markdownTable(rows.slice(0, count + 1), { left });
+  let shown = rows.length - 1;
   while (shown > 1 && Buffer.byteLength(table(shown)) > room) shown--;
-  const rest = shown < rows.length ? `summary.json has ${rows.length - shown} more. ` : "";
-  return [`### ${counted(rows.length, "request")} changed tool`, table(shown).trimEnd(), escapeMarkdown(rest + limits)];
+  const rest = shown < moved.length ? `summary.json has ${moved.length - shown} more. ` : "";
+  return [
+    `### ${counted(moved.length, "request")} changed tool`,
+    table(shown).trimEnd(),
+    escapeMarkdown(rest + limits),
+  ];
 }
 
 function formatRemoved({ changes }: SurfaceDiff, room: number): string[] {

@@ -8,8 +8,6 @@ export const HEADINGS: Record<ChangeClass, string> = {
   compatible: "Compatible",
 };
 
-export const WHITE_SPACE_ONLY = "Only white space changed.";
-
 function tokenPhrase({ before, after }: TokenChange): string {
   if (before === after) return `${whole(after)} tokens, as before`;
   const change = `${after > before ? "+" : "-"}${whole(Math.abs(after - before))}`;

@@ -1,10 +1,10 @@
 import { faultAsText } from "../../report/findings.js";
+import { diffWords, WHITE_SPACE_ONLY, type WordSpan } from "../../report/word-diff.js";
 import { oneLine } from "../../text/escape.js";
 import { terminalTable } from "../../text/tables.js";
 import { CHANGE_CLASSES, type SurfaceChange, type SurfaceDiff } from "./change.js";
 import { EFFECT_LAYOUT, effectFindings, effectRows, type MeasuredEffect, NOTHING_COMPARED } from "./effect.js";
-import { HEADINGS, headline, messageWithCost, placeOf, WHITE_SPACE_ONLY } from "./phrases.js";
-import { diffWords, type WordSpan } from "./words.js";
+import { HEADINGS, headline, messageWithCost, placeOf } from "./phrases.js";
 
 export interface DiffTextOptions {
   effect?: MeasuredEffect;

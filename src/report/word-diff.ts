@@ -1,5 +1,6 @@
 import type * as Diff from "diff";
-import { lazyPackage } from "../../files/lazy.js";
+import { lazyPackage } from "../files/lazy.js";
+import { escapeMarkdown, shorten } from "../text/escape.js";
 
 const diff = lazyPackage<typeof Diff>("diff");
 
@@ -11,6 +12,10 @@ export interface WordSpan {
 /** Past this many edits the search takes seconds, and the result would be unreadable anyway. */
 const MAX_EDITS = 1500;
 const CONTEXT_WORDS = 12;
+const MAX_WORDS_CHARS = 5000;
+const TAGS = { same: "", removed: "del", added: "ins" };
+
+export const WHITE_SPACE_ONLY = "Only white space changed.";
 
 const wordsOf = (text: string): string[] => text.split(/\s+/).filter(Boolean);
 
@@ -51,4 +56,17 @@ export function diffWords(before: string, after: string): WordSpan[] {
   }
   flush();
   return spans;
+}
+
+/** Each side has its own allowance, so that a long old text cannot crowd out the new one. */
+export function wordsAsMarkdown(before: string, after: string): string {
+  const room = { same: MAX_WORDS_CHARS, removed: MAX_WORDS_CHARS, added: MAX_WORDS_CHARS };
+  const spans = diffWords(before, after).flatMap(({ kind, text }) => {
+    if (room[kind] <= 0) return [];
+    const shown = escapeMarkdown(shorten(text, room[kind]));
+    room[kind] -= text.length + "<del></del> ".length;
+    const marked = TAGS[kind] ? `<${TAGS[kind]}>${shown}</${TAGS[kind]}>` : shown;
+    return room[kind] > 0 || shown.endsWith("…") ? marked : `${marked} …`;
+  });
+  return spans.join(" ") || WHITE_SPACE_ONLY;
 }

@@ -1,0 +1,60 @@
+import { choiceInWords } from "../../score/advice.js";
+import type { MovedCase, Rewording } from "../../score/summary.js";
+import { shorten } from "../../text/escape.js";
+import { listed } from "../../text/format.js";
+import {
+  CHANGES_TITLE,
+  type ChangeGroup,
+  changeGroups,
+  changesLead,
+  describeMove,
+  groupTitle,
+  labelOf,
+} from "../changes.js";
+import { diffWords, WHITE_SPACE_ONLY, type WordSpan } from "../word-diff.js";
+import { bounded, type Content, html, type Markup, panel, section } from "./markup.js";
+import type { Page } from "./page.js";
+
+const MAX_SPAN = 4000;
+const TONES = { broken: "worse", lost: "worse", moved: "unclear", mended: "better" };
+
+function drawSpan({ kind, text }: WordSpan): Content {
+  const shown = shorten(text, MAX_SPAN);
+  return [{ same: shown, removed: html`<del>${shown}</del>`, added: html`<ins>${shown}</ins>` }[kind], " "];
+}
+
+function drawMove(each: MovedCase): Markup {
+  const { outcome, prompt, case: id, expected, second } = each;
+  const { was, now, reason } = describeMove(each);
+  const notes = [
+    outcome === "moved" && `Expected: ${shorten(listed(expected.map(choiceInWords), 4), 300)}`,
+    second && `Runner-up: ${shorten(choiceInWords(second), 64)}`,
+  ];
+  return html`<div class="move ${TONES[outcome]}"><span class="badge">${outcome}</span>
+    <p>${prompt || shorten(id, 100)} ${reason && html`<small class="line">${each.why ? `Its reason: “${reason}”` : reason}</small>`}</p>
+    <p><code>${was}</code> → <code><b>${now}</b></code> ${notes.map((note) => note && html`<small class="line">${note}</small>`)}</p></div>`;
+}
+
+/** Each broken or mended request, under the wording that may have moved it. */
+export function changedRequests({ summary }: Page): Content {
+  if (!summary.moved) return undefined;
+  const unseen = new Set(summary.reworded);
+  // A text that concerns several groups is open only in the first.
+  const drawText = (text: Rewording): Markup => {
+    const spans = diffWords(text.before, text.after);
+    return html`<details class="edit"${unseen.delete(text) && html` open`}><summary>${labelOf(text)}</summary>
+      <p>${spans.length ? spans.map(drawSpan) : WHITE_SPACE_ONLY}</p></details>`;
+  };
+  const drawGroup = (group: ChangeGroup): Markup => {
+    const lists = [
+      bounded(group.texts, 30, "summary.json", drawText),
+      bounded(group.moved, 100, "summary.json", drawMove),
+    ];
+    return panel(
+      groupTitle(group),
+      lists.map(({ shown, rest }) => [shown, rest]),
+    );
+  };
+  const { shown, rest } = bounded(changeGroups(summary), 300, "summary.json", drawGroup);
+  return section("changes", CHANGES_TITLE, changesLead(summary), [shown, rest]);
+}
