@@ -10,17 +10,21 @@ const ONE_OR_A_LIST = [
 ];
 const BY_NAME = ["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"];
 
-/** `schema` and every schema inside it, each with its path, as in `properties.tags.items`. */
-export function subschemas(schema: unknown): [path: string, node: JsonObject][] {
-  const found: [string, JsonObject][] = isObject(schema) ? [["", schema]] : [];
-  for (const [path, node] of found) {
+/** A schema, its path, as in `properties.tags.items`, and the name that it stands under, which there is `tags`. */
+export type Subschema = [path: string, node: JsonObject, name: string];
+
+/** `schema` and every schema inside it, outer ones first. Any other keyword holds data, which is not entered. */
+export function subschemas(schema: unknown, rootName = ""): Subschema[] {
+  const found: Subschema[] = isObject(schema) ? [["", schema, rootName]] : [];
+  for (const [path, node, name] of found) {
     for (const [keyword, value] of Object.entries(node)) {
-      const isMany = BY_NAME.includes(keyword) ? isObject(value) : Array.isArray(value);
-      if (!(BY_NAME.includes(keyword) ? isMany : ONE_OR_A_LIST.includes(keyword))) continue;
+      const isNamed = BY_NAME.includes(keyword);
+      const isMany = isNamed ? isObject(value) : Array.isArray(value);
+      if (!(isNamed ? isMany : ONE_OR_A_LIST.includes(keyword))) continue;
       const at = path ? `${path}.${keyword}` : keyword;
-      if (!isMany && isObject(value)) found.push([at, value]);
+      if (!isMany && isObject(value)) found.push([at, value, name]);
       for (const [key, child] of isMany ? Object.entries(value as object) : []) {
-        if (isObject(child)) found.push([`${at}.${key}`, child]);
+        if (isObject(child)) found.push([`${at}.${key}`, child, isNamed ? key : name]);
       }
     }
   }

@@ -1,18 +1,15 @@
 // Drops from an input schema what cannot change which calls it accepts, and tells a model nothing.
 
 import { isObject, type JsonObject } from "../base/values.js";
+import { type Subschema, subschemas } from "../catalog/schema-faults.js";
 import type { JsonSchema } from "../catalog/tool.js";
 import { copyExact } from "../json/exact.js";
 
 const DEFINITIONS = ["$defs", "definitions"];
-/** Keywords that hold schemas by name, and those that hold one or a list. Any other holds data, which is left alone. */
-const NAMED = [...DEFINITIONS, "properties", "patternProperties", "dependentSchemas", "dependencies"];
-const UNNAMED = `items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties
-  propertyNames allOf anyOf oneOf not if then else`.split(/\s+/);
 
 /** As JSON: what each keyword means when it is absent. */
 const ABSENT = new Map([
-  ...["$defs", "definitions"].map((keyword) => [keyword, "{}"] as const),
+  ...DEFINITIONS.map((keyword) => [keyword, "{}"] as const),
   ...["minItems", "minLength", "minProperties"].map((keyword) => [keyword, "0"] as const),
   ...["uniqueItems", "deprecated", "readOnly", "writeOnly"].map((keyword) => [keyword, "false"] as const),
   ["required", "[]"],
@@ -28,29 +25,15 @@ const MAY_STAND_BY_REF = ["$ref", "title", "description", "default", "examples"]
 /** With one of these, a reference may lead where no path shows. */
 const OTHER_ADDRESSES = ["$id", "id", "$anchor", "$dynamicAnchor", "$dynamicRef", "$recursiveAnchor", "$recursiveRef"];
 
-type Part = [schema: JsonObject, name: string];
-
-/** `schema` and every schema inside it, each with the name that it stands under. */
-function partsOf(schema: unknown, name: string, parts: Part[] = []): Part[] {
-  if (!isObject(schema)) return parts;
-  parts.push([schema, name]);
-  for (const [keyword, value] of Object.entries(schema)) {
-    if (UNNAMED.includes(keyword)) for (const each of [value].flat()) partsOf(each, name, parts);
-    else if (NAMED.includes(keyword) && isObject(value))
-      for (const [key, each] of Object.entries(value)) partsOf(each, key, parts);
-  }
-  return parts;
-}
-
 /** Whether each reference is a plain path to a definition, a parameter or the root. */
-function hasPlainReferences(parts: Part[]): boolean {
+function hasPlainReferences(parts: Subschema[]): boolean {
   const plain = /^#(\/(\$defs|definitions|properties)\/[^/%]+|\/items|\/(all|any|one)Of\/\d+)*$/;
-  return parts.every(([part]) => plain.test(String(part.$ref ?? "#")) && !OTHER_ADDRESSES.some((key) => key in part));
+  return parts.every(([, part]) => plain.test(String(part.$ref ?? "#")) && !OTHER_ADDRESSES.some((key) => key in part));
 }
 
 /** The root's definitions that no chain of references reaches, each as its keyword and name. */
 export function unusedDefinitions(schema: JsonSchema): [keyword: string, name: string][] {
-  if (!hasPlainReferences(partsOf(schema, ""))) return [];
+  if (!hasPlainReferences(subschemas(schema))) return [];
   const unused = new Map<string, [string, string]>();
   for (const keyword of DEFINITIONS.filter((each) => isObject(schema[each]))) {
     for (const name of Object.keys(schema[keyword] as object))
@@ -67,7 +50,7 @@ export function unusedDefinitions(schema: JsonSchema): [keyword: string, name: s
   return [...unused.values()];
 }
 
-function readsAlikeInBothDrafts([part]: Part): boolean {
+function readsAlikeInBothDrafts([, part]: Subschema): boolean {
   const keywords = Object.keys(part);
   return (
     !Array.isArray(part.items) &&
@@ -83,9 +66,9 @@ export function compactSchema(original: JsonSchema, tool: string): JsonSchema {
   if (!isObject(original)) return original;
   const schema = copyExact(original);
   for (const [keyword, name] of unusedDefinitions(schema)) delete (schema[keyword] as JsonObject)[name];
-  const parts = partsOf(schema, tool);
+  const parts = subschemas(schema, tool);
   const isPlain = hasPlainReferences(parts);
-  for (const [part, name] of parts) {
+  for (const [, part, name] of parts) {
     const repeats = part === schema ? [name, `${name}Arguments`] : [name];
     if (typeof part.title === "string" && repeats.map(lettersOf).includes(lettersOf(part.title))) delete part.title;
     for (const [keyword, absent] of isPlain ? ABSENT : [])
