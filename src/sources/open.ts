@@ -4,7 +4,7 @@ import { type Catalog, type CatalogOptions, closeProviders, openCatalog } from "
 import { type ProviderHost, silentLogger, type ToolProvider } from "../catalog/provider.js";
 import { loadSet, type SetChoice } from "../surface/load-set.js";
 import { formatSavedWarnings, readSavedSurface, type SavedSurface, savedSurfaceProvider } from "../surface/saved.js";
-import { createSurface, type Surface } from "../surface/surface.js";
+import { createSurface, type Surface, type SurfaceOptions } from "../surface/surface.js";
 import { loadPlugin, readPluginOptions } from "./plugins.js";
 import { openUpstreams, type UpstreamChoice } from "./upstream.js";
 
@@ -50,16 +50,20 @@ export async function openSources(choice: SourceChoice, options: CatalogOptions 
   return openCatalog(providers, options);
 }
 
+/** `createSurface` that closes the catalog if it fails. */
+export async function surfaceOrClose(catalog: Catalog, options: SurfaceOptions): Promise<Surface> {
+  try {
+    return createSurface(catalog, options);
+  } catch (error) {
+    await catalog.close();
+    throw error;
+  }
+}
+
 /** What the command line's surface flags choose. Close `surface.catalog` when done. */
 export async function openSurface(choice: SurfaceChoice = {}, options: CatalogOptions = {}): Promise<Surface> {
   const { baseDir, descriptionSet } = choice;
   const folder = choice.descriptions ?? (descriptionSet === undefined ? undefined : "descriptions");
   const set = loadSet({ descriptions: folder && baseDir ? resolve(baseDir, folder) : folder, descriptionSet });
-  const catalog = await openSources(choice, options);
-  try {
-    return createSurface(catalog, { set, tools: choice.tools });
-  } catch (error) {
-    await catalog.close();
-    throw error;
-  }
+  return surfaceOrClose(await openSources(choice, options), { set, tools: choice.tools });
 }

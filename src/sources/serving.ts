@@ -1,12 +1,12 @@
 import { UserError } from "../base/errors.js";
 import type { Catalog, CatalogOptions } from "../catalog/catalog.js";
 import type { Logger } from "../catalog/provider.js";
-import { assertPatternsMatch, nameMatcher, splitList } from "../surface/filter.js";
+import { assertSetFilterMatches, nameMatcher, splitList } from "../surface/filter.js";
 import { loadSet } from "../surface/load-set.js";
 import { applySet } from "../surface/reword.js";
 import type { DescriptionSet, SetProblem } from "../surface/set.js";
-import { createSurface, type Surface } from "../surface/surface.js";
-import { openSources, type SurfaceChoice } from "./open.js";
+import type { Surface } from "../surface/surface.js";
+import { openSources, type SurfaceChoice, surfaceOrClose } from "./open.js";
 import { HOST_CAPABILITIES, namesUpstream } from "./upstream.js";
 
 /** What one process serves: the set that it drew, among those being compared. */
@@ -51,12 +51,7 @@ export function problemsOfSets({ choice, sets, set: drawn }: Serving, catalog: C
   const names = tools.map((tool) => tool.name);
   return sets.flatMap((set) => {
     // The surface has checked the filter of the one that it serves.
-    if (set.filter && set !== drawn)
-      assertPatternsMatch(set.filter.patterns, names, {
-        place: set.filter.place,
-        sets: [set],
-        onIdle: idleFilterWarner(catalog, log),
-      });
+    if (set !== drawn) assertSetFilterMatches(set, names, idleFilterWarner(catalog, log));
     return applySet(tools, set, choice.tools).problems;
   });
 }
@@ -78,10 +73,5 @@ export async function openServing(serving: Serving, audience: Audience, options:
     await catalog.close();
     catalog = await openSources({ ...choice, hostCapabilities: HOST_CAPABILITIES }, options);
   }
-  try {
-    return createSurface(catalog, { set, tools: choice.tools, onIdleFilter: idleFilterWarner(catalog, options.log) });
-  } catch (error) {
-    await catalog.close();
-    throw error;
-  }
+  return surfaceOrClose(catalog, { set, tools: choice.tools, onIdleFilter: idleFilterWarner(catalog, options.log) });
 }

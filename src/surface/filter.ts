@@ -57,3 +57,7 @@ export function assertPatternsMatch(
     onIdle(`${fault.message} One that appears later will be offered.`);
   }
 }
+
+export function assertSetFilterMatches(set: DescriptionSet, names: string[], onIdle?: FilterContext["onIdle"]): void {
+  if (set.filter) assertPatternsMatch(set.filter.patterns, names, { place: set.filter.place, sets: [set], onIdle });
+}

@@ -83,19 +83,12 @@ function mayHide(schema: JsonSchema, name: string, { default: value }: Parameter
 /** The part of a set's shared wording that concerns this schema. A parameter that the model must give is not hidden. */
 export function sharedWordingFor(schema: JsonSchema, { parameters }: DescriptionSet): Map<string, ParameterWording> {
   const copy = parameters?.size ? copyOf(schema) : {};
-  return new Map(
-    [...(parameters ?? [])].flatMap(([name, wording]) => {
-      const found = locateParameter(copy, name);
-      return found
-        ? [
-            [
-              name,
-              wording.hidden && !mayHide(copy, name, wording) ? { ...wording, hidden: undefined } : wording,
-            ] as const,
-          ]
-        : [];
-    }),
-  );
+  const shared = new Map<string, ParameterWording>();
+  for (const [name, wording] of parameters ?? []) {
+    if (!locateParameter(copy, name)) continue;
+    shared.set(name, wording.hidden && !mayHide(copy, name, wording) ? { ...wording, hidden: undefined } : wording);
+  }
+  return shared;
 }
 
 export function requiredParameter(name: string, place: Place): SetProblem {

@@ -7,7 +7,7 @@ import { type CallOptions, type CallReport, unknownToolReport } from "../catalog
 import type { ToolDefinition } from "../catalog/tool.js";
 import { isWrapped } from "../catalog/wrapped.js";
 import { merged } from "../json/exact.js";
-import { assertPatternsMatch } from "./filter.js";
+import { assertPatternsMatch, assertSetFilterMatches } from "./filter.js";
 import { applySet, type SurfaceTool } from "./reword.js";
 import { type DescriptionSet, isStale, originalSet, type SetProblem, staleOriginal } from "./set.js";
 
@@ -115,8 +115,7 @@ export function createSurface(catalog: Catalog, surfaceOptions: SurfaceOptions =
   const names = catalog.tools().map((tool) => tool.name);
   if (!catalog.providers.find(isWrapped)?.awaitsHost) {
     if (filter) assertPatternsMatch(filter, names, { sets: [set], onIdle: onIdleFilter });
-    if (set.filter)
-      assertPatternsMatch(set.filter.patterns, names, { place: set.filter.place, sets: [set], onIdle: onIdleFilter });
+    assertSetFilterMatches(set, names, onIdleFilter);
   }
 
   const callListeners = new Set<(event: CallEvent) => void>();
