@@ -5,8 +5,12 @@ import { messageOf, UserError } from "../base/errors.js";
 import { isInside, relativePosix } from "./confine.js";
 import { decodeText, MAX_INPUT_BYTES, readText } from "./text.js";
 
-function gitShow(object: string, cwd: string): Buffer {
-  return execFileSync("git", ["cat-file", "blob", object], { cwd, stdio: "pipe", maxBuffer: MAX_INPUT_BYTES });
+function runGit(cwd: string, args: string[], env?: NodeJS.ProcessEnv): Buffer {
+  return execFileSync("git", args, { cwd, env, stdio: "pipe", maxBuffer: MAX_INPUT_BYTES });
+}
+
+function whyGitFailed(error: unknown): string {
+  return String((error as { stderr?: Buffer }).stderr ?? messageOf(error)).trim();
 }
 
 /** Reads a file, or `<git ref>:<path>`. That path starts at `cwd`, or else at the top of the repository. */
@@ -22,12 +26,12 @@ function readRevision(revision: string, path: string, cwd: string): Buffer {
   const location = `${revision}:${path}`;
   try {
     try {
-      return gitShow(`${revision}:./${path}`, cwd);
+      return runGit(cwd, ["cat-file", "blob", `${revision}:./${path}`]);
     } catch {
-      return gitShow(location, cwd);
+      return runGit(cwd, ["cat-file", "blob", location]);
     }
   } catch (cause) {
-    const reason = String((cause as { stderr?: Buffer }).stderr ?? messageOf(cause)).trim();
+    const reason = whyGitFailed(cause);
     const remedy = `Check that "${revision}" is fetched and that the file is committed there.`;
     throw new UserError(`git cannot read this (${reason}). ${remedy}`, { place: { file: location }, cause });
   }
@@ -43,14 +47,7 @@ function realPathOf(path: string): string {
  */
 export function exportPaths(revision: string, cwd: string, paths: string[], into: string): string[] {
   const env = { ...process.env, GIT_INDEX_FILE: join(into, ".index"), GIT_LITERAL_PATHSPECS: "1" };
-  const git = (folder: string, ...args: string[]): string =>
-    execFileSync("git", args, {
-      cwd: folder,
-      env,
-      encoding: "utf8",
-      stdio: "pipe",
-      maxBuffer: MAX_INPUT_BYTES,
-    }).replace(/\n$/, "");
+  const git = (folder: string, ...args: string[]): string => runGit(folder, args, env).toString().replace(/\n$/, "");
   try {
     const top = realpathSync(git(cwd, "rev-parse", "--show-toplevel"));
     const commit = git(top, "rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`);
@@ -61,7 +58,7 @@ export function exportPaths(revision: string, cwd: string, paths: string[], into
     if (present.length) git(top, ...quietly, `--work-tree=${into}`, "checkout", commit, "--", ...present);
     return names.map((name) => join(into, name));
   } catch (cause) {
-    const reason = String((cause as { stderr?: string }).stderr ?? messageOf(cause)).trim();
+    const reason = whyGitFailed(cause);
     throw new UserError(`git cannot read "${revision}" (${reason}). Name a branch or commit that is fetched.`, {
       cause,
     });
