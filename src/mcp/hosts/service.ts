@@ -8,7 +8,7 @@ import type { ToolDefinition } from "../../catalog/tool.js";
 import { isWrapped } from "../../catalog/wrapped.js";
 import { APP_NAME, APP_VERSION } from "../../files/locations.js";
 import { exactMember, merged } from "../../json/exact.js";
-import type { Caller, Correlation, Surface } from "../../surface/surface.js";
+import type { Caller, Surface } from "../../surface/surface.js";
 import type { IncomingRequest } from "../peer.js";
 
 /** How long a greeting waits for a wrapped server's tools, which may themselves be waiting for the host's roots. */
@@ -17,7 +17,6 @@ const EARLY_LISTING_MS = 1000;
 export interface ConnectionOptions {
   /** How the spool names the transport. */
   transport: "stdio" | "http";
-  correlation?: Correlation;
   log?: Logger;
   /** Turns down MCP 2026-07-28, so that a host which speaks both eras uses the older. */
   olderOnly?: boolean;
@@ -91,7 +90,6 @@ function listing(surface: Surface): string {
 export class Service {
   readonly view: Promise<HostView>;
   readonly surface: Promise<Surface>;
-  readonly #correlation?: Correlation;
   #stopFollowing?: () => void;
   #hasListed = false;
   #isClosed = false;
@@ -99,7 +97,6 @@ export class Service {
 
   /** `onChange` hears of real changes to the list only, and whether a request for the list is what found one. */
   constructor(shared: Surface, host: HostLink, options: ConnectionOptions, onChange: (wasAsked: boolean) => void) {
-    this.#correlation = options.correlation;
     this.view = openHostView(shared, host);
     this.surface = this.view.then(async (view) => this.#follow(await view.surface, onChange));
     this.surface.catch((error) => this.#isClosed || options.onFailure?.(error));
@@ -146,7 +143,6 @@ export class Service {
       notify("notifications/progress", merged(update as object, { progressToken }));
     const { result, cause } = await (await this.surface).call(name, args, {
       caller,
-      correlation: this.#correlation,
       signal,
       meta,
       params,
