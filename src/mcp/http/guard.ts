@@ -5,7 +5,7 @@ import { isLoopback } from "../../base/network.js";
 import { SESSION_HEADER } from "./streamable.js";
 import { HttpError } from "./wire.js";
 
-export const TOKEN_VARIABLE = "TOOLTRIAL_TOKEN";
+const TOKEN_VARIABLE = "TOOLTRIAL_TOKEN";
 
 export interface GuardOptions {
   /** Required of every request as `Authorization: Bearer <token>`. Any address but loopback must have one. */

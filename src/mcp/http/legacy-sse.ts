@@ -14,11 +14,9 @@ const MESSAGES_PATH = "/messages";
 class SseTransport implements Transport {
   onmessage?: Transport["onmessage"];
   onclose?: () => void;
-  readonly stream: EventStream;
   #closed = false;
 
-  constructor(stream: EventStream) {
-    this.stream = stream;
+  constructor(readonly stream: EventStream) {
     stream.response.on("close", () => this.close());
   }
 

@@ -7,7 +7,7 @@ import { formatProblem, type Surface } from "../../surface/surface.js";
 import { escapeHtml } from "../../text/escape.js";
 import { type Components, type Health, readHealth } from "./status.js";
 
-export const PAGE_STYLE = `
+const PAGE_STYLE = `
 :root { color-scheme: light dark; --dim: #59636e; --line: #d1d9e0; --wash: #f6f8fa; --ok: #1a7f37; --bad: #b3261e; --link: #0969da; }
 @media (prefers-color-scheme: dark) {
   :root { --dim: #9aa4af; --line: #3d444d; --wash: #1b2129; --ok: #56d364; --bad: #ff8a80; --link: #6cb6ff; }
@@ -78,7 +78,7 @@ function healthTable({ components }: Health): string {
   return `<table>${rows.join("")}</table>`;
 }
 
-export function renderSurfacePage(surface: Surface, health: Health): string {
+function renderSurfacePage(surface: Surface, health: Health): string {
   const { app, version, descriptionSet, descriptionsHash, instructions, tools } = takeSnapshot(surface);
   const warnings = surface.problems().map((problem) => `<li>${text(formatProblem(problem))}</li>`);
   const links = tools.map(({ name }, index) => `<a href="#tool-${index}"><code>${text(name)}</code></a>`);

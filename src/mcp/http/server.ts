@@ -17,7 +17,7 @@ import { type Components, statusRoutes } from "./status.js";
 import { MCP_PATH, streamableRoutes } from "./streamable.js";
 import { HttpError, type Routes, sendError } from "./wire.js";
 
-export const DEFAULT_PORT = 5000;
+const DEFAULT_PORT = 5000;
 const DEFAULT_HOST = "127.0.0.1";
 const SHUTDOWN_GRACE_MS = 2000;
 /** Longer than a load balancer's usual minute, so that it never sends on a socket that we are closing. */

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { ServerResponse } from "node:http";
+import { settlesWithin } from "../../catalog/ceiling.js";
 import type { ComponentHealth } from "../../catalog/provider.js";
 import type { Connection } from "../connection.js";
 import type { Transport } from "../peer.js";
@@ -22,26 +23,24 @@ export class Sessions {
   readonly #live = new Map<string, HttpSession>();
   /** Every connection that has not finished closing, since an ended session's server may take a while to stop. */
   readonly #unclosed = new Set<Promise<Connection>>();
-  readonly #connect: (transport: Transport) => Promise<Connection>;
-  readonly #limits: HttpLimits;
   #refusedAt = Number.NEGATIVE_INFINITY;
   #closing = false;
 
-  constructor(connect: (transport: Transport) => Promise<Connection>, limits: HttpLimits) {
-    this.#connect = connect;
-    this.#limits = limits;
-  }
+  constructor(
+    private readonly connect: (transport: Transport) => Promise<Connection>,
+    private readonly limits: HttpLimits,
+  ) {}
 
   /** Opens a session, in use until `response` closes. */
   async open<Kind extends Transport>(transport: Kind, response: ServerResponse): Promise<HttpSession<Kind>> {
     if (this.#closing) throw new HttpError(503, "The server is shutting down.");
-    if (this.#live.size >= this.#limits.sessions) this.#makeRoom();
+    if (this.#live.size >= this.limits.sessions) this.#makeRoom();
     const id = randomUUID();
     transport.onclose = () => {
       clearTimeout(this.#live.get(id)?.expiry);
       this.#live.delete(id);
     };
-    const connection = this.#connect(transport);
+    const connection = this.connect(transport);
     const session: HttpSession<Kind> = { id, transport, connection, openResponses: 0, lastUsed: 0 };
     this.#live.set(id, session);
     this.#hold(session, response);
@@ -72,7 +71,7 @@ export class Sessions {
   }
 
   health(): ComponentHealth {
-    const detail = `${this.#live.size} of ${this.#limits.sessions} sessions`;
+    const detail = `${this.#live.size} of ${this.limits.sessions} sessions`;
     if (performance.now() - this.#refusedAt > REFUSAL_SHOWN_MS) return { status: "ok", detail };
     return { status: "degraded", detail: `${detail}; a client was turned away for lack of room in the last minute` };
   }
@@ -80,10 +79,9 @@ export class Sessions {
   /** Gives calls under way `graceMs` to finish, then ends every session. */
   async close(graceMs: number): Promise<void> {
     this.#closing = true;
-    const deadline = new Promise((done) => setTimeout(done, graceMs).unref());
     const finish = async (opening: Promise<Connection>): Promise<void> => {
       const connection = await opening;
-      await Promise.race([connection.idle(), deadline]);
+      await settlesWithin(graceMs, connection.idle());
       await connection.close();
     };
     await Promise.allSettled([...this.#unclosed].map(finish));
@@ -94,7 +92,7 @@ export class Sessions {
       if (--session.openResponses > 0 || !this.#live.has(session.id)) return;
       session.lastUsed = performance.now();
       // A client that keeps a stream and lets it drop has most likely quit.
-      const { idleMs, abandonedMs } = this.#limits;
+      const { idleMs, abandonedMs } = this.limits;
       const lifeMs = response.req.method === "GET" ? Math.min(idleMs, abandonedMs) : idleMs;
       session.expiry = setTimeout(() => session.transport.close(), lifeMs).unref();
     };
@@ -110,7 +108,7 @@ export class Sessions {
     const [oldest] = idle.sort((a, b) => a.lastUsed - b.lastUsed);
     if (!oldest) {
       this.noteRefusal();
-      const message = `All ${this.#limits.sessions} sessions are in use. Try again later.`;
+      const message = `All ${this.limits.sessions} sessions are in use. Try again later.`;
       throw new HttpError(503, message, { headers: { "retry-after": "5" } });
     }
     void oldest.transport.close();

@@ -54,15 +54,13 @@ function faultOf(request: IncomingMessage, method: string, params: JsonObject): 
 }
 
 export class StatelessEndpoint {
-  readonly #hosts: StatelessHosts;
-  readonly #limits: HttpLimits;
   readonly #open = new Map<Promise<void>, AbortController>();
   #isClosing = false;
 
-  constructor(hosts: StatelessHosts, limits: HttpLimits) {
-    this.#hosts = hosts;
-    this.#limits = limits;
-  }
+  constructor(
+    private readonly hosts: StatelessHosts,
+    private readonly limits: HttpLimits,
+  ) {}
 
   async post(request: IncomingMessage, response: ServerResponse, posted: Posted): Promise<void> {
     const [message = {}] = posted.messages;
@@ -74,10 +72,10 @@ export class StatelessEndpoint {
     if (!isRequest(message)) {
       // Here an id means nothing outside its own POST, so no cancellation is passed on.
       if (message.method !== "notifications/cancelled")
-        this.#hosts.hear(message.method, isObject(message.params) ? message.params : undefined);
+        this.hosts.hear(message.method, isObject(message.params) ? message.params : undefined);
       return void response.writeHead(202).end();
     }
-    const reply = new Reply(request, response, posted, this.#limits);
+    const reply = new Reply(request, response, posted, this.limits);
     if (message.method === LISTEN && !reply.stream) throw new HttpError(406, `Accept must list ${STREAM_TYPE}.`);
     const controller = new AbortController();
     response.on("close", () => response.writableEnded || controller.abort(new Error("The host hung up.")));
@@ -89,10 +87,10 @@ export class StatelessEndpoint {
   /** Gives calls under way `graceMs` to finish. */
   async close(graceMs: number): Promise<void> {
     this.#isClosing = true;
-    this.#hosts.endSubscriptions();
+    this.hosts.endSubscriptions();
     await settlesWithin(graceMs, Promise.allSettled(this.#open.keys()));
     for (const controller of this.#open.values()) controller.abort(new CallCutOff("The server is shutting down."));
-    await this.#hosts.close();
+    await this.hosts.close();
   }
 
   async #answer(request: IncomingMessage, message: JsonObject, reply: Reply, signal: AbortSignal): Promise<void> {
@@ -107,7 +105,7 @@ export class StatelessEndpoint {
     try {
       if (method === "tools/call") fault ??= await this.#argumentFault(request, params);
       if (fault) throw fault;
-      const result = await this.#hosts.answer({ id, method, params, signal, notify });
+      const result = await this.hosts.answer({ id, method, params, signal, notify });
       reply.settle(formatMessage({ jsonrpc: "2.0", id, result }));
     } catch (thrown) {
       const error = errorBody(thrown);
@@ -116,7 +114,7 @@ export class StatelessEndpoint {
   }
 
   async #argumentFault(request: IncomingMessage, params: JsonObject): Promise<RpcError | undefined> {
-    const tool = (await this.#hosts.surface()).tools().find(({ definition }) => definition.name === params.name);
+    const tool = (await this.hosts.surface()).tools().find(({ definition }) => definition.name === params.name);
     const marked = headerParameters(tool?.definition.inputSchema);
     return mismatch(request, headerValues(marked, objectAt(params, "arguments")));
   }

@@ -4,7 +4,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { isObject, type JsonObject } from "../../base/values.js";
 import { RPC_CODE } from "../../catalog/relay.js";
 import { exactMember, formatMessage, stringifyExact } from "../../json/exact.js";
-import type { RequestId, Transport } from "../peer.js";
+import type { Routing, Transport } from "../peer.js";
 import { EventStream } from "./event-stream.js";
 import type { HttpLimits } from "./limits.js";
 import { Reply } from "./reply.js";
@@ -16,7 +16,6 @@ const HELD_LIMIT = 100;
 export class StreamableTransport implements Transport {
   onmessage?: Transport["onmessage"];
   onclose?: () => void;
-  readonly #limits: HttpLimits;
   /** By the text of each request's id. */
   readonly #replies = new Map<string, { id: unknown; reply: Reply }>();
   /** By name, oldest first: the replies that a client whose stream broke may come back for. */
@@ -28,23 +27,21 @@ export class StreamableTransport implements Transport {
   #greeted = false;
   #closed = false;
 
-  constructor(limits: HttpLimits) {
-    this.#limits = limits;
-  }
+  constructor(private readonly limits: HttpLimits) {}
 
   async start(): Promise<void> {}
 
   /** A POST. A client that hangs up has not cancelled: its requests run on. */
   receive(request: IncomingMessage, response: ServerResponse, posted: Posted): void {
     const ids = posted.messages.filter(isRequest).map((message) => exactMember(message, "id"));
-    assertRoomFor(ids.length, this.#replies.size, this.#limits.openRequests);
+    assertRoomFor(ids.length, this.#replies.size, this.limits.openRequests);
     const keys = ids.map((id) => stringifyExact(id));
     if (keys.some((key, index) => this.#replies.has(key) || keys.indexOf(key) < index)) {
       throw new HttpError(400, "A request with this id is still open.");
     }
     if (ids.length > 0) {
       const name = String(++this.#posts);
-      const reply = new Reply(request, response, posted, this.#limits, name);
+      const reply = new Reply(request, response, posted, this.limits, name);
       this.#keep(name, reply);
       for (const id of ids) this.#replies.set(stringifyExact(id), { id, reply });
       // A client need never open a stream of its own, and a server may be waiting for its answer.
@@ -67,14 +64,14 @@ export class StreamableTransport implements Transport {
       broken.resume(response);
       return;
     }
-    const stream = new EventStream(response, this.#limits);
+    const stream = new EventStream(response, this.limits);
     this.#listening.add(stream);
     response.on("close", () => this.#listening.delete(stream));
     stream.begin();
     this.#release(stream, () => true);
   }
 
-  async send(message: JsonObject, { relatedRequestId }: { relatedRequestId?: RequestId } = {}): Promise<void> {
+  async send(message: JsonObject, { relatedRequestId }: Routing = {}): Promise<void> {
     if (message.method === undefined) {
       this.#settle(message.id, formatMessage(message));
       // The first answer is to `initialize`. If that failed, the client will not come back.
@@ -109,7 +106,7 @@ export class StreamableTransport implements Transport {
   /** Also forgets the replies that are over, and the oldest of too many that nobody came back for. */
   #keep(name: string, reply: Reply): void {
     for (const [earlier, { isOver }] of this.#resumable) {
-      if (isOver || this.#resumable.size >= 2 * this.#limits.openRequests) this.#resumable.delete(earlier);
+      if (isOver || this.#resumable.size >= 2 * this.limits.openRequests) this.#resumable.delete(earlier);
     }
     this.#resumable.set(name, reply);
   }

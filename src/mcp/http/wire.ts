@@ -1,12 +1,13 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { isObject, type JsonObject } from "../../base/values.js";
+import { RPC_CODE } from "../../catalog/relay.js";
 import { parseExact } from "../../json/exact.js";
 import type { RequestId } from "../peer.js";
 
 export const JSON_TYPE = "application/json";
 export const STREAM_TYPE = "text/event-stream";
 
-const CODE = { refused: -32000, notJson: -32700, notJsonRpc: -32600 } as const;
+const REFUSED_CODE = -32000;
 
 /** A request that we turn away. Its message is for the client. */
 export class HttpError extends Error {
@@ -17,7 +18,7 @@ export class HttpError extends Error {
   constructor(status: number, message: string, more: { code?: number; headers?: OutgoingHttpHeaders } = {}) {
     super(message);
     this.status = status;
-    this.code = more.code ?? CODE.refused;
+    this.code = more.code ?? REFUSED_CODE;
     this.headers = more.headers;
   }
 }
@@ -91,11 +92,11 @@ export async function readPosted(request: IncomingMessage, limit: number): Promi
   try {
     body = parseExact(text.startsWith("\ufeff") ? text.slice(1) : text, { keepsParts: true });
   } catch {
-    throw new HttpError(400, "The body is not JSON.", { code: CODE.notJson });
+    throw new HttpError(400, "The body is not JSON.", { code: RPC_CODE.parseError });
   }
   const messages: unknown[] = Array.isArray(body) ? body : [body];
   if (messages.length === 0 || !messages.every(isMessage)) {
-    throw new HttpError(400, "The body is not a JSON-RPC 2.0 message.", { code: CODE.notJsonRpc });
+    throw new HttpError(400, "The body is not a JSON-RPC 2.0 message.", { code: RPC_CODE.invalidRequest });
   }
   return { messages, isBatch: Array.isArray(body) };
 }

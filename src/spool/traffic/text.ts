@@ -2,8 +2,7 @@ import { formatPlace } from "../../base/errors.js";
 import { oneLine, shorten } from "../../text/escape.js";
 import { counted, listed } from "../../text/format.js";
 import { folded, terminalTable } from "../../text/tables.js";
-import type { Estimate, TrafficComparison } from "./compare.js";
-import { type Metric, RUN_METRICS, type Unit } from "./compare.js";
+import { type Estimate, type Metric, RUN_METRICS, type TrafficComparison, type Unit } from "./compare.js";
 import type { SetSummary, TrafficSummary } from "./summary.js";
 
 const NAME_CHARS = 48;
