@@ -1,5 +1,5 @@
 import { UserError } from "../../base/errors.js";
-import { DEFAULT_EMBEDDING_MODEL } from "../embeddings/embedder.js";
+import { DEFAULT_EMBEDDING_MODEL, POOLINGS } from "../embeddings/embedder.js";
 import {
   type Checkpoint,
   type Converter,
@@ -29,13 +29,13 @@ interface BertConfig {
 }
 
 const MOSTLY_F16 = 1;
-/** llama.cpp's numbers, by Sentence Transformers' names: in `pooling_mode`, and in the older `pooling_mode_*` switches. */
-const POOLING = new Map([
-  ["mean", 1],
-  ["mean_tokens", 1],
-  ["cls", 2],
-  ["cls_token", 2],
-  ["lasttoken", 3],
+/** By Sentence Transformers' names: in `pooling_mode`, and in the older `pooling_mode_*` switches. */
+const POOLING_MODES = new Map([
+  ["mean", POOLINGS.mean],
+  ["mean_tokens", POOLINGS.mean],
+  ["cls", POOLINGS.first],
+  ["cls_token", POOLINGS.first],
+  ["lasttoken", POOLINGS.last],
 ]);
 
 const TENSOR_NAMES: Record<string, string> = {
@@ -103,7 +103,7 @@ async function readPooling(checkpoint: Checkpoint): Promise<number> {
   const config = await requiredJson<Record<string, unknown>>(checkpoint, file);
   const switched = Object.keys(config).flatMap((key) => (config[key] && /^pooling_mode_(.+)/.exec(key)?.[1]) || []);
   const modes = [config.pooling_mode ?? switched].flat().join(" and ");
-  const type = POOLING.get(modes);
+  const type = POOLING_MODES.get(modes);
   if (!type) throw unfit(`its ${file} pools by ${modes || "nothing"}, and not by mean, cls or lasttoken.`);
   return type;
 }

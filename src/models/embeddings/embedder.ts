@@ -3,6 +3,9 @@ import type { Usage } from "../spending.js";
 
 export const DEFAULT_EMBEDDING_MODEL = "hf:sentence-transformers/all-MiniLM-L6-v2";
 
+/** llama.cpp's numbers for the ways to make one vector of a text's tokens. With any other, the vector means nothing. */
+export const POOLINGS = { mean: 1, first: 2, last: 3 };
+
 export interface EmbedderOptions extends ModelOptions {
   /** The length of vector to ask an `openai:` model for. By default the model's own. */
   dimensions?: number;

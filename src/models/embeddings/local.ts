@@ -3,7 +3,7 @@ import { UserError } from "../../base/errors.js";
 import { createLimit } from "../../base/limit.js";
 import { loadLlama, loadModel } from "../local/llama.js";
 import type { ModelFile, ModelOptions } from "../options.js";
-import type { VectorSource } from "./embedder.js";
+import { POOLINGS, type VectorSource } from "./embedder.js";
 import { evenWindows, meanDirection } from "./windows.js";
 
 /** Sentence embedders are trained on passages no longer than this, and a window's cost grows with its square. */
@@ -12,8 +12,6 @@ const CONTEXT_TOKENS = 512;
 const RESERVED_TOKENS = 3;
 /** Each running context takes one of Node's four worker threads. */
 const MOST_CONTEXTS = 4;
-/** llama.cpp's numbers for the mean, the first token and the last. With any other, it gives a vector that means nothing. */
-const POOLINGS = [1, 2, 3];
 
 interface Reader {
   model: LlamaModel;
@@ -54,7 +52,8 @@ function readerOf(model: LlamaModel): Reader {
 
 async function openReader({ path }: ModelFile, threads: number | undefined): Promise<Reader> {
   const model = await loadModel(path, { threads });
-  if (POOLINGS.includes(model.fileInfo.architectureMetadata.pooling_type ?? 0)) return readerOf(model);
+  const { pooling_type: pooling = 0 } = model.fileInfo.architectureMetadata;
+  if (Object.values(POOLINGS).includes(pooling)) return readerOf(model);
   await model.dispose();
   throw new UserError(
     "this is no embedding model, but a reranker or one that writes text: it names no pooling by mean, first or last token. Name a sentence embedder.",
