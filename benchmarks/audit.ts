@@ -4,6 +4,7 @@
 import { execFileSync } from "node:child_process";
 import { dirname, join, resolve } from "node:path";
 import { PACKAGE_ROOT } from "../src/files/locations.js";
+import { median } from "../src/stats/sample.js";
 import { markdownTable } from "../src/text/tables.js";
 
 const REPEATS = 9;
@@ -31,7 +32,7 @@ for (let repeat = 0; repeat < REPEATS; repeat++) {
     seconds[at]?.push((performance.now() - start) / 1000);
   }
 }
-const medians = seconds.map((times) => times.sort((a, b) => a - b)[REPEATS >> 1] ?? 0);
+const medians = seconds.map(median);
 const rows = Object.keys(PROGRAMS).map((name, at) => [
   name,
   ...[1, medians[0] ?? 1].map((unit) => ((medians[at] ?? 0) / unit).toFixed(2)),

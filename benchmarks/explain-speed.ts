@@ -7,6 +7,7 @@ import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { cacheFolder, PACKAGE_ROOT } from "../src/files/locations.js";
+import { median } from "../src/stats/sample.js";
 import { markdownTable } from "../src/text/tables.js";
 
 const ROUNDS = 3;
@@ -58,11 +59,10 @@ try {
     // This fetches the model, if need be.
     time(["bench", suite], cacheFolder());
     const rounds = Array.from({ length: ROUNDS }, () => timeRound(suite));
-    const median = (at: number): number =>
-      rounds.map((round) => round[at]?.seconds ?? 0).sort((a, b) => a - b)[ROUNDS >> 1] ?? 0;
+    const secondsAt = (at: number): number => median(rounds.map((round) => round[at]?.seconds ?? 0));
     const rows = (rounds[0] ?? []).map(({ label, sentences }, at) => [
-      ...[label, `${sentences ?? ""}`, median(at).toFixed(1)],
-      ...[0, 1].map((plain) => (median(at) / median(plain)).toFixed(2)),
+      ...[label, `${sentences ?? ""}`, secondsAt(at).toFixed(1)],
+      ...[0, 1].map((plain) => (secondsAt(at) / secondsAt(plain)).toFixed(2)),
     ]);
     console.log(markdownTable([[suite, "sentences", "seconds", "in first runs", "in repeated runs"], ...rows]));
   }

@@ -5,6 +5,7 @@ import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "../src/files/locations.js";
+import { median } from "../src/stats/sample.js";
 import { percent, signedPoints } from "../src/text/format.js";
 import { markdownTable } from "../src/text/tables.js";
 import { simulateTuning } from "./simulation/tuning.js";
@@ -39,11 +40,10 @@ function printTiming(folder: string): void {
       if (!(arms ?? summary)) throw new Error(`${command} did not get to its end. Run it in ${folder} until it does.`);
     }
   }
-  const median = (command: string): number => seconds.get(command)?.sort((a, b) => a - b)[REPEATS >> 1] ?? 0;
-  const rows = [...seconds.keys()].map((each) => [
-    each,
-    median(each).toFixed(2),
-    (median(each) / median("bench")).toFixed(1),
+  const rows = [...seconds].map(([command, times]) => [
+    command,
+    median(times).toFixed(2),
+    (median(times) / median(seconds.get("bench") ?? [])).toFixed(1),
   ]);
   console.log(markdownTable([["Command", "Seconds", "In runs of bench"], ...rows]));
 }

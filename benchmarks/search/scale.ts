@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { rgPath } from "@vscode/ripgrep";
 import { PACKAGE_ROOT } from "../../src/files/locations.js";
 import { createRandom } from "../../src/stats/random.js";
+import { median } from "../../src/stats/sample.js";
 import { terminalTable } from "../../src/text/tables.js";
 import type { Client } from "../serve/clients.js";
 import { ourCommand, withFolder, withServer } from "../serve/servers.js";
@@ -70,16 +71,16 @@ function measure(root: string, spool: string, files: number): Promise<Record<str
     const grownMiB = server.residentMiB() - idleMiB;
     const later: number[] = [];
     for (const query of QUERIES) later.push(await timed(() => search(client, query)));
-    const median = later.sort((a, b) => a - b)[later.length >> 1] as number;
+    const laterMs = median(later);
 
     writeFileSync(join(root, pathOf(files - 1)), `// zanzibar${files}\n`);
     const edited = await search(client, `zanzibar${files}`);
     const grep = await timed(() => spawnSync(rgPath, ["--count", "timeout", "."], { cwd: root, stdio: "ignore" }));
     return {
       "first query": `${((await first) / 1000).toFixed(1)} s`,
-      "later query": `${median.toFixed(0)} ms`,
-      "later/first": `${((100 * median) / (await first)).toFixed(1)}%`,
-      "later/ripgrep": (median / grep).toFixed(1),
+      "later query": `${laterMs.toFixed(0)} ms`,
+      "later/first": `${((100 * laterMs) / (await first)).toFixed(1)}%`,
+      "later/ripgrep": (laterMs / grep).toFixed(1),
       "memory added": `${grownMiB.toFixed(0)} MiB`,
       "slowest ping": `${Math.max(...pings).toFixed(0)} ms of ${pings.length}`,
       "edit found": edited.startsWith(pathOf(files - 1)) ? "yes" : "NO",

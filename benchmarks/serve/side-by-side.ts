@@ -1,4 +1,5 @@
 import { ExactNumber } from "../../src/json/exact.js";
+import { median } from "../../src/stats/sample.js";
 import { terminalTable } from "../../src/text/tables.js";
 import { type Client, type Era, makeCalls } from "./clients.js";
 import {
@@ -25,11 +26,6 @@ const LOADS: Load[] = [
   { name: "stdio, 32 at once", transport: "stdio", lanes: 32, calls: 16_000 },
   { name: "HTTP, 50 clients", transport: "http", lanes: 50, calls: 6000 },
 ];
-
-function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  return ((sorted[(sorted.length - 1) >> 1] ?? 0) + (sorted[sorted.length >> 1] ?? 0)) / 2;
-}
 
 /** Runs both in each round, taking turns to go first. Rows give medians, and the range of the rounds' ratios. */
 async function compare(

@@ -10,6 +10,7 @@ import { parseArgs } from "node:util";
 import { cacheFolder, PACKAGE_ROOT } from "../../src/files/locations.js";
 import { searchJudge } from "../../src/judges/search.js";
 import { DEFAULT_EMBEDDING_MODEL, type Embedder } from "../../src/models/embeddings/embedder.js";
+import { median } from "../../src/stats/sample.js";
 import { loadSuite } from "../../src/suite/load.js";
 import { runSuite } from "../../src/suite/run-suite.js";
 import { markdownTable } from "../../src/text/tables.js";
@@ -73,8 +74,6 @@ function emptyCache(): string {
   }
   return cache;
 }
-
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 /** `round` gives our seconds, and then those that each of `labels` sets them against. An uncounted round warms up. */
 function compare(labels: string[], round: () => number[]): string[][] {

@@ -1,5 +1,5 @@
 import type { Estimate } from "./estimate.js";
-import { combineVariances, type Sample, type VariancePart } from "./sample.js";
+import { combineVariances, median, type Sample, type VariancePart } from "./sample.js";
 import { ALPHA, criticalT, degreesReaching, twoSidedP } from "./student.js";
 
 export type Spread = Pick<
@@ -47,8 +47,8 @@ export function shareInterval(estimate: Estimate): Interval {
 
 /** The share of groups whose difference is within a point of the median. */
 export function agreement({ groupMeans }: Estimate): number {
-  const median = Float64Array.from(groupMeans).sort()[groupMeans.length >> 1] as number;
-  return groupMeans.filter((each) => Math.abs(each - median) <= 0.01).length / groupMeans.length;
+  const middle = median(groupMeans);
+  return groupMeans.filter((each) => Math.abs(each - middle) <= 0.01).length / groupMeans.length;
 }
 
 /**

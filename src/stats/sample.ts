@@ -16,6 +16,11 @@ export function mean(values: readonly number[]): number {
   return sum(values) / values.length;
 }
 
+/** The middle value, or the higher of the middle two. `values` must not be empty. */
+export function median(values: readonly number[]): number {
+  return Float64Array.from(values).sort()[values.length >> 1] as number;
+}
+
 export function describeSample(values: readonly number[]): Sample {
   const count = values.length;
   const centre = count ? mean(values) : 0;
