@@ -7,6 +7,7 @@ import type { Forecast } from "../models/spending.js";
 import { writesCalls } from "./cases.js";
 import {
   announce,
+  answeredBy,
   askedFor,
   type Bench,
   givesOneCall,
@@ -62,8 +63,8 @@ export async function preflight(bench: Bench, jobs: Job[]): Promise<number[]> {
   for (const job of jobs) {
     bench.signal?.throwIfAborted();
     const { testCase, question } = job;
-    const isDue = !asked.has(job.repeats ?? job) && unanswered(bench, job).length > 0;
-    asked.add(job.repeats ?? job);
+    const isDue = !asked.has(answeredBy(job)) && unanswered(bench, job).length > 0;
+    asked.add(answeredBy(job));
     if (!isDue || contextTokens === undefined || (ranksInParts && !writesCalls(testCase))) {
       costs.push(isDue ? 1 : 0);
       continue;
@@ -131,7 +132,7 @@ export async function forecastJobs(bench: Bench, jobs: Job[], control: Job[]): P
   return { model, kind, paid: cost.price === "paid", ...counts, ...total, tokens: Math.round(total.tokens) };
 }
 
-export function addForecasts(total: JudgeForecast, part: JudgeForecast, times = 1): JudgeForecast {
+export function addForecasts(total: JudgeForecast, part: JudgeForecast): JudgeForecast {
   const keys = ["trials", "cachedTrials", "requests", "mostRequests", "tokens"] as const;
-  return { ...total, ...Object.fromEntries(keys.map((key) => [key, total[key] + times * part[key]])) };
+  return { ...total, ...Object.fromEntries(keys.map((key) => [key, total[key] + part[key]])) };
 }

@@ -121,9 +121,12 @@ export function withRepeats(bench: Bench, jobs: Job[]): Job[] {
   });
 }
 
+/** The job whose answer is this one's: itself, unless it repeats another. */
+export const answeredBy = (job: Job): Job => job.repeats ?? job;
+
 /** The jobs that are really put to the judge in order to finish these. */
 export function askedFor(jobs: Job[]): Job[] {
-  return [...new Set(jobs.map((job) => job.repeats ?? job))];
+  return [...new Set(jobs.map(answeredBy))];
 }
 
 export const questionsOf = (jobs: Job[]): Question[] => askedFor(jobs).map(({ question }) => question);
@@ -212,5 +215,5 @@ export function unanswered(bench: Bench, job: Job): (RankOptions | CallRequestOp
     job.testCase.expected ? rankOptions(bench, job) : [],
     needsMove(bench, job) ? moveOptions(bench, job, 0) : [],
   ];
-  return asked.flat().filter((options) => !bench.judge.cost.knows((job.repeats ?? job).question, options));
+  return asked.flat().filter((options) => !bench.judge.cost.knows(answeredBy(job).question, options));
 }

@@ -4,7 +4,7 @@ import { groupBy } from "../base/tally.js";
 import type { Ranking } from "../judges/judge.js";
 import { sum } from "../stats/sample.js";
 import { counted } from "../text/format.js";
-import { askedFor, type Bench, type Job, questionsOf, rankOptions, unanswered } from "./job.js";
+import { answeredBy, askedFor, type Bench, type Job, questionsOf, rankOptions, unanswered } from "./job.js";
 import { type FinishedTrial, type Ranker, runTrial } from "./trial.js";
 
 /** When this many trials have failed and none has worked, the rest would fail too. */
@@ -101,7 +101,7 @@ export async function runJobs(
     for (const [index, job] of queue) {
       // Cached and instant answers never wait, and Ctrl-C must still get through.
       await breathe();
-      const asked = job.repeats ?? job;
+      const asked = answeredBy(job);
       const answer = started.get(asked) ?? runTrial(stoppable, asked, rank);
       started.set(asked, answer);
       const result = job.repeats ? underOrder(job.block.order, await answer) : await answer;

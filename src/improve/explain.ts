@@ -239,7 +239,7 @@ export function forecastExplanation(suite: Suite, options: ExplainOptions = {}):
     const plans = planBatches(opened.sets, named, explainer).map((batch) => planBatch(batch, explainer, false));
     const forecasts: JudgeForecast[] = [];
     for (const plan of [firstPlan, ...plans]) forecasts.push(...(await forecastPlan(plan, [judge], { signal })));
-    return forecasts.reduce((total, part) => addForecasts(total, part));
+    return forecasts.reduce(addForecasts);
   });
 }
 
