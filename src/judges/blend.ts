@@ -1,5 +1,5 @@
-import { setImmediate } from "node:timers/promises";
 import { isUserError, messageOf } from "../base/errors.js";
+import { pace } from "../base/pace.js";
 import { compareText } from "../base/values.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { evenWindows } from "../models/embeddings/windows.js";
@@ -11,9 +11,9 @@ import {
   type CallRequestOptions,
   type FullJudge,
   freeWork,
+  isNone,
   MAX_ARGUMENT_TOKENS,
   type Move,
-  NONE_TOOL,
   type Offer,
   type Question,
   type RankAllOptions,
@@ -51,9 +51,9 @@ function contendersOf(offer: Offer, { scores }: Ranking): string[] {
   const ranked = bestFirst(offer, scores);
   const [best] = ranked;
   // Small models take any request for a tool's, so whether nothing fits is left to search.
-  if (!best || best.name === NONE_TOOL.name) return [];
+  if (!best || isNone(best)) return [];
   const close = ranked
-    .filter(({ name }) => name !== NONE_TOOL.name)
+    .filter((tool) => !isNone(tool))
     .slice(0, CONTENDERS.most)
     .filter((tool) => scoreOf(best) - scoreOf(tool) < CONTENDERS.within);
   return close.length > 1 ? close.map(({ name }) => name) : [];
@@ -104,18 +104,19 @@ export function blendJudge(name: string, search: FullJudge, model: FullJudge): F
     questions: Question[],
     signal?: AbortSignal,
   ): Promise<{ contests: Contest[]; pages: string[][] }> {
+    // The runner's own reading ahead would come too late for `work`, which plans the control.
     await search.ahead?.read(questions, { signal });
     const contests: Contest[] = [];
+    const breathe = pace(signal);
     for (const question of questions) {
       // Remembered answers never wait, and Ctrl-C must still get through.
-      await setImmediate();
-      signal?.throwIfAborted();
+      await breathe();
       const searched = await search.rank(question, { depth: CONTENDERS.most, signal });
       const contenders = contendersOf(question.offer, searched);
       contests.push({ question, searched, contenders, evidence: new Map(), cached: [] });
     }
-    const shown = questions[0]?.offer.tools.map((tool) => tool.name) ?? [];
-    const names = shown.filter((each) => each !== NONE_TOOL.name).sort(compareText);
+    const tools = questions[0]?.offer.tools ?? [];
+    const names = tools.flatMap((tool) => (isNone(tool) ? [] : tool.name)).sort(compareText);
     const key = JSON.stringify(names);
     if (lastPages?.key !== key) lastPages = { key, pages: pagesOf(names) };
     return { contests, pages: lastPages.pages };

@@ -6,8 +6,8 @@ import { sum } from "../stats/sample.js";
 import {
   type Calls,
   type FullJudge,
+  isNone,
   type Judge,
-  NONE_TOOL,
   type Offer,
   type Question,
   type View,
@@ -43,7 +43,7 @@ export function wordScores(offer: Offer, query: string): number[] {
   if (!index) {
     // Tools often differ by a plural alone: one gets a key, another lists keys.
     index = new Bm25Index({ exactForms: true });
-    for (const tool of offer.tools) if (tool.name !== NONE_TOOL.name) index.set(tool.name, shownText(tool, offer.view));
+    for (const tool of offer.tools) if (!isNone(tool)) index.set(tool.name, shownText(tool, offer.view));
     indexes.set(offer, index);
   }
   return index.scoresOf(
@@ -103,7 +103,7 @@ export function bm25Judge(): FullJudge {
     },
     async rank(question) {
       const found = wordScores(question.offer, promptOf(question));
-      const scores = found.some(Boolean) ? found : question.offer.tools.map(({ name }) => +(name === NONE_TOOL.name));
+      const scores = found.some(Boolean) ? found : question.offer.tools.map((tool) => +isNone(tool));
       return { scores, probabilities: sharesOf(scores) };
     },
   });

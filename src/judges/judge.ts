@@ -334,6 +334,8 @@ export interface FullJudge extends Judge {
   close(): Promise<void>;
 }
 
+export const isNone = ({ name }: ToolDefinition): boolean => name === NONE_TOOL.name;
+
 /** Whether this is our `none`, and not a server's real tool that happens to have that name. */
 export function isPseudoTool({ name, description = NONE_TOOL.description }: ToolDefinition): boolean {
   return name === NONE_TOOL.name && description === NONE_TOOL.description;

@@ -50,7 +50,7 @@ const SEARCH: JudgeFamily = {
   },
 };
 
-export const LOCAL: JudgeFamily = {
+const LOCAL: JudgeFamily = {
   pattern: new RegExp(`^(?:hf:|(?:${[...NAMED_MODELS.keys()].join("|")})$)|\\.gguf$`),
   kind: "local",
   label: "a local model",
@@ -106,7 +106,7 @@ export function sheetWriterOf(
 }
 
 /** In the order that help lists them. */
-export const FAMILIES: JudgeFamily[] = [
+const FAMILIES: JudgeFamily[] = [
   {
     pattern: /^agent(?::(.*))?$/,
     kind: "agent",

@@ -3,7 +3,7 @@ import type { Embedder, EmbedOptions } from "../models/embeddings/embedder.js";
 import type { Forecast } from "../models/spending.js";
 import { dots } from "../retrieval/vectors.js";
 import { retrievalJudge, sharesOf, wordScores } from "./bm25.js";
-import { type FullJudge, NONE_TOOL, type Offer, type Question, type Ranking } from "./judge.js";
+import { type FullJudge, isNone, type Offer, type Question, type Ranking } from "./judge.js";
 
 // These constants were chosen on the data that docs/measurements.md names.
 
@@ -34,8 +34,6 @@ export function asRanking(scores: number[]): Ranking {
   const best = scores.reduce((most, score) => Math.max(most, score), -Infinity);
   return { scores, probabilities: sharesOf(scores.map((score) => Math.exp((score - best) / TEMPERATURE))) };
 }
-
-const isNone = ({ name }: ToolDefinition): boolean => name === NONE_TOOL.name;
 
 function embeddedText({ name, description = "" }: ToolDefinition, { view }: Offer): string {
   const words = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replace(/[_.-]+/g, " ");

@@ -4,9 +4,9 @@ import type { ToolDefinition } from "../../catalog/tool.js";
 import type { Forecast } from "../../models/spending.js";
 import {
   type Conduct,
+  isNone,
   isPseudoTool,
   MOST_LOOKS,
-  NONE_TOOL,
   PLACEHOLDER,
   type Question,
   type Ranking,
@@ -17,10 +17,6 @@ import type { Completion } from "./completions.js";
 import type { Showing } from "./request.js";
 
 export type Ask = (question: Question, showing: Showing) => Promise<Completion>;
-
-function isNone({ name }: ToolDefinition): boolean {
-  return name === NONE_TOOL.name;
-}
 
 /** A model that may stop needs no tool to say so. */
 export function callable(tools: ToolDefinition[], mayStop: boolean | undefined): ToolDefinition[] {
