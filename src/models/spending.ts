@@ -1,6 +1,7 @@
 // What requests to a paid model cost, and the limit on them.
 
 import { UserError } from "../base/errors.js";
+import type { JsonObject } from "../base/values.js";
 
 /** What a service says that it has used. Stored with a run, so fields may be added but never changed. */
 export interface Usage {
@@ -16,6 +17,19 @@ export interface Usage {
 
 export function noUsage(): Usage {
   return { requests: 0, inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
+}
+
+/** A figure that a server may leave out, or give as null. */
+export function countIn(value: unknown): number {
+  return typeof value === "number" && value > 0 ? value : 0;
+}
+
+/** Reads the `usage` of Anthropic's Messages API, which counts cached tokens apart from the other input. */
+export function tokensIn(usage: JsonObject = {}): Omit<Usage, "requests"> {
+  const cacheReadTokens = countIn(usage.cache_read_input_tokens);
+  const cacheWriteTokens = countIn(usage.cache_creation_input_tokens);
+  const inputTokens = countIn(usage.input_tokens) + cacheReadTokens + cacheWriteTokens;
+  return { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens: countIn(usage.output_tokens) };
 }
 
 /** `total` with `times` of `part` added. */

@@ -4,7 +4,7 @@ import type { ToolDefinition } from "../../catalog/tool.js";
 import { canonicalJson, sha256 } from "../../files/json.js";
 import { PACKAGE_ROOT } from "../../files/locations.js";
 import type { ModelOptions } from "../../models/options.js";
-import { addUsage, type Forecast, noUsage } from "../../models/spending.js";
+import { addUsage, type Forecast, noUsage, tokensIn } from "../../models/spending.js";
 import { countTokens, surfaceTokens } from "../../models/tokens.js";
 import { loadsUpFront } from "../../surface/host-limits.js";
 import { plainName } from "../../text/escape.js";
@@ -34,7 +34,6 @@ import {
   isRequesting,
   OutOfRoom,
   replyIdOf,
-  tokensIn,
   wordsIn,
 } from "./outcome.js";
 import { CLAUDE_CODE, OWN_TOOL_NAMES } from "./own-tools.js";

@@ -1,24 +1,13 @@
 // What one run of Claude Code came to: a choice, or a failure with its remedy.
 
 import { UserError } from "../../base/errors.js";
-import type { Usage } from "../../models/spending.js";
 import { shorten } from "../../text/escape.js";
 import { SEARCH } from "./guards.js";
-import { blocksOf, type ContentBlock, type HostEvent, type TokenUsage } from "./program.js";
+import { blocksOf, type ContentBlock, type HostEvent } from "./program.js";
 
 /** The host reports a failure as a reply of its own making. */
 export function isReply({ type, error, message }: HostEvent): boolean {
   return type === "assistant" && !error && message?.model !== "<synthetic>";
-}
-
-export function tokensIn(usage: TokenUsage = {}): Omit<Usage, "requests"> {
-  const { input_tokens = 0, cache_read_input_tokens = 0, cache_creation_input_tokens = 0, output_tokens = 0 } = usage;
-  return {
-    inputTokens: input_tokens + cache_read_input_tokens + cache_creation_input_tokens,
-    cacheReadTokens: cache_read_input_tokens,
-    cacheWriteTokens: cache_creation_input_tokens,
-    outputTokens: output_tokens,
-  };
 }
 
 const isStart = ({ event }: HostEvent): boolean => event?.type === "message_start";

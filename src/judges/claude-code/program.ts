@@ -22,26 +22,18 @@ export interface ContentBlock {
   content?: string | { tool_name?: string }[];
 }
 
-export interface TokenUsage {
-  input_tokens?: number;
-  cache_read_input_tokens?: number;
-  cache_creation_input_tokens?: number;
-  output_tokens?: number;
-}
-
 /** The fields that we read of a line of `--output-format stream-json`. */
 export interface HostEvent {
   type: string;
   subtype?: string;
   status?: string | null;
   /** Of a `stream_event`: the API's own, which alone shows an empty reply and why a reply stopped. */
-  event?: { type: string; message?: HostEvent["message"]; delta?: { stop_reason?: string | null }; usage?: TokenUsage };
+  event?: { type: string; message?: HostEvent["message"]; delta?: { stop_reason?: string | null }; usage?: JsonObject };
   tools?: string[];
   mcp_servers?: { name: string; status: string }[];
   claude_code_version?: string;
-  message?: { id?: string; model?: string; content?: string | ContentBlock[]; usage?: TokenUsage };
+  message?: { id?: string; model?: string; content?: string | ContentBlock[]; usage?: JsonObject };
   error?: string;
-  error_status?: number | null;
   rate_limit_info?: { status?: string; resetsAt?: number };
   is_error?: boolean;
   result?: string;
@@ -49,7 +41,7 @@ export interface HostEvent {
   api_error_status?: number | null;
   terminal_reason?: string;
   permission_denials?: { tool_use_id?: string }[];
-  usage?: TokenUsage;
+  usage?: JsonObject;
 }
 
 export function blocksOf({ message }: HostEvent, type: string): ContentBlock[] {

@@ -1,9 +1,10 @@
 // The Messages API, and its cache of prompts.
 
 import { createLimit, type Limit } from "../../base/limit.js";
-import { isObject, type JsonObject } from "../../base/values.js";
+import { isObject, type JsonObject, objectAt } from "../../base/values.js";
 import { sha256 } from "../../files/json.js";
-import { type Asking, countIn, type Dialect, type Reply, THINKING_ROOM } from "./dialect.js";
+import { countIn, tokensIn } from "../../models/spending.js";
+import { type Asking, type Dialect, type Reply, THINKING_ROOM } from "./dialect.js";
 import { withFields } from "./fields.js";
 import type { ChatPrompt } from "./request.js";
 
@@ -50,12 +51,7 @@ function bodyOf(prompt: ChatPrompt, room: number, cached: boolean): JsonObject {
   };
 }
 
-function usageIn({ usage }: JsonObject): Reply["usage"] {
-  const count = (name: string): number => countIn(isObject(usage) && usage[name]);
-  const [cacheReadTokens, cacheWriteTokens] = [count("cache_read_input_tokens"), count("cache_creation_input_tokens")];
-  const inputTokens = count("input_tokens") + cacheReadTokens + cacheWriteTokens;
-  return { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens: count("output_tokens") };
-}
+const usageIn = (answer: JsonObject): Reply["usage"] => tokensIn(objectAt(answer, "usage"));
 
 function replyIn(answer: JsonObject): Reply {
   if (!Array.isArray(answer.content)) throw new Error("The server sent an answer with no message in it");

@@ -57,8 +57,3 @@ export interface Dialect {
 
 /** For a model whose thinking cannot be switched off. */
 export const THINKING_ROOM = 8192;
-
-/** A figure that a server may leave out, or give as null. */
-export function countIn(value: unknown): number {
-  return typeof value === "number" && value > 0 ? value : 0;
-}
