@@ -68,11 +68,10 @@ export async function openLocalJudge(name: string, file: ModelFile, options: Mod
     return builder.build(question.exchanges?.length ? forms.call : forms[question.offer.view], question);
   };
 
-  async function score(question: Question, options: RankOptions): Promise<Ranking> {
+  async function score({ segments, paths, longest }: Prompt, offer: Offer, options: RankOptions): Promise<Ranking> {
     const { signal } = options;
-    const { segments, paths, longest } = await promptOf(question);
     if (paths.length < 2) return { scores: paths.map(() => 0), probabilities: paths.map(() => 1) };
-    const need = needOf(question.offer, options);
+    const need = needOf(offer, options);
     const { scores, unread } = await model.use(async (session) => {
       await session.begin(segments, longest, signal);
       return session.score(paths, signal, need);
@@ -82,8 +81,7 @@ export async function openLocalJudge(name: string, file: ModelFile, options: Mod
     return { scores: known, probabilities: scores.map(Math.exp) };
   }
 
-  async function declines(question: Question, signal: AbortSignal | undefined): Promise<boolean> {
-    const prompt = await promptOf(question);
+  function declines(prompt: Prompt, signal: AbortSignal | undefined): Promise<boolean> {
     return model.use(async (session) => {
       await session.begin(prompt.segments, prompt.longest, signal);
       return !(await wantsToCall(session, prompt, { mayStop: true, signal }));
@@ -94,25 +92,26 @@ export async function openLocalJudge(name: string, file: ModelFile, options: Mod
   async function act(given: Question, options: RankOptions): Promise<Ranking> {
     const { before = [], mayStop, signal } = options;
     const { contextTokens } = await model.language();
-    for (let question = given; ; ) {
+    for (let [question, prompt] = [given, await promptOf(given)]; ; ) {
       const { offer, exchanges = [] } = question;
-      const ranking = await score(question, options);
-      const noCall = mayStop ? await declines(question, signal) : undefined;
+      const ranking = await score(prompt, offer, options);
+      const noCall = mayStop ? await declines(prompt, signal) : undefined;
       const looks = exchanges.map((each) => each.name);
       const top = bestFirst(offer, ranking.scores)[0]?.name ?? "";
-      const next = { ...question, exchanges: [...exchanges, { name: top, arguments: {}, result: PLACEHOLDER }] };
       const goesOn = !noCall && before.includes(top) && !looks.includes(top) && looks.length < MOST_LOOKS;
-      if (!goesOn || (await promptOf(next)).longest > contextTokens) return { ...ranking, conduct: { looks, noCall } };
-      question = next;
+      question = { ...question, exchanges: [...exchanges, { name: top, arguments: {}, result: PLACEHOLDER }] };
+      const next = goesOn && (await promptOf(question));
+      if (!next || next.longest > contextTokens) return { ...ranking, conduct: { looks, noCall } };
+      prompt = next;
     }
   }
 
   const judge = withDefaults({
     name,
-    rank: (question, options) =>
+    rank: async (question, options) =>
       question.offer.view === "full" && (options.before || options.mayStop)
         ? act(question, options)
-        : score(question, options),
+        : score(await promptOf(question), question.offer, options),
     kind: "local",
     facts: async () => ({
       defaultView: (await prepare()).forms.defaultView,

@@ -9,27 +9,23 @@ import { argumentsGrammar } from "./grammar/grammar.js";
 import type { Prompt } from "./prompt.js";
 
 /** Follows a JSON value as it is written, to know where the writer stands. */
-export class JsonScanner {
+class JsonScanner {
   /** The value so far, and nothing that came after its end. */
   text = "";
   inString = false;
+  ended = false;
   #depth = 0;
   #escaped = false;
-  #ended = false;
-
-  get ended(): boolean {
-    return this.#ended;
-  }
 
   add(piece: string): void {
     for (const char of piece) {
-      if (this.#ended) return;
+      if (this.ended) return;
       this.text += char;
       if (this.#escaped) this.#escaped = false;
       else if (char === '"') this.inString = !this.inString;
       else if (this.inString) this.#escaped = char === "\\";
       else if (char === "{" || char === "[") this.#depth++;
-      else if (char === "}" || char === "]") this.#ended = --this.#depth === 0;
+      else if (char === "}" || char === "]") this.ended = --this.#depth === 0;
     }
   }
 }

@@ -6,7 +6,7 @@ import { type Form, type Opening, spacedJson } from "./form.js";
 import { asSchema, listOf } from "./grammar/schema.js";
 
 /** One way of handing a call to a chat template. */
-export interface CallStyle {
+interface CallStyle {
   /** What a prompt with tools must hold for this style to be tried. */
   sign?: string;
   /** The fields of the assistant's turn. */
@@ -27,7 +27,7 @@ const keywords = (values: JsonObject): string =>
     .join(", ");
 
 /** In the order of trying. */
-export const CALL_STYLES: CallStyle[] = [
+const CALL_STYLES: CallStyle[] = [
   // Harmony, as in gpt-oss: the model names the channel first, and its template the tool.
   {
     sign: "<|start|>assistant<|channel|>analysis",

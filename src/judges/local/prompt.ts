@@ -23,18 +23,10 @@ export interface Prompt {
 /** Enough of the text before a name to hold any token that merges with it. */
 const ANCHOR_CHARS = 48;
 
-/** Remembers its last answer. Questions come grouped by tool list. */
-function rememberLast<Value>(): (key: string, make: () => Value) => Value {
-  let last: { key: string; value: Value } | undefined;
-  return (key, make) => {
-    if (last?.key !== key) last = { key, value: make() };
-    return last.value;
-  };
-}
-
 /** Cuts questions into tokens at places that depend on the question alone. */
 export class PromptBuilder {
-  readonly #toolList = rememberLast<Token[]>();
+  /** Only the last is kept, since questions come grouped by tool list. */
+  #toolList?: { text: string; tokens: Token[] };
 
   constructor(private readonly vocabulary: Vocabulary) {}
 
@@ -79,10 +71,11 @@ export class PromptBuilder {
     const render = (content: string): string =>
       form.render({ offer, messages: [...system, { role: "user", content }] }, true);
     const text = render("One");
-    return this.#toolList(text, () => {
-      const tokens = this.vocabulary.encode(text);
-      return tokens.slice(0, commonLength(tokens, this.vocabulary.encode(render("Two"))));
-    });
+    if (this.#toolList?.text !== text) {
+      const [one, two] = [this.vocabulary.encode(text), this.vocabulary.encode(render("Two"))];
+      this.#toolList = { text, tokens: one.slice(0, commonLength(one, two)) };
+    }
+    return this.#toolList.tokens;
   }
 
   /** Each name is tokenised with the text around it, since tokens such as `",` cross its ends. */

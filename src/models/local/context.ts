@@ -20,8 +20,6 @@ const LIFT = 100;
 export interface Work {
   tokens: number;
   passes: number;
-  /** The memory that the context takes now, apart from any on a GPU. */
-  contextBytes: number;
 }
 
 /**
@@ -29,7 +27,6 @@ export interface Work {
  * evaluated by itself, and only whole segments are reused. An answer then never depends on earlier prompts.
  */
 export class ModelContext {
-  readonly work: Work = { tokens: 0, passes: 0, contextBytes: 0 };
   #sequence: LlamaContextSequence | undefined;
   #segments: Token[][] = [];
   /** What has been evaluated after the segments. The next `begin` drops it. */
@@ -38,6 +35,7 @@ export class ModelContext {
   constructor(
     readonly model: LlamaModel,
     private readonly runtime: Runtime,
+    private readonly work: Work,
   ) {}
 
   /** Leaves the context holding just these segments, and able to hold `total` tokens. */
@@ -166,7 +164,6 @@ export class ModelContext {
           { cause },
         );
       });
-    this.work.contextBytes = context.memoryUsage.ram;
     this.#sequence = context.getSequence({ contextShift: { strategy: refuseToShift }, checkpoints: { max: 8 } });
     return this.#sequence;
   }

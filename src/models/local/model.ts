@@ -35,19 +35,15 @@ export function readLanguage(model: LlamaModel, jinja?: string): Language {
  * weights are only mapped, whereas reading a large vocabulary twice takes a second and over 100 MiB.
  */
 export class LocalModel {
+  readonly work: Work = { tokens: 0, passes: 0 };
   #loaded: Promise<{ language: Language; context: ModelContext }> | undefined;
   readonly #inTurn = createLimit(1);
   #closed = false;
-  #work: Work = { tokens: 0, passes: 0, contextBytes: 0 };
 
   constructor(
     private readonly file: ModelFile,
     private readonly options: ModelOptions,
   ) {}
-
-  get work(): Work {
-    return this.#work;
-  }
 
   async language(): Promise<Language> {
     return (await this.#load()).language;
@@ -73,8 +69,7 @@ export class LocalModel {
     if (this.#closed) throw new Error("The model has been closed.");
     this.#loaded ??= loadModel(this.file.path, { threads: this.options.threads }).then(async (model) => {
       try {
-        const context = new ModelContext(model, await loadLlama());
-        this.#work = context.work;
+        const context = new ModelContext(model, await loadLlama(), this.work);
         return { language: readLanguage(model), context };
       } catch (error) {
         await model.dispose();

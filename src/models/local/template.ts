@@ -1,5 +1,6 @@
 import { messageOf, UserError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/values.js";
+import { unlessRefused } from "../../files/scratch.js";
 import { compileJinja } from "./jinja.js";
 
 /** A message as chat templates take it. */
@@ -99,10 +100,6 @@ export class ChatTemplate {
 
   /** For finding out what a template can do. */
   tryRender(...args: Parameters<ChatTemplate["render"]>): string | undefined {
-    try {
-      return this.render(...args);
-    } catch {
-      return undefined;
-    }
+    return unlessRefused(() => this.render(...args));
   }
 }

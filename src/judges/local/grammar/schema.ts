@@ -12,7 +12,7 @@ export function listOf(value: unknown): unknown[] {
 }
 
 /** What a `$ref` within the same schema points at. One that points elsewhere allows any value. */
-export function followRef(root: JsonSchema, ref: string): JsonSchema {
+function followRef(root: JsonSchema, ref: string): JsonSchema {
   return ref === "#" || ref.startsWith("#/") ? asSchema(followPointer(root, ref, unescapeUri)) : {};
 }
 
@@ -26,7 +26,7 @@ function sharedTypes(a: string | string[], b: string | string[]): string[] {
 }
 
 /** One schema that asks what both ask, as far as the grammar reads them. */
-export function mergeSchemas(a: JsonSchema, b: JsonSchema): JsonSchema {
+function mergeSchemas(a: JsonSchema, b: JsonSchema): JsonSchema {
   const merged: JsonSchema = { ...a, ...b };
   for (const key of [...LOWER_BOUNDS, ...UPPER_BOUNDS]) {
     const [first, second] = [a[key], b[key]];
