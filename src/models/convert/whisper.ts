@@ -1,7 +1,6 @@
 import { type Converter, renameTensor, requiredJson } from "./converter.js";
 import { F16, F32, Q8_0 } from "./numbers.js";
-import type { Tensor } from "./tensors.js";
-import { int32s, type Output } from "./tensors.js";
+import { int32s, type Output, type Tensor } from "./tensors.js";
 
 interface WhisperConfig {
   vocab_size: number;

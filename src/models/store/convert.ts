@@ -6,8 +6,7 @@ import { type Checkpoint, type Converter, requiredJson, UnfitModel } from "../co
 import { byteLength, type Output, outputBytes, readTensors } from "../convert/tensors.js";
 import type { TransferOptions } from "../options.js";
 import { rememberHash } from "./file-hash.js";
-import type { Repository } from "./hub.js";
-import { chooseSafetensors } from "./hub.js";
+import { chooseSafetensors, type Repository } from "./hub.js";
 
 export interface Conversion {
   /** By the `model_type` of config.json. */

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { open, rename, rm, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { codeOf, messageOf, UserError } from "../../base/errors.js";
@@ -67,7 +66,7 @@ async function fetchChecked(download: Download, options: TransferOptions): Promi
         [most, advanced] = [Math.max(most, size), size > most];
       }),
     );
-    if ((await digestFile(part, createHash("sha256"), `Checking ${basename(path)}`, options)) === sha256) {
+    if ((await digestFile(part, basename(path), options)) === sha256) {
       await rename(part, path);
       return rememberHash(path, sha256);
     }
@@ -96,14 +95,9 @@ export async function downloadFile(wanted: Download, options: TransferOptions = 
   if (!/^[0-9a-f]{64}$/.test(sha256)) throw new UserError(`${publicUrl(url)} has no SHA-256 to be checked against.`);
   const isThere = async (): Promise<boolean> => (await fileHash(path, options).catch(() => "")) === sha256;
   if (await isThere()) return;
-  const label = `Waiting for another download of ${basename(path)}`;
-  await withLock(
-    path,
-    { signal: options.signal, onWait: () => options.onDownload?.({ label, doneBytes: 0 }) },
-    async () => {
-      if (!(await isThere())) await fetchChecked(download, options);
-    },
-  ).catch((error: unknown) => {
+  await withLock(path, basename(path), options, async () => {
+    if (!(await isThere())) await fetchChecked(download, options);
+  }).catch((error: unknown) => {
     if (!(error instanceof PassingFault)) explainDiskFault(error);
     const remedy = "Check the connection and run again: the download goes on where it stopped.";
     throw new UserError(`Cannot download ${publicUrl(url)} (${error.message}). ${remedy}`, { cause: error });

@@ -1,4 +1,4 @@
-import { createHash, type Hash } from "node:crypto";
+import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { readFile, realpath, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
@@ -7,15 +7,16 @@ import { sha256 } from "../../files/json.js";
 import { cacheFolder } from "../../files/locations.js";
 import type { TransferOptions } from "../options.js";
 
-/** Feeds a file to `hash`, and gives the digest. */
-export async function digestFile(path: string, hash: Hash, label: string, options: TransferOptions): Promise<string> {
+/** Reads a whole file for its SHA-256. Progress is reported under `name`. */
+export async function digestFile(path: string, name: string, options: TransferOptions): Promise<string> {
   const { size } = await stat(path);
+  const hash = createHash("sha256");
   let doneBytes = 0;
   for await (const chunk of createReadStream(path, { highWaterMark: 1 << 22 })) {
     options.signal?.throwIfAborted();
     hash.update(chunk);
     doneBytes += chunk.length;
-    options.onDownload?.({ label, doneBytes, totalBytes: size });
+    options.onDownload?.({ label: `Checking ${name}`, doneBytes, totalBytes: size });
   }
   return hash.digest("hex");
 }
@@ -41,7 +42,7 @@ export async function fileHash(path: string, options: TransferOptions = {}): Pro
   const current = await noteFor(path);
   const [stamp, noted] = (await readFile(current.note, "utf8").catch(() => "")).split("\n");
   if (stamp === current.stamp && noted?.length === 64) return noted;
-  const hash = await digestFile(path, createHash("sha256"), `Checking ${basename(path)}`, options);
+  const hash = await digestFile(path, basename(path), options);
   await writeNote(current, hash);
   return hash;
 }

@@ -2,18 +2,19 @@ import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "../../base/errors.js";
+import type { TransferOptions } from "../options.js";
 
 /** A holder touches its lock every few seconds. One left this long belongs to a process that was killed. */
 const STALE_MS = 15_000;
 const POLL_MS = 200;
 
-export interface LockOptions {
-  signal?: AbortSignal;
-  onWait?(): void;
-}
-
-/** Runs `work` while no other process works on `path`. */
-export async function withLock<T>(path: string, options: LockOptions, work: () => Promise<T>): Promise<T> {
+/** Runs `work` while no other process works on `path`. `name` is what the user is told to be waiting for. */
+export async function withLock<T>(
+  path: string,
+  name: string,
+  options: TransferOptions,
+  work: () => Promise<T>,
+): Promise<T> {
   const { lock } = await import("proper-lockfile");
   await mkdir(dirname(path), { recursive: true });
   for (;;) {
@@ -24,7 +25,7 @@ export async function withLock<T>(path: string, options: LockOptions, work: () =
       if (codeOf(error) !== "ELOCKED") throw error;
     });
     if (release) return work().finally(() => release().catch(() => {}));
-    options.onWait?.();
+    options.onDownload?.({ label: `Waiting for another download of ${name}`, doneBytes: 0 });
     await sleep(POLL_MS);
   }
 }

@@ -68,8 +68,6 @@ export async function storedModel(
 ): Promise<ModelFile> {
   const folder = join(cacheFolder(), "models", repository.replace("/", "--"));
   const recordFile = join(folder, `${encodeURIComponent(choice?.toLowerCase() ?? "default")}.${format}.json`);
-  const onWait = (): void =>
-    options.onDownload?.({ label: `Waiting for another download of ${repository}`, doneBytes: 0 });
 
   const found = await findStored(recordFile, folder, options);
   if (found && !(await isGuessed(repository, found))) return found.file;
@@ -90,7 +88,7 @@ export async function storedModel(
     return record(await obtain(folder));
   }
 
-  return withLock(folder, { signal: options.signal, onWait }, fetchUnlessStored).catch((error: unknown) => {
+  return withLock(folder, repository, options, fetchUnlessStored).catch((error: unknown) => {
     if (!found || error instanceof UnfitModel || options.signal?.aborted) return explainDiskFault(error);
     // What was stored must open with no hub or a cache that cannot be written, and not wait for either again.
     return record([found.file.path]).catch(() => found.file);
