@@ -1,19 +1,18 @@
 // The brief by which troubled requests are labelled, and how its answer is read.
 
 import { join } from "node:path";
-import { UserError } from "../base/errors.js";
 import { maskSecrets } from "../base/secrets.js";
 import { suggestName } from "../base/suggest.js";
 import { isObject, type JsonObject } from "../base/values.js";
 import type { ToolDefinition } from "../catalog/tool.js";
-import { entryLines, sha256 } from "../files/json.js";
+import { sha256 } from "../files/json.js";
 import { toolRow } from "../init/brief.js";
 import { NONE_TOOL } from "../judges/judge.js";
 import { dataBlock } from "../judges/sheets/sheet.js";
 import { whyValueFails } from "../surface/parameters.js";
 import { markdownBlock, oneLine, shorten, toJson } from "../text/escape.js";
 import type { Candidate } from "../usage/piles.js";
-import type { Task } from "./writer.js";
+import type { Fault, Task } from "./writer.js";
 
 const SKIP = "skip";
 
@@ -64,23 +63,16 @@ export const shownCandidate = ({ id, earlier, prompt, trouble, steps }: Candidat
   steps,
 });
 
-export function readLabels(
-  answer: JsonObject,
-  text: string,
-  file: string,
-  tools: ToolDefinition[],
-): Map<string, Label> {
+export function readLabels(answer: JsonObject, fault: Fault, tools: ToolDefinition[]): Map<string, Label> {
   const names = [...tools.map(({ name }) => name), NONE_TOOL.name];
   const entries = Object.entries(answer).map(([id, given]): [string, Label] => {
-    const fault = (message: string): UserError =>
-      new UserError(message, { place: { file, line: entryLines(text, []).get(id) ?? 1 } });
     const entry = isObject(given) ? given : { expected: given };
     const [expected = [], before = []] = [entry.expected, entry.before].map((each) => [each ?? []].flat().map(String));
     if (expected.join() === SKIP) return [id, { expected: [], before: [], needsEarlier: false }];
     const unknown = [...expected, ...before].find((name) => !names.includes(name));
-    if (unknown !== undefined) throw fault(`there is no tool "${unknown}". ${suggestName(unknown, names)}`);
+    if (unknown !== undefined) throw fault(`there is no tool "${unknown}". ${suggestName(unknown, names)}`, id);
     if (expected.length === 0)
-      throw fault(`this has no "expected". Name a tool or "${NONE_TOOL.name}", or give "${SKIP}".`);
+      throw fault(`this has no "expected". Name a tool or "${NONE_TOOL.name}", or give "${SKIP}".`, id);
     const args = isObject(entry.arguments) && Object.keys(entry.arguments).length ? entry.arguments : undefined;
     const known = new Map(
       tools.flatMap(({ name, inputSchema }) =>
@@ -89,9 +81,9 @@ export function readLabels(
     );
     for (const [key, value] of Object.entries(args ?? {})) {
       if (!known.has(key))
-        throw fault(`the expected tool has no parameter "${key}". ${suggestName(key, [...known.keys()])}`);
+        throw fault(`the expected tool has no parameter "${key}". ${suggestName(key, [...known.keys()])}`, id);
       const demand = whyValueFails({ ...known.get(key) }, value);
-      if (demand) throw fault(`"${key}" must be ${demand}. Mend it, or leave it out.`);
+      if (demand) throw fault(`"${key}" must be ${demand}. Mend it, or leave it out.`, id);
     }
     const isSecret = maskSecrets(toJson(args ?? {})) !== toJson(args ?? {});
     const looks = before.filter((name) => name !== NONE_TOOL.name && !expected.includes(name));

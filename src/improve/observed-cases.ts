@@ -96,7 +96,7 @@ export function observeCases(suite: Suite, options: ObserveOptions): Promise<Obs
     // Transcripts grow between two runs, so a label is found by its request, whichever page it was asked on.
     const answers = (existsSync(scratch) ? readdirSync(scratch) : []).filter((name) => /^label-\w+\.json$/.test(name));
     const read: Task<Map<string, Label>>["read"] = (...answer) => readLabels(...answer, tools);
-    const labels = new Map(answers.flatMap((name) => [...readAnswer({ read }, join(scratch, name))]));
+    const labels = new Map(answers.flatMap((name) => [...readAnswer(read, join(scratch, name))]));
     // A row that someone removed, perhaps as private, must not come back.
     const ledger = join(scratch, "added.txt");
     const added = new Set(existsSync(ledger) ? readText(ledger).split("\n") : []);

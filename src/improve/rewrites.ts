@@ -6,8 +6,6 @@ import { suggestName } from "../base/suggest.js";
 import { isObject, type JsonObject, objectAt } from "../base/values.js";
 import { WITHHELD } from "../bench/results.js";
 import type { JsonSchema, ToolDefinition } from "../catalog/tool.js";
-import { entryLines } from "../files/json.js";
-import type { KeyPath } from "../files/yaml.js";
 import { findNearCopies } from "../retrieval/near-copies.js";
 import { compactSchema } from "../surface/compact.js";
 import { isRequired, parametersOf } from "../surface/find-parameter.js";
@@ -17,7 +15,7 @@ import { markdownBlock, toJson, visibleText } from "../text/escape.js";
 import { whole } from "../text/format.js";
 import { type Attempt, type Edit, INSTRUCTIONS, refuse } from "./edits.js";
 import type { Workbench } from "./workbench.js";
-import type { Task } from "./writer.js";
+import type { Fault, Task } from "./writer.js";
 
 export const MOST_CHARS = Math.min(...HOSTS.flatMap(({ textChars }) => textChars ?? []));
 const KEYS = ["description", "parameters", "searchHint", "why", "cannot"];
@@ -53,9 +51,7 @@ export function shownTool({ definition, originalName }: SurfaceTool, withSchema:
   return { ...shown, inputSchema: compactSchema(inputSchema, originalName), paths };
 }
 
-function readRewrite(answer: JsonObject, text: string, file: string, tools: SurfaceTool[]): Answer {
-  const fault = (message: string, ...path: KeyPath): UserError =>
-    new UserError(message, { place: { file, line: entryLines(text, path.slice(0, -1)).get(path.at(-1) ?? "") ?? 1 } });
+function readRewrite(answer: JsonObject, fault: Fault, tools: SurfaceTool[]): Answer {
   const byName = new Map(tools.map((tool) => [tool.originalName, tool]));
   for (const tool of tools) byName.set(tool.definition.name, tool);
   const rewrite: Answer = { attempts: [], unmendable: [], untried: 0 };
@@ -133,7 +129,7 @@ export async function askForRewrite(bench: Workbench, parts: RewriteTask[]): Pro
       stem: path("brief"),
       answer: options.answers?.[at] ?? `${path("answer")}.json`,
       isGiven: options.answers?.[at] !== undefined,
-      read: (answer, text, file) => readRewrite(answer, text, file, tools),
+      read: (answer, fault) => readRewrite(answer, fault, tools),
     };
   });
   const answers = await bench.ask(tasks);

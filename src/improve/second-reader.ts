@@ -1,16 +1,15 @@
 // A judge of routing cannot tell that a rule is gone. So a reader that wrote none of it compares each old and new text.
 
 import { join } from "node:path";
-import { UserError } from "../base/errors.js";
 import { groupBy } from "../base/tally.js";
 import { isObject, type JsonObject } from "../base/values.js";
-import { entryLines, sha256 } from "../files/json.js";
+import { sha256 } from "../files/json.js";
 import { dataBlock } from "../judges/sheets/sheet.js";
 import { markdownBlock, toJson, visibleText } from "../text/escape.js";
 import { type Attempt, keptIn, partName, refuse, withInstructions } from "./edits.js";
 import { MOST_CHARS, shownTool } from "./rewrites.js";
 import type { Workbench } from "./workbench.js";
-import { inParts, type Task } from "./writer.js";
+import { type Fault, inParts, type Task } from "./writer.js";
 
 /** A rule that a rewrite dropped, or made up. */
 export interface RuleChange {
@@ -48,11 +47,8 @@ it out. Add \`"causedMiss": true\` to a lost item only if that very text led to 
 tool, it described another tool, or it drowned the words that tell tools apart in a search. List it all the same. Quote each
 lost text exactly, so that it can be put back.`;
 
-function readChanges(answer: JsonObject, text: string, file: string, names: Map<string, string>): RuleChange[] {
-  const fault = (message: string, name: string): UserError =>
-    new UserError(`${message} Delete the file to have it read again.`, {
-      place: { file, line: entryLines(text, []).get(name) ?? 1 },
-    });
+function readChanges(answer: JsonObject, faultAt: Fault, names: Map<string, string>): RuleChange[] {
+  const fault: Fault = (message, name) => faultAt(`${message} Delete the file to have it read again.`, name);
   const stray = Object.keys(answer).find((name) => !names.has(name));
   if (stray !== undefined) throw fault(`"${stray}" is not among the changed tools.`, stray);
   return [...names].flatMap(([name, tool]) => {

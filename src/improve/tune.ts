@@ -177,10 +177,8 @@ export function tuneSuite(suite: Suite, options: TuneOptions): Promise<{ result:
     });
     if (texts.length) scored = await bench.score({ texts });
     const shifts = scored.flatMap(({ cases }) => cases.map(({ before, after }) => after.share - before.share));
-    const [mended, lost] = [1, -1].map((sign) => shifts.filter((shift) => sign * shift >= HALF).length) as [
-      number,
-      number,
-    ];
+    const mended = shifts.filter((shift) => shift >= HALF).length;
+    const lost = shifts.filter((shift) => shift <= -HALF).length;
     if (mended <= lost)
       refuse(attempts, undefined, `As a whole, it mended ${counted(mended, "request")} and lost ${lost}.`);
     const notes = [

@@ -10,7 +10,7 @@ import { type LiveSet, liveSet, type Plan, type Settings } from "../bench/plan.j
 import { depthOf, onSplit, type Run, type RunModel, type Trial, type Warning } from "../bench/results.js";
 import { trainingCases, withSplits } from "../bench/split.js";
 import { checkWritable } from "../files/folder.js";
-import { type FullJudge, prepareJudge } from "../judges/judge.js";
+import { type FullJudge, isReal, prepareJudge } from "../judges/judge.js";
 import { familyOf, SHEET_TIMEOUT_MS } from "../judges/references.js";
 import { type CaseChoice, caseChoices } from "../score/choices.js";
 import { caseMeans, layOut } from "../score/grid.js";
@@ -255,7 +255,7 @@ export async function withWorkbench<Result>(
   options: ImproveOptions,
   work: (bench: Workbench) => Promise<Result>,
 ): Promise<Result> {
-  const real = given.models.filter(({ reference }) => ["agent", "host"].includes(familyOf(reference)?.kind ?? ""));
+  const real = given.models.filter(({ reference }) => isReal(familyOf(reference)?.kind));
   const models = real.length ? real : given.models.slice(0, 1);
   const unasked = given.models.filter((each) => !models.includes(each)).map(({ reference }) => reference);
   const message = `${listed(unasked)} will not be asked, beside ${listed(models.map(({ reference }) => reference))}. --confirm has one score the test split.`;

@@ -7,7 +7,7 @@ import { createLimit } from "../base/limit.js";
 import { isObject, type JsonObject } from "../base/values.js";
 import type { JudgeForecast } from "../bench/forecast.js";
 import { ignoreInGit, writeAtomic } from "../files/atomic.js";
-import { parseJson } from "../files/json.js";
+import { entryLines, parseJson } from "../files/json.js";
 import { readText, withoutFence } from "../files/text.js";
 import type { FullJudge, WriteOptions, Writing, Written } from "../judges/judge.js";
 import { familyOf, WRITERS } from "../judges/references.js";
@@ -91,6 +91,9 @@ export async function writeBrief(kind: string, stem: string, content: string, an
   }
 }
 
+/** Makes an error at the line of an answer's key. `path` leads to that key. */
+export type Fault = (message: string, ...path: string[]) => UserError;
+
 /** One page that is answered with a JSON object, in a fresh context. */
 export interface Task<Answer> {
   kind: string;
@@ -101,7 +104,7 @@ export interface Task<Answer> {
   /** True when the user named the answer, so that no writer is asked. */
   isGiven?: boolean;
   /** Throws a `UserError` for an answer that cannot be used. */
-  read(answer: JsonObject, text: string, file: string): Answer;
+  read(answer: JsonObject, fault: Fault): Answer;
 }
 
 export interface WritingOptions extends Pick<RunOptions, "signal" | "onForecast"> {
@@ -124,13 +127,15 @@ export function inParts<Entry>(entries: Entry[], shown: (entry: Entry) => unknow
 
 /** `text` stands for the file's. */
 export function readAnswer<Answer>(
-  { read }: Pick<Task<Answer>, "read">,
+  read: Task<Answer>["read"],
   file: string,
   text: string = withoutFence(readText(file, MAX_ANSWER_BYTES)),
 ): Answer {
+  const fault: Fault = (message, ...path) =>
+    new UserError(message, { place: { file, line: entryLines(text, path.slice(0, -1)).get(path.at(-1) ?? "") ?? 1 } });
   const answer = parseJson(text, file);
-  if (isObject(answer)) return read(answer, text, file);
-  throw new UserError("this must be one JSON object, of the form that its brief gives.", { place: { file, line: 1 } });
+  if (isObject(answer)) return read(answer, fault);
+  throw fault("this must be one JSON object, of the form that its brief gives.");
 }
 
 /** A reply that cannot be used is asked for again, with what was wrong. */
@@ -165,7 +170,7 @@ async function askWriter<Answer>(
         if (reply instanceof Error || reply.cut)
           throw new UserError(reply instanceof Error ? reply.message : "It was too long.");
         const json = reply.text.slice(Math.max(0, reply.text.indexOf("{")), reply.text.lastIndexOf("}") + 1);
-        answers.set(task, readAnswer(task, "reply", json));
+        answers.set(task, readAnswer(task.read, "reply", json));
       } catch (error) {
         if (!isUserError(error)) throw error;
         faults.set(task, `The last reply could not be used: ${error.message}`);
@@ -197,7 +202,7 @@ export async function answerAll<Answer>(
   { writer, seed, scratch, ...options }: WritingOptions & { writer?: Writer; seed: number; scratch: string },
 ): Promise<Answer[]> {
   const isFiled = ({ isGiven, answer }: Task<Answer>): boolean => isGiven || (!writer && existsSync(answer));
-  const filed = new Map(tasks.filter(isFiled).map((task) => [task, readAnswer(task, task.answer)]));
+  const filed = new Map(tasks.filter(isFiled).map((task) => [task, readAnswer(task.read, task.answer)]));
   const due = tasks.filter((task) => !filed.has(task));
   if (due.length > 0 && !writer) throw new AnswersMissing(["the writer"], await handOut(due, scratch));
   const written = writer && (await askWriter(writer, due, seed, options));
