@@ -141,10 +141,12 @@ function differencesIn(own: ToolDefinition, set: DescriptionSet): Difference[] {
   return found;
 }
 
-function awaitingApproval(file: string | undefined): string[] | undefined {
-  const notes = file ? [parseMarkdown(readText(file), file).data.notes].flat().map((note) => `${note}`) : [];
-  const rules = notes.flatMap((note) => (note.startsWith(TO_APPROVE) ? note.slice(TO_APPROVE.length) : []));
-  return rules.length ? rules : undefined;
+/** Adds to each difference of text the rules that the notes of its `file` ask to have approved. */
+function withApprovals(differences: Difference[], file: string | undefined): Difference[] {
+  if (!file || !differences.some(({ kind }) => kind === "text")) return differences;
+  const notes = [parseMarkdown(readText(file), file).data.notes].flat().map((note) => `${note}`);
+  const toApprove = notes.flatMap((note) => (note.startsWith(TO_APPROVE) ? note.slice(TO_APPROVE.length) : []));
+  return differences.map((each) => (each.kind === "text" && toApprove.length ? { ...each, toApprove } : each));
 }
 
 /** What the set hides or leaves out is gone from a source that has it. So is a misspelt name, but then the snapshot lacks it too. */
@@ -270,10 +272,10 @@ export async function applyToSource(given: DescriptionSet, options: ApplyOptions
     const [old = null, now = old] = [catalog.instructions(), set.instructions];
     const instructions: Difference[] =
       old === now ? [] : [{ tool: INSTRUCTIONS, kind: "text", part: "instructions", old, new: now }];
-    const differences = [...instructions, ...tools.flatMap((tool) => differencesIn(tool, set))].map((each) => {
-      const file = each.tool === INSTRUCTIONS ? set.instructionsFile : wordingFor(set, each.tool)?.file;
-      return { ...each, toApprove: each.kind === "text" ? awaitingApproval(file) : undefined };
-    });
+    const differences = [
+      ...withApprovals(instructions, set.instructionsFile),
+      ...tools.flatMap((tool) => withApprovals(differencesIn(tool, set), wordingFor(set, tool.name)?.file)),
+    ];
     const saved = readSnapshot(options.snapshot);
     const before = neverSeen(given, saved?.tools ?? tools);
     const absent = neverSeen(given, tools).filter((name) => before.includes(name));
