@@ -1,6 +1,6 @@
 // Every server of a host at once: what each costs, what hosts do to it, and what was really used. No tool is called.
 
-import { isUserError, messageOf, type Place, UserError } from "../base/errors.js";
+import { messageOf, type Place, UserError } from "../base/errors.js";
 import { createLimit } from "../base/limit.js";
 import { pace } from "../base/pace.js";
 import { maskSecrets } from "../base/secrets.js";
@@ -90,6 +90,7 @@ async function listServer(
   closing: Promise<void>[],
 ): Promise<Listed> {
   const { signal, startTimeoutMs, hostCapabilities } = options;
+  const server = { name, place, isRemote };
   try {
     const catalog = await openSources({ mcpConfig, serverName: name, startTimeoutMs, hostCapabilities }, { signal });
     const surface = createSurface(catalog);
@@ -102,32 +103,12 @@ async function listServer(
     const found = await checkHosts(subjectOf(surface), { serverName: name }, pace(signal));
     const findings = found.filter(({ rule }) => rule !== "too-many-tools");
     byTool.sort((a, b) => b.tokens - a.tokens);
-    return {
-      name,
-      place,
-      isRemote,
-      tools: byTool.length,
-      tokens,
-      waste: sum(byTool.map(({ waste }) => waste)),
-      byTool,
-      findings,
-      definitions,
-    };
-  } catch (error) {
+    const waste = sum(byTool.map((each) => each.waste));
+    return { ...server, tools: byTool.length, tokens, waste, byTool, findings, definitions };
+  } catch (cause) {
     signal?.throwIfAborted();
-    const reason = maskSecrets(isUserError(error) ? error.message : messageOf(error));
-    return {
-      name,
-      place,
-      isRemote,
-      tools: 0,
-      tokens: 0,
-      waste: 0,
-      byTool: [],
-      findings: [],
-      definitions: [],
-      error: reason,
-    };
+    const error = maskSecrets(messageOf(cause));
+    return { ...server, tools: 0, tokens: 0, waste: 0, byTool: [], findings: [], definitions: [], error };
   }
 }
 
