@@ -16,8 +16,8 @@ function hashSeed(text: string): number {
 }
 
 /**
- * Doty-Humphrey's sfc32 generator: the same numbers for the same seed on every machine. Tool orders come from it, so a
- * change here would spoil every cached trial.
+ * Doty-Humphrey's sfc32 generator: the same numbers for the same seed on every machine. A local model's sampled calls come
+ * from it, so a change here would spoil cached ones.
  */
 export function createRandom(seed: number | string): Random {
   let [a, b, c, counter] = [0x9e3779b9 | 0, hashSeed(String(seed)), hashSeed(`:${seed}:`), 1];

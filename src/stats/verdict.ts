@@ -1,6 +1,5 @@
 import type { Estimate } from "./estimate.js";
-import type { Difference } from "./intervals.js";
-import { pairedDifference } from "./intervals.js";
+import { type Difference, pairedDifference } from "./intervals.js";
 import { ALPHA } from "./student.js";
 
 /** Holm's step-down correction. Each adjusted p, in the order given, is compared with the level of the whole family. */

@@ -18,7 +18,7 @@ import { toJson } from "../text/escape.js";
 import { counted } from "../text/format.js";
 import type { Suite, SuiteSet } from "./suite.js";
 
-export const BASE_SET = "base";
+const BASE_SET = "base";
 const SNAPSHOT = "surface.json";
 
 export function usesSheets({ models, confirmer }: Suite): boolean {

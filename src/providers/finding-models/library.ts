@@ -3,8 +3,7 @@ import { createLimit } from "../../base/limit.js";
 import type { DownloadProgress } from "../../models/options.js";
 import { type CallContext, type ComponentHealth, type Logger, UserError } from "../../provider.js";
 import { type Corpus, readCorpus } from "./corpus.js";
-import type { VectorSearch } from "./search.js";
-import { createSearch, type ModelSearch, type SearchMode } from "./search.js";
+import { createSearch, type ModelSearch, type SearchMode, type VectorSearch } from "./search.js";
 import type { Source } from "./sources.js";
 
 const PROGRESS_EVERY_MS = 500;
