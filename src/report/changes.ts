@@ -1,6 +1,7 @@
 // The requests that a set broke or mended, for a terminal and for Markdown, and the words that the HTML shares with them.
 
 import { groupBy, tally } from "../base/tally.js";
+import { isReal } from "../judges/judge.js";
 import { choiceInWords } from "../score/advice.js";
 import { toolsConcerned } from "../score/changes.js";
 import { type MovedCase, OUTCOMES, type Rewording, type Summary } from "../score/summary.js";
@@ -35,6 +36,11 @@ export function changeGroups({ moved = [], reworded = [] }: Summary): ChangeGrou
     const { set, model } = first;
     return { set, model, moved: some, texts: [...editedFor(first), undefined].flatMap((tool) => textsOf(set, tool)) };
   });
+}
+
+/** A cheap judge moves many requests and says little by it, so its verdict comes first. */
+export function opensWithChanges({ moved = [], models }: Summary): boolean {
+  return moved.length > 0 && models.some(({ kind }) => isReal(kind));
 }
 
 function outcomesOf(moved: readonly MovedCase[]): string {
@@ -100,25 +106,19 @@ export function changesAsMarkdown(summary: Summary): string[] {
 }
 
 /** The first few, without the reasons and the wording, which the findings give. */
-export function changesAsText({ moved = [] }: Summary, width = 120): string {
-  if (moved.length === 0) return "";
+export function changesAsText(summary: Summary, width = 120): string {
+  const { moved = [] } = summary;
   const shown = moved.slice(0, TERMINAL_REQUESTS);
-  const several = (["set", "model"] as const).filter((key) => moved.some((each) => each[key] !== shown[0]?.[key]));
   const cells = shown.map((each) => {
     const { was, now } = describeMove(each);
-    return [each.outcome, ...several.map((key) => shorten(each[key], 24)), was, now];
+    const judge = summary.models.length > 1 ? [shorten(each.model, 24)] : [];
+    return [each.outcome, shorten(each.set, 24), ...judge, was, now];
   });
-  const used = Math.max(
-    ...terminalTable(cells)
-      .split("\n")
-      .map(({ length }) => length),
-  );
+  const header = ["", "set", ...(summary.models.length > 1 ? ["model"] : []), "was", "now"];
+  const used = terminalTable([header, ...cells], { left: 0 }).indexOf("\n");
   const room = Math.max(20, width - used - 3);
-  const rows = shown.map(({ prompt, case: id }, at) => [
-    ...(cells[at] as string[]),
-    shorten(oneLine(prompt || id), room),
-  ]);
-  const header = ["", ...several, "was", "now", "request"];
+  const rows = shown.map(({ prompt, case: id }, at) => [...(cells[at] ?? []), shorten(oneLine(prompt || id), room)]);
+  const table = terminalTable([[...header, "request"], ...rows], { left: header.length + 1 });
   const rest = moved.length > shown.length ? "report.html has them all.\n" : "";
-  return `${CHANGES_TITLE}: ${outcomesOf(moved)}\n${terminalTable([header, ...rows], { left: header.length })}${rest}`;
+  return `${CHANGES_TITLE}: ${outcomesOf(moved)}\n${table}${rest}`;
 }

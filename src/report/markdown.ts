@@ -3,7 +3,7 @@ import type { Summary } from "../score/summary.js";
 import { escapeMarkdown } from "../text/escape.js";
 import { counted } from "../text/format.js";
 import { markdownTable } from "../text/tables.js";
-import { changesAsMarkdown } from "./changes.js";
+import { changesAsMarkdown, opensWithChanges } from "./changes.js";
 import { faultAsMarkdown, findingsTitle } from "./findings.js";
 import {
   armRows,
@@ -57,11 +57,10 @@ export function renderMarkdown(summary: Summary): string {
   );
   const changes = escapeMarkdown(`In points, against "${summary.baseline}". Gained and lost count cases.`);
   const warnings = summary.warnings.map(({ message }) => message);
+  const [verdict, moves] = [[...headlines, ...list("Warnings", warnings)], changesAsMarkdown(summary)];
   const blocks = [
     `# ${escapeMarkdown(summary.suite)}\n`,
-    ...headlines,
-    ...list("Warnings", warnings),
-    ...changesAsMarkdown(summary),
+    ...(opensWithChanges(summary) ? [...moves, "## Verdict\n", ...verdict] : [...verdict, ...moves]),
     ...fixes(summary),
     ...list("About the judges", [...controlSentences(summary), ...agreementSentences(summary)]),
     ...table("Found, then chosen", foundRows(summary)),

@@ -1,12 +1,11 @@
 import type { Rerun, Warning } from "../bench/results.js";
 import { shellWord } from "../files/terminal.js";
-import { isReal } from "../judges/judge.js";
 import { AGENT } from "../judges/references.js";
 import { distinctFindings, topFindings } from "../score/findings.js";
 import { decidingComparisons, type Summary } from "../score/summary.js";
 import { oneLine } from "../text/escape.js";
 import { folded, terminalTable } from "../text/tables.js";
-import { changesAsText } from "./changes.js";
+import { changesAsText, opensWithChanges } from "./changes.js";
 import { faultAsText, findingsTitle } from "./findings.js";
 import {
   armRows,
@@ -117,12 +116,9 @@ export function renderText(summary: Summary, options: TextOptions = {}): string 
   const all = distinctFindings(summary.findings);
   const faults = verbose ? all : topFindings(summary.findings);
   const next = nextStep(summary);
-  const [verdict, ...scores] = resultBlocks(summary, options);
   return joined([
-    verdict,
-    // A cheap judge moves many requests, and says little by it.
-    summary.models.some(({ kind }) => isReal(kind)) && changesAsText(summary, width),
-    ...scores,
+    opensWithChanges(summary) && changesAsText(summary, width),
+    ...resultBlocks(summary, options),
     table(rankRows(summary), options),
     ...[armRows, comparisonRows, behaviourRows].map((rows) => verbose && table(rows(summary), options)),
     verbose && lines(methodNotes(summary), options),

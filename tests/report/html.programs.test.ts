@@ -8,7 +8,7 @@ import { readRun } from "../../src/report/read-run.js";
 import { summarize } from "../../src/score/summarize.js";
 import { folder } from "../support/folder.js";
 import { madeUpRun, right, wordyRun } from "../support/made-up-run.js";
-import { REPO } from "../support/program.js";
+import { REPO, tooltrial } from "../support/program.js";
 
 let browser: Awaited<ReturnType<typeof launchChromium>>;
 beforeAll(async () => {
@@ -39,7 +39,7 @@ describe("report.html of a real run", () => {
     const { page, faults } = opened;
     const ids = await page.locator("section").evaluateAll((sections) => sections.map(({ id }) => id));
     expect(ids.join(" ")).toBe(
-      "verdict findings failures differences scores confusion tools calls wording flips transcripts method",
+      "verdict changes findings judges failures flips wording differences scores tools calls transcripts method confusion",
     );
     expect(await page.locator("#scores h3").allTextContents()).toEqual([
       "recall@k with bm25",
@@ -88,6 +88,21 @@ describe("report.html of a real run", () => {
     await page.setViewportSize({ width: 375, height: 700 });
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
   });
+});
+
+it("opens with an agent's broken requests under the edit, on a phone too, and ends with the matrices", async () => {
+  const out = folder();
+  await tooltrial(["bench", "memory", "--out", out], { cwd: folder() });
+  const { page, faults } = await open(await readRun([out]));
+  const ids = await page.locator("section").evaluateAll((sections) => sections.map(({ id }) => id));
+  expect([ids[0], ids[1], ids.at(-1)]).toEqual(["changes", "verdict", "confusion"]);
+  expect(await page.locator("#changes ins").innerText()).toContain("For debugging only");
+  expect(await page.locator(".move", { hasText: "Is your memory empty?" }).innerText()).toMatch(
+    /^broken.*Its reason: .*debugging only.*read_graph → search_nodes.*Runner-up: read_graph/s,
+  );
+  await page.setViewportSize({ width: 375, height: 700 });
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
+  expect(faults).toEqual([]);
 });
 
 it("lists every failing case of one set with what was chosen, and searches them", async () => {

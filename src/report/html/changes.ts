@@ -1,7 +1,7 @@
 import { choiceInWords } from "../../score/advice.js";
 import type { MovedCase, Rewording } from "../../score/summary.js";
 import { shorten } from "../../text/escape.js";
-import { listed } from "../../text/format.js";
+import { counted, listed } from "../../text/format.js";
 import {
   CHANGES_TITLE,
   type ChangeGroup,
@@ -15,6 +15,7 @@ import { diffWords, WHITE_SPACE_ONLY, type WordSpan } from "../word-diff.js";
 import { bounded, type Content, html, type Markup, panel, section } from "./markup.js";
 import type { Page } from "./page.js";
 
+const OPEN_GROUPS = 5;
 const MAX_SPAN = 4000;
 const TONES = { broken: "worse", lost: "worse", moved: "unclear", mended: "better" };
 
@@ -55,6 +56,10 @@ export function changedRequests({ summary }: Page): Content {
       lists.map(({ shown, rest }) => [shown, rest]),
     );
   };
-  const { shown, rest } = bounded(changeGroups(summary), 300, "summary.json", drawGroup);
-  return section("changes", CHANGES_TITLE, changesLead(summary), [shown, rest]);
+  const { shown, rest } = bounded(changeGroups(summary), 200, "summary.json", drawGroup);
+  const more = shown.length - OPEN_GROUPS;
+  const folded =
+    more > 0 &&
+    html`<details><summary>${counted(more, "more group")} of requests</summary>${shown.slice(OPEN_GROUPS)}</details>`;
+  return section("changes", CHANGES_TITLE, changesLead(summary), [shown.slice(0, OPEN_GROUPS), folded, rest]);
 }

@@ -65,7 +65,7 @@ export function flippedCases(page: Page, flips: Flip[]): Content {
       ${outcome(page, model, baseline, row, before)} ${outcome(page, model, set, row, after)}</tr>`;
   };
   const header = html`<th>points</th><th>case</th><th>set</th><th>under the baseline</th><th>under the set</th>`;
-  const rows = bounded(flips, 300, "trials.csv", draw);
+  const rows = bounded(flips, 100, "trials.csv", draw);
   const body = tallPanel([searchBox("Search prompts, tools and sets"), table(header, rows)]);
   return section(
     "flips",

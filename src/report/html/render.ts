@@ -1,6 +1,7 @@
 import type { Run } from "../../bench/results.js";
 import type { Summary } from "../../score/summary.js";
 import { shorten } from "../../text/escape.js";
+import { opensWithChanges } from "../changes.js";
 import { armRows, CONDUCT_LEAD, conductRows, foundRows, hasBody } from "../rows.js";
 import {
   agreementSentences,
@@ -44,7 +45,7 @@ function headlines({ summary }: Page): Markup {
     bounded(verdicts(summary), 30, "report.md", drawVerdict),
     bounded(summary.warnings, 30, "report.md", ({ message }) => aside("unclear", "warning", message)),
   ];
-  return html`<section id="verdict">${lists.map(({ shown, rest }) => [shown, rest])}</section>`;
+  return html`<section id="verdict">${opensWithChanges(summary) && html`<h2>Verdict</h2>`}${lists.map(({ shown, rest }) => [shown, rest])}</section>`;
 }
 
 function judges({ summary }: Page): Content {
@@ -102,8 +103,7 @@ export function renderHtml(run: Run, summary: Summary): string {
   // Episodes have no one tool to change, so there the cases that flipped are what changed.
   const [changes, smallerChanges] = summary.moved ? [changedRequests(page), flipped] : [flipped];
   const sections: Content[] = [
-    headlines(page),
-    changes,
+    opensWithChanges(summary) ? [changes, headlines(page)] : [headlines(page), changes],
     fixes(page),
     withheld(page),
     judges(page),
