@@ -1,6 +1,6 @@
 # The stdio server with the local-ai provider. Models and documents are mounts: see docs/providers/local-ai.md.
 
-FROM node:20-bookworm-slim AS build
+FROM node:24-bookworm-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json tsconfig.json ./
 COPY scripts/build.js scripts/build.js
@@ -13,7 +13,7 @@ RUN npm pkg delete devDependencies peerDependencies peerDependenciesMeta scripts
 RUN rm -rf node_modules/@node-llama-cpp/*-cuda* node_modules/@node-llama-cpp/*-vulkan \
            node_modules/@fugood/*-cuda node_modules/@fugood/*-vulkan
 
-FROM node:20-bookworm-slim
+FROM node:24-bookworm-slim
 RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 WORKDIR /app
 COPY --from=build /app/package.json package.json
