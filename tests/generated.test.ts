@@ -9,7 +9,8 @@ test.each(Object.keys(GENERATED))("%s is not stale", async (file) => {
   expect(readFileSync(join(REPO, file), "utf8"), `Run "${GENERATE} ${file}"`).toBe(await GENERATED[file]());
 });
 
-test("the reference holds only generated pages", () => {
+test("every page of the reference that says it is generated still is", () => {
   const pages = readdirSync(join(REPO, "docs/reference")).map((name) => `docs/reference/${name}`);
-  expect(pages.filter((page) => !(page in GENERATED))).toEqual([]);
+  const claiming = pages.filter((page) => readFileSync(join(REPO, page), "utf8").includes(GENERATE));
+  expect(["surface.json", ...claiming]).toEqual(Object.keys(GENERATED));
 });

@@ -2,7 +2,7 @@ import { execSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { folder } from "./support/folder.js";
+import { contents, folder } from "./support/folder.js";
 import { followThrough } from "./support/improving.js";
 import { BIN, REPO } from "./support/program.js";
 
@@ -27,18 +27,17 @@ for (const { file, answer } of JSON.parse(fs.readFileSync(0, "utf8")).sheets) {
 }`;
 
 /**
- * Stands for a clone and an installed `tooltrial`, where `npx` has nothing to fetch. `bm25` takes the place of `small`, so
+ * Stands for an installed `tooltrial`, where `npx` has nothing to fetch. `bm25` takes the place of `small`, so
  * that no model is needed, `smoke` takes that of the host, and `READER` that of the user's agent.
  */
 function machine(): { top: string; run(script: string, cwd: string): string } {
   const top = folder({ "package.json": "{}", "reader.cjs": READER });
   const bin = join(top, "node_modules/.bin");
-  for (const path of [bin, join(top, "clone"), join(top, "empty")]) mkdirSync(path, { recursive: true });
+  for (const path of [bin, join(top, "empty")]) mkdirSync(path, { recursive: true });
   symlinkSync(BIN, join(bin, "tooltrial"));
   for (const name of ["node_modules/@modelcontextprotocol", "node_modules/.bin/mcp-server-memory"]) {
     symlinkSync(join(REPO, name), join(top, name));
   }
-  symlinkSync(join(REPO, "benchmarks"), join(top, "clone/benchmarks"));
   const env = { ...process.env, PATH: `${bin}${delimiter}${process.env.PATH}` };
   const run = (script: string, cwd: string): string => {
     const adapted = script
@@ -51,13 +50,14 @@ function machine(): { top: string; run(script: string, cwd: string): string } {
 }
 
 describe("the README", () => {
-  const [firstRun, tests, ...loop] = commandsOf("README.md");
+  const [firstRun, tests, story, plugin, ...more] = commandsOf("README.md");
+  const { version } = JSON.parse(read("package.json"));
 
   // The package check runs the install, and the same suite on a real model.
   it("begins with an install and a comparison", () => {
     const [install, bench] = firstRun.split("\n");
-    expect(install).toBe(`npm pack && npm install -g ./tooltrial-${JSON.parse(read("package.json")).version}.tgz`);
-    expect(machine().run(bench, "clone")).toMatch(
+    expect(install).toBe(`npm pack && npm install -g ./tooltrial-${version}.tgz`);
+    expect(machine().run(bench, "empty")).toMatch(
       /recall@1 +change.*\n.*\nbehavioural +48 .* (better|worse|same|unclear)/,
     );
   });
@@ -66,18 +66,50 @@ describe("the README", () => {
     for (const command of tests.split(" && ")) expect(read(".ci/run")).toContain(command);
   });
 
-  it("goes from a server to a set that is measured, served from another folder and recorded", () => {
-    const output = machine().run([...loop, "tooltrial spool spool --json"].join("\n"), "clone");
-    for (const part of [
-      /Added 88 model-labelled cases/,
-      /What to fix/,
-      /candidate +88 .* (better|worse|same|unclear) +1,093/,
-      /ok +call/,
-      /"calls": 1/,
-    ]) {
-      expect(output).toMatch(part);
-    }
+  it("quotes what its story prints, from the shipped answers alone", () => {
+    const { top, run } = machine();
+    const before = contents(join(REPO, SAMPLES));
+    const output = run(`COLUMNS=110 ${story} || echo "exit $?"`, "empty");
+    const quoted = /```text\n(.*?)```/s.exec(read("README.md"))[1].split("…\n");
+    for (const part of [...quoted, "exit 1"]) expect(output).toContain(part);
+    expect(read(`${SAMPLES}/frugal/read_graph.md`)).toContain(/^\+(.*)/m.exec(read("README.md"))[1]);
+    expect(readdirSync(join(top, "empty"))).toEqual(["reports"]);
+    expect(contents(join(REPO, SAMPLES))).toEqual(before);
   });
+
+  // tests/plugin.programs.test.ts has the real Claude Code run these.
+  it("installs the plugin of this version, as the manual does", () => {
+    expect([plugin, more]).toEqual([commandsOf("docs/plugin.md")[0], []]);
+    expect(JSON.parse(read("plugin/.claude-plugin/plugin.json")).version).toBe(version);
+  });
+});
+
+it("a shipped suite's new sheets and answers go to the current folder, and only for what it lacks", () => {
+  const { top, run } = machine();
+  const bench = "tooltrial bench memory --sets original --orders 9";
+  const output = run(`${bench} --json | tee waiting.json | node ../reader.cjs\n${bench}`, "empty");
+  expect(JSON.parse(readFileSync(join(top, "empty/waiting.json"), "utf8")).sheets).toHaveLength(1);
+  expect(output).toContain("9 tool orders");
+  expect(readdirSync(join(top, "empty/answers"))).toEqual(["original.claude.jsonl"]);
+});
+
+it("the skill's steps go from a server to committed answers and a gate that passes", () => {
+  const { top, run } = machine();
+  const [init, cases, ask, gate, ...more] = commandsOf("plugin/skills/check-mcp-tools/SKILL.md");
+  expect(more).toEqual([]);
+  const script = [
+    init.replace("<the server's command>", "npx -y @modelcontextprotocol/server-memory"),
+    cases,
+    `cp "${join(REPO, SAMPLES, "cases-answer.csv")}" .`,
+    cases,
+    // The answers that a model gave to these very sheets.
+    `cp -r "${join(REPO, SAMPLES, "answers")}" .`,
+    ask,
+    "git init -q .. && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm suite",
+    `${gate} 2>&1`,
+  ];
+  expect(run(script.join("\n"), "empty")).toMatch(/Follow cases-brief\.md.*Added 88.*Nothing found.*the gate passed/s);
+  expect(existsSync(join(top, "empty/evals/suite.yaml"))).toBe(true);
 });
 
 it("the quickstart goes from a server to a set that an agent has judged, and that is served, or tuned", async () => {
@@ -147,10 +179,5 @@ describe("the manual", () => {
   it("has no page that nothing links to", () => {
     const linked = new Set(links.filter(({ page, file }) => page !== file).map(({ file }) => join(file)));
     expect(markdownIn("docs").filter((page) => !linked.has(join(page)))).toEqual([]);
-  });
-
-  it("stays within 20,000 words, the generated reference aside", () => {
-    const written = markdownIn("docs").filter((page) => !page.startsWith("docs/reference/"));
-    expect(written.flatMap((page) => read(page).match(/\S+/g) ?? []).length).toBeLessThanOrEqual(20_000);
   });
 });

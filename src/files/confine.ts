@@ -52,7 +52,7 @@ export async function confine(root: string, path: string, { followLinks = true }
   return real;
 }
 
-/** docs/providers/workspace.md lists these. */
+/** docs/reference/providers.md lists these. */
 const CREDENTIAL_FILES = [
   /\.env$/,
   /\/\.env\.(?!([^/]*\.)?(example|sample|template|dist)$)[^/]*$/,

@@ -52,7 +52,7 @@ async function stream(response, id, model, { blocks, stop }) {
   }
   const stop_reason = stop ?? (blocks.some(({ name }) => name) ? "tool_use" : "end_turn");
   send("message_delta", { delta: { stop_reason }, usage: { output_tokens: 20 } });
-  // Stopping the host races with its retry (docs/agents.md). The pause keeps a busy machine from deciding that race.
+  // Stopping the host races with its retry (docs/reference/judging.md). The pause keeps a busy machine from deciding that race.
   if (stop) await Promise.race([once(response, "close"), sleep(500)]);
   send("message_stop", {});
   response.end();
