@@ -54,6 +54,8 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 300_000,
     setupFiles: ["tests/support/seed.ts"],
+    // Node itself loads the built program for `inProcess`, as it does for a user.
+    server: { deps: { external: [/\/dist\/cli\/main\.js$/] } },
     // Each file is in exactly one. The scripts of package.json choose among them.
     projects: [
       { name: "quick", include: ["tests/**/*.test.ts"], exclude: [PROGRAMS, ...WITH_MODELS, ...SLOW], ...SHARING },

@@ -9,7 +9,7 @@ import { openJudge } from "../../src/judges/references.js";
 import { RequestBudget } from "../../src/models/spending.js";
 import { calling, saying, standInEndpoint } from "../support/endpoint.js";
 import { folder } from "../support/folder.js";
-import { tooltrial } from "../support/program.js";
+import { inProcess } from "../support/in-process.js";
 
 const tool = (name, description) => ({
   name,
@@ -27,7 +27,7 @@ function project(keys, files = {}) {
   const suite = { surface: "tools.json", models: ["bm25"], orders: 1, k: [1], ...keys };
   const cwd = folder({ "tools.json": JSON.stringify(TOOLS), "suite.yaml": JSON.stringify(suite), ...files });
   const run = (args, env = {}) =>
-    tooltrial(args, { cwd, env: { TOOLTRIAL_CACHE: join(cwd, "cache"), ...NO_KEYS, ...env } });
+    inProcess(args, { cwd, env: { TOOLTRIAL_CACHE: join(cwd, "cache"), ...NO_KEYS, ...env } });
   async function summary(...flags) {
     const { code, stdout, stderr } = await run(["bench", "--json", "--out", "out", ...flags]);
     expect(code, stderr).toBe(0);
@@ -60,7 +60,7 @@ describe("with a judge that only ranks", () => {
 
     const bare = folder({ "mine.csv": readFileSync(join(cwd, "out/trials.csv")) });
     const alone = JSON.parse(
-      (await tooltrial(["report", "mine.csv", "--json", "--metric", "safe"], { cwd: bare })).stdout,
+      (await inProcess(["report", "mine.csv", "--json", "--metric", "safe"], { cwd: bare })).stdout,
     );
     expect(alone.findings.map(({ kind }) => kind)).toEqual(["forbidden-call", "wrong-argument"]);
   });
@@ -159,7 +159,7 @@ describe("with a judge that only ranks", () => {
 it("a bare trials.csv claims no rank that Claude Code does not give, and calls no unknown judge cheap", async () => {
   const rows = ["bm25", "mine", "claude-code:sonnet"].flatMap((model) => [`${model},s,a,0,1,x`, `${model},s,b,0,3,y`]);
   const cwd = folder({ "trials.csv": ["model,set,case,order,rank,chosen", ...rows].join("\n") });
-  const { arms, agreements } = JSON.parse((await tooltrial(["report", "trials.csv", "--json"], { cwd })).stdout);
+  const { arms, agreements } = JSON.parse((await inProcess(["report", "trials.csv", "--json"], { cwd })).stdout);
   expect(arms.map(({ metrics }) => Object.keys(metrics).length)).toEqual([4, 4, 1]);
   expect(scores(arms[2])).toEqual({ "recall@1": 0.5 });
   expect(agreements.map(({ model }) => model)).toEqual(["bm25"]);

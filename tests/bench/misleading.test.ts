@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { loadSuite, runSuite } from "../../src/index.js";
 import { folder } from "../support/folder.js";
-import { tooltrial } from "../support/program.js";
+import { inProcess } from "../support/in-process.js";
 
 const tool = (name) => ({
   name,
@@ -17,7 +17,7 @@ const FILES = {
 
 function bench(keys, ...flags) {
   const cwd = folder({ ...FILES, "s.yaml": JSON.stringify({ models: ["bm25"], ...keys }) });
-  return tooltrial(["bench", "s.yaml", ...flags], { cwd });
+  return inProcess(["bench", "s.yaml", ...flags], { cwd });
 }
 const pick = (...expected) => ({ prompt: `About ${expected}`, expected });
 
@@ -58,13 +58,13 @@ describe("a run that would mislead", () => {
   it("is not merged into the folder of its own shards", async () => {
     const rows = "model,set,case,order,rank\nm,a,c,0,1\n";
     const cwd = folder({ "shards/1/trials.csv": rows });
-    const { code, stderr } = await tooltrial(["report", "shards", "--out", "shards"], { cwd });
+    const { code, stderr } = await inProcess(["report", "shards", "--out", "shards"], { cwd });
     expect([code, stderr]).toEqual([2, expect.stringMatching(/would hide them/)]);
   });
 
   it.each(["1,1,", "1,2,1 1"])("is refused when rank, relevant and hits are %s", async (cells) => {
     const cwd = folder({ "t.csv": `model,set,case,order,rank,relevant,hits\nm,a,c,0,${cells}\n` });
-    expect((await tooltrial(["report", "t.csv"], { cwd })).stderr).toMatch(/t\.csv:2: "hits"/);
+    expect((await inProcess(["report", "t.csv"], { cwd })).stderr).toMatch(/t\.csv:2: "hits"/);
   });
 });
 

@@ -2,7 +2,8 @@ import { rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { blockIn, improving } from "../support/improving.js";
-import { REPO } from "../support/program.js";
+import { inProcess } from "../support/in-process.js";
+import { REPO, tooltrial } from "../support/program.js";
 
 const SERVER = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
@@ -14,8 +15,8 @@ server.registerTool("water", { description: "Waters.", inputSchema: { bed, litre
 server.registerTool("weed", { description: "Weeds.", inputSchema: { bed } }, nothing);
 await server.connect(new StdioServerTransport());`;
 
-async function garden(set) {
-  const project = improving({ "server.mjs": SERVER });
+async function garden(set, start = inProcess) {
+  const project = improving({ "server.mjs": SERVER }, start);
   symlinkSync(join(REPO, "node_modules"), join(project.cwd, "node_modules"));
   expect((await project.run("init", "--", process.execPath, "server.mjs")).code).toBe(0);
   const write = (file, text) => writeFileSync(join(project.cwd, file), text);
@@ -40,11 +41,14 @@ async function garden(set) {
 }
 
 it("writes each old and new text, says what still differs, and ends with a fresh snapshot and no stale original", async () => {
-  const { apply, edit, read, run } = await garden({
-    _set: (file) => `${file}Mind the tulips.`,
-    water: (file) =>
-      `${file.replace("Litres.\n    description:", "Litres.\n    description: How much.")}Gives "water".\n\`\`\`\nSlowly.`,
-  });
+  const { apply, edit, read, run } = await garden(
+    {
+      _set: (file) => `${file}Mind the tulips.`,
+      water: (file) =>
+        `${file.replace("Litres.\n    description:", "Litres.\n    description: How much.")}Gives "water".\n\`\`\`\nSlowly.`,
+    },
+    tooltrial,
+  );
   const first = await apply();
   expect(first).toMatchObject({
     code: 2,

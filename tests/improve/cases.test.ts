@@ -10,13 +10,14 @@ import { toCases } from "../../src/suite/cases.js";
 import { saying, standInEndpoint } from "../support/endpoint.js";
 import { folder } from "../support/folder.js";
 import { compared } from "../support/improving.js";
+import { inProcess } from "../support/in-process.js";
 import { BIN, REPO, tooltrial } from "../support/program.js";
 import { PLANTED, SHOP } from "../support/shop.js";
 
 function shop(files = {}) {
   const cwd = folder({ ...SHOP, "suite.yaml": `${SHOP["suite.yaml"]}sets: [original, greedy]\n`, ...files });
   const env = { TOOLTRIAL_CACHE: join(cwd, "cache"), OPENAI_API_KEY: "" };
-  const run = (...args) => tooltrial(["cases", ...args], { cwd, env });
+  const run = (...args) => inProcess(["cases", ...args], { cwd, env });
   return { cwd, run, read: (file) => readFileSync(join(cwd, file), "utf8") };
 }
 const casesIn = (file) => toCases(readCaseFile(file, []));

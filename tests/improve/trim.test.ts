@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { blockIn, guarding, improving } from "../support/improving.js";
+import { inProcess } from "../support/in-process.js";
+import { tooltrial } from "../support/program.js";
 import { project, toolsWith } from "../support/sheets.js";
 
 const FILLER = "Returns the result as a JSON object with the details.";
@@ -34,16 +36,16 @@ const SHORT = {
   do_invoice: "Writes a receipt.",
 };
 
-const shop = (files = {}) =>
-  improving({
-    "tools.json": JSON.stringify(TOOLS),
-    "cases.csv": `prompt,expected,split\n${ROWS.join("")}`,
-    "suite.yaml": "surface: tools.json\nmodels: [bm25]\ncases: cases.csv\n",
-    ...files,
-  });
+const FILES = {
+  "tools.json": JSON.stringify(TOOLS),
+  "cases.csv": `prompt,expected,split\n${ROWS.join("")}`,
+  "suite.yaml": "surface: tools.json\nmodels: [bm25]\ncases: cases.csv\n",
+};
+const trimming = (files) => improving(files, inProcess);
+const shop = (files = {}) => trimming({ ...FILES, ...files });
 
 it("compacts the schemas, has the text shortened by a writer that sees no case, and bounds the loss", async () => {
-  const { follow, run, served } = shop();
+  const { follow, run, served } = improving(FILES, tooltrial);
   expect(await run("trim")).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/"compact-schemas: true".* saves \d+ of/),
@@ -111,7 +113,7 @@ it("puts nothing back for a test case, and says that it broke", async () => {
 });
 
 it("has the hosts judge before the agent, so that the agent reads one wording", async () => {
-  const { follow, served } = improving(
+  const { follow, served } = trimming(
     project("", {
       "tools.json": JSON.stringify({
         instructions: `Be brief. ${FILLER}`,

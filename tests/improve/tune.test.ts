@@ -15,7 +15,8 @@ import { visibleText } from "../../src/text/escape.js";
 import { calling, message, saying, standInEndpoint } from "../support/endpoint.js";
 import { folder } from "../support/folder.js";
 import { blockIn, compared, guarding, improving } from "../support/improving.js";
-import { BIN } from "../support/program.js";
+import { inProcess } from "../support/in-process.js";
+import { BIN, tooltrial } from "../support/program.js";
 import { CASES, DEPRECATED, project, toolsWith } from "../support/sheets.js";
 
 const tool = (name, description) => ({
@@ -48,7 +49,8 @@ const GOOD = "Pays money back to a customer. It cannot be undone.";
 
 const WARNING = "It cannot be undone.";
 
-const shop = (files = {}) => improving({ ...FILES, ...files });
+const tuning = (files) => improving(files, inProcess);
+const shop = (files = {}) => tuning({ ...FILES, ...files });
 const tuned = (rewrite, agent = {}) => shop().follow("tune", { rewrite, ...agent });
 const promptIn = (body) => JSON.stringify(body.messages);
 const writerAt = ({ baseUrl }, kind = "openai") => ["--writer", `${kind}:m`, "--base-url", baseUrl];
@@ -59,7 +61,7 @@ const writing = (rewrite) => (body) => (isComparison(body) ? compared(body.messa
 
 describe("tune, through briefs", () => {
   it("shows training cases alone, has a second reader compare, and writes a set that bench tests", async () => {
-    const { cwd, run, json, read, follow } = shop();
+    const { cwd, run, json, read, follow } = improving(FILES, tooltrial);
     expect(await run("tune")).toMatchObject({ code: 0, stdout: expect.stringContaining("Follow tuned-brief.md") });
     const { pages } = await follow("tune --into other", {
       rewrite: { do_refund: { description: GOOD, why: "No money." } },
@@ -236,7 +238,7 @@ describe("tune, with an agent and hosts", () => {
   });
 
   it("says that there is nothing to mend, and asks no writer and no cheap judge", async () => {
-    const { follow, run } = improving(project("", suite("bm25, agent")));
+    const { follow, run } = tuning(project("", suite("bm25, agent")));
     const { pages, ...result } = await follow("tune");
     expect(new Set(pages.map(({ kind }) => kind))).toEqual(new Set(["choose"]));
     expect(result).toMatchObject({
@@ -259,7 +261,7 @@ describe("tune, with an agent and hosts", () => {
   });
 
   it("shows the agent's reason, and puts the sentence that it drops first, for approval", async () => {
-    const { follow, run, read } = improving(
+    const { follow, run, read } = tuning(
       project("", { ...suite("agent"), "tools.json": toolsWith({ refund: DEPRECATED }) }),
     );
     const rewrite = { refund: "Deals with a money.", invoice: { cannot: "Its name misleads." } };
@@ -290,7 +292,7 @@ describe("tune, with an agent and hosts", () => {
       expected: "refund",
       arguments: { id: at * 100 + 100 },
     }));
-    const { follow, served } = improving(
+    const { follow, served } = tuning(
       project("", { "suite.yaml": JSON.stringify({ surface: "tools.json", models: ["agent"], orders: 4, cases }) }),
     );
     const choose = ({ prompt }, { tools }) => ({
@@ -307,7 +309,7 @@ describe("tune, with an agent and hosts", () => {
       .split("\n")
       .slice(1)
       .map((row) => `${row},${{ r: "reimburse", t: "parcel", i: "select:mcp__suite__track" }[row[0]]}`);
-    const { follow, served } = improving(
+    const { follow, served } = tuning(
       project("", { ...suite("host:claude-code"), "cases.csv": `id,prompt,expected,search-query\n${rows.join("\n")}` }),
     );
     const { pages, ...result } = await follow("tune", { rewrite: { refund: { searchHint: "reimburse" } } });

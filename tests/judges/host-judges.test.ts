@@ -4,9 +4,13 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { HOST_SEARCHES, openSearch } from "../../src/judges/host-search/search.js";
 import { folder } from "../support/folder.js";
+import { inProcess } from "../support/in-process.js";
 import { tooltrial } from "../support/program.js";
-import { answer, bench, benchAnswered, byWords, CASES, project, replyTo, toolsWith } from "../support/sheets.js";
+import { answer, benching, byWords, CASES, project, replyTo, toolsWith } from "../support/sheets.js";
 import { sendJson, standIn } from "../support/stand-in.js";
+
+const { bench, benchAnswered } = benching(inProcess);
+const real = benching(tooltrial);
 
 const HOSTS = ["--model", "host:claude-code,host:codex"];
 const scores = ({ json }) =>
@@ -38,7 +42,7 @@ describe("queries", () => {
     const cwd = folder(
       project("name: shop\n", { ...VAGUE, "tools.json": tools, "cases.csv": `${CASES}n,hello,none\n` }),
     );
-    const first = await benchAnswered(cwd, HOSTS, { choose });
+    const first = await real.benchAnswered(cwd, HOSTS, { choose });
     const [claude, codex] = [true, false].map(
       (named) => first.asked.find(({ text }) => text.includes("mcp__shop__refund") === named).text,
     );
@@ -62,7 +66,7 @@ describe("queries", () => {
       "queries-codex.reader-1.jsonl",
     ]);
 
-    const { code, json, stderr } = await bench(
+    const { code, json, stderr } = await real.bench(
       cwd,
       ...HOSTS,
       "--sets",
@@ -77,7 +81,7 @@ describe("queries", () => {
     const again = await tooltrial(["report", "out", "--json"], { cwd });
     expect(JSON.parse(again.stdout).findings).toEqual(json.findings);
     writeFileSync(join(cwd, "alone.csv"), readFileSync(join(cwd, "out/trials.csv")));
-    expect((await tooltrial(["report", "alone.csv", "--fail-on", "worse"], { cwd })).code).toBe(1);
+    expect((await inProcess(["report", "alone.csv", "--fail-on", "worse"], { cwd })).code).toBe(1);
   });
 
   it("are asked of several readers where the sets show the model different things, and only then", async () => {
@@ -107,7 +111,7 @@ describe("queries", () => {
       return sendJson(response, { model: "big", choices: [{ message, finish_reason: "stop" }] });
     });
     const cwd = folder(project("sets: [original, vague]\n", VAGUE));
-    const { stdout } = await tooltrial(
+    const { stdout } = await inProcess(
       ["bench", "--model", "agent:openai:m,host:codex", "--base-url", `${server.url}/v1`],
       { cwd },
     );
@@ -129,7 +133,7 @@ describe("queries", () => {
     const { json, code } = await bench(cwd);
     expect([code, ...scores({ json })]).toEqual([0, ["recall@5", expect.closeTo(1 / 3)], ["recall@8", 1 / 4]]);
     expect(json.arms[0].searches).toEqual({ byName: 1 / 4, foundByName: 1, foundByWords: 1 / 3 });
-    expect((await tooltrial(["bench"], { cwd })).stdout).toContain(
+    expect((await inProcess(["bench"], { cwd })).stdout).toContain(
       'no description can move the queries that ask by name: 25% under "original"',
     );
   });
@@ -218,7 +222,7 @@ describe("not-found", () => {
     expect(JSON.parse(printed.stdout).tools.at(-1)._meta).toEqual({ mine: 1, "anthropic/searchHint": "lunch" });
     writeFileSync(join(cwd, "new.json"), printed.stdout);
     expect(
-      JSON.parse((await tooltrial(["diff", "tools.json", "new.json", "--format", "json"], { cwd })).stdout).counts,
+      JSON.parse((await inProcess(["diff", "tools.json", "new.json", "--format", "json"], { cwd })).stdout).counts,
     ).toMatchObject({ wording: 1 });
   });
 
@@ -243,7 +247,7 @@ describe("not-found", () => {
     const keys = { models: ["host:claude-code"], sets: ["original", "long"] };
     const cases = [searching("café", "drink"), searching(["pours", "zzz"], "drink")];
     const cwd = suite([tool("drink", "Pours.")], cases, keys, { "descriptions/long/drink.md": "Pours it." });
-    const { stdout } = await tooltrial(["bench"], { cwd });
+    const { stdout } = await inProcess(["bench"], { cwd });
     expect(stdout).not.toContain('"café" into the name');
     expect(stdout).toMatch(/not found +not found\n.*50% found +50% found/);
   });
@@ -275,7 +279,7 @@ describe("not-found", () => {
     const cwd = suite([tool("feed", "Is for an okapi. Works well."), tool("wash", "Cleans.")], cases, {
       models: ["agent", "host:codex"],
     });
-    const { stdout } = await tooltrial(["explain", "--tool", "feed", "--json"], { cwd });
+    const { stdout } = await inProcess(["explain", "--tool", "feed", "--json"], { cwd });
     expect(JSON.parse(stdout)).toMatchObject({
       model: "host:codex",
       metric: "recall@8",

@@ -3,7 +3,10 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { commentsApi, git, pullRequest, runAction } from "../support/action.js";
 import { contents, folder } from "../support/folder.js";
-import { benchAnswered, DEPRECATED, project, toolsWith } from "../support/sheets.js";
+import { inProcess } from "../support/in-process.js";
+import { benching, DEPRECATED, project, toolsWith } from "../support/sheets.js";
+
+const { benchAnswered } = benching(inProcess);
 
 const INPUTS = { surface: "tools.json", suite: "suite.yaml" };
 const HARMED = { "tools.json": toolsWith({ refund: DEPRECATED }) };

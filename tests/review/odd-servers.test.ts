@@ -6,6 +6,7 @@ import { lintSurface } from "../../src/review/lint/surface.js";
 import { NEW, pinnedHost } from "../support/eras.js";
 import { folder } from "../support/folder.js";
 import { connectHost, program } from "../support/host.js";
+import { inProcess } from "../support/in-process.js";
 import { REPO, tooltrial } from "../support/program.js";
 
 const object = (properties = {}) => ({ type: "object", properties });
@@ -50,6 +51,9 @@ describe("a list that the official client refuses", () => {
   });
 });
 
+const snapshotOf = async (list) => (await tooltrial(["--print-surface", "--", ...canned({ list })])).stdout;
+const sound = await snapshotOf(withOdd());
+
 test.each([
   ["a null cursor", { ...withOdd(), nextCursor: null }, ['"nextCursor" is not a string'], true],
   ["a number for a cursor", { ...withOdd(), nextCursor: 0 }, ['"nextCursor" is not a string'], true],
@@ -62,11 +66,10 @@ test.each([
   const listing = (await connectHost(canned({ list }))).client.listTools(undefined, { timeout: 3000 });
   expect(await listing.then(Boolean, () => false)).toBe(!isRefusedByClient);
 
-  const print = async (each) => (await tooltrial(["--print-surface", "--", ...canned({ list: each })])).stdout;
-  const [sound, odd] = [await print(withOdd()), await print(list)];
+  const odd = await snapshotOf(list);
   expect([sound, odd].map((text) => JSON.parse(text).listFaults)).toEqual([undefined, listFaults]);
   const cwd = folder({ sound, odd });
-  const gate = async (before) => (await tooltrial(["diff", before, "odd", "--fail-on", "breaking"], { cwd })).code;
+  const gate = async (before) => (await inProcess(["diff", before, "odd", "--fail-on", "breaking"], { cwd })).code;
   expect([await gate("sound"), await gate("odd")]).toEqual([1, 0]);
 });
 
@@ -170,11 +173,11 @@ test.each([
   const list = withOdd(fields);
   const server = canned({ list });
   const cwd = trialOf(server);
-  expect(await tooltrial(["bench", "suite.yaml", "--out", "run"], { cwd })).toMatchObject({ code: 0 });
+  expect(await inProcess(["bench", "suite.yaml", "--out", "run"], { cwd })).toMatchObject({ code: 0 });
   expect(readFileSync(join(cwd, "run/report.html"), "utf8")).toContain("dogs");
-  expect(await tooltrial(["report", "run"], { cwd })).toMatchObject({ code: 0 });
-  expect(await tooltrial(["lint", "suite.yaml"], { cwd })).toMatchObject({ code: 1, stderr: "" });
-  expect(await tooltrial(["init", "--out", "trial", "--", ...server], { cwd })).toMatchObject({ code: 0 });
+  expect(await inProcess(["report", "run"], { cwd })).toMatchObject({ code: 0 });
+  expect(await inProcess(["lint", "suite.yaml"], { cwd })).toMatchObject({ code: 1, stderr: "" });
+  expect(await inProcess(["init", "--out", "trial", "--", ...server], { cwd })).toMatchObject({ code: 0 });
   expect(await (await connectHost(program("--", ...server))).tools()).toEqual(JSON.parse(JSON.stringify(list.tools)));
 });
 
@@ -209,7 +212,7 @@ test.each([undefined, null])(
   "a snapshot of a server whose schema is %j fails lint as the server does",
   async (inputSchema) => {
     const { stdout } = await tooltrial(["--print-surface", "--", ...canned({ list: withOdd({ inputSchema }) })]);
-    const linted = await tooltrial(["lint", "--surface", "s.json"], { cwd: folder({ "s.json": stdout }) });
+    const linted = await inProcess(["lint", "--surface", "s.json"], { cwd: folder({ "s.json": stdout }) });
     expect(linted).toMatchObject({ code: 1, stdout: expect.stringMatching(/"dogs".*schema-root-type/) });
   },
 );

@@ -7,6 +7,7 @@ import { renderMarkdown } from "../../src/report/markdown.js";
 import { renderText } from "../../src/report/text.js";
 import { summarize } from "../../src/score/summarize.js";
 import { folder } from "../support/folder.js";
+import { inProcess } from "../support/in-process.js";
 import { failed, madeUpRun } from "../support/made-up-run.js";
 import { tooltrial } from "../support/program.js";
 import { PLANTED, SHOP } from "../support/shop.js";
@@ -149,7 +150,7 @@ describe("findings", () => {
 describe("bench", () => {
   const bench = async (files, args = [], env = {}) => {
     const cwd = folder({ ...SHOP, ...files });
-    const result = await tooltrial(["bench", "--out", "out", ...args], { cwd, env });
+    const result = await inProcess(["bench", "--out", "out", ...args], { cwd, env });
     return { ...result, cwd, read: (name) => readFileSync(join(cwd, "out", name), "utf8") };
   };
 
@@ -288,7 +289,7 @@ describe("bench", () => {
   it("fits 80 columns, and keeps the rest for --verbose", async () => {
     const run = async (...flags) =>
       (await bench({}, ["--sets", "original,greedy", ...flags], { COLUMNS: "80" })).stdout;
-    const [short, long] = await Promise.all([run(), run("--verbose")]);
+    const [short, long] = [await run(), await run("--verbose")];
     for (const line of `${short}${long}`.split("\n")) expect(line.length, line).toBeLessThanOrEqual(80);
     expect([short, long].map((text) => /mrr.*view compact/s.test(text))).toEqual([false, true]);
   });

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { folder } from "../support/folder.js";
+import { inProcess } from "../support/in-process.js";
 import { tooltrial } from "../support/program.js";
 import { topicSuite } from "../support/topics.js";
 
@@ -47,7 +48,7 @@ it.each([
   const gate = (base) => {
     const suite = `cases: ${join(cwd, "cases.csv")}\nmodels: [bm25]\nsets: [{ name: a, surface: a.json }, { name: b, surface: b.json }]`;
     const files = { "suite.yaml": suite, "a.json": base, "b.json": JSON.stringify(spoilt) };
-    return tooltrial(["bench", "--fail-on", "worse"], { cwd: folder(files) });
+    return inProcess(["bench", "--fail-on", "worse"], { cwd: folder(files) });
   };
   expect(await gate(sound)).toMatchObject({
     code: 2,

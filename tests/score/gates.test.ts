@@ -7,7 +7,7 @@ import { describe, expect, it } from "vitest";
 import { applyGates, evaluate, loadSuite, runSuite, summarize } from "../../src/index.js";
 import { calling, standInEndpoint } from "../support/endpoint.js";
 import { folder } from "../support/folder.js";
-import { tooltrial } from "../support/program.js";
+import { inProcess } from "../support/in-process.js";
 import { scriptedJudge, toolOf } from "../support/scripted-judge.js";
 import { SHOP } from "../support/shop.js";
 
@@ -21,7 +21,7 @@ const many = Array.from({ length: 8 }, (_, copy) =>
 const FILES = { ...SHOP, "cases.csv": `id,prompt,expected\n${many}` };
 const bench = (files, ...args) => {
   const cwd = folder({ ...FILES, ...files });
-  return tooltrial(["bench", "--sets", "original,new", "--out", "out", ...args], { cwd }).then((result) => ({
+  return inProcess(["bench", "--sets", "original,new", "--out", "out", ...args], { cwd }).then((result) => ({
     ...result,
     cwd,
   }));
@@ -163,7 +163,7 @@ describe("with two saved surfaces", () => {
 
   it("explain runs although the other surface lacks a case's tool", async () => {
     const { cwd } = await compare([track, invoice], labelled("refund"));
-    const { code, stdout } = await tooltrial(["explain", "--tool", "track", "--json"], { cwd });
+    const { code, stdout } = await inProcess(["explain", "--tool", "track", "--json"], { cwd });
     expect(code).toBe(0);
     expect(JSON.parse(stdout).sentences.map(({ set, effect }) => [set, effect])).toEqual([
       ...Array(2).fill(["original", expect.closeTo(1 / 6)]),
@@ -191,7 +191,7 @@ it("bench, lint and diff count the same tokens", async () => {
   const files = { "descriptions/new/refund.md": "Money for broken goods.", "descriptions/new/_set.md": "Be kind." };
   const { stdout, cwd } = await bench(files, "--json");
   const { arms, comparisons } = JSON.parse(stdout);
-  const run = async (...args) => (await tooltrial(args, { cwd })).stdout;
+  const run = async (...args) => (await inProcess(args, { cwd })).stdout;
   const reworded = ["--surface", "tools.json", "--description-set", "new"];
   writeFileSync(join(cwd, "new.json"), await run("--print-surface", ...reworded));
   const { before, after } = JSON.parse(await run("diff", "tools.json", "new.json", "--format", "json")).tokens;
@@ -235,7 +235,7 @@ describe("a judge that pays for each rank", () => {
   it("is asked by explain for no rank that the metric does not read", async () => {
     const { cwd, posts } = await paid({ k: [1, 3] });
     const before = posts().length;
-    const { stderr } = await tooltrial(["explain", "--tool", "right", "--no-cache"], { cwd });
+    const { stderr } = await inProcess(["explain", "--tool", "right", "--no-cache"], { cwd });
     expect(stderr).toContain("Taking out 1 sentence, in 24 trials.");
     expect(posts().length - before).toBe(12 * 3 + 24);
   });
@@ -250,7 +250,7 @@ describe("a judge that pays for each rank", () => {
   it("pays once for each rank down to the right tool under mrr, within its forecast", async () => {
     const { cwd, posts } = await paid({ metric: "mrr" });
     expect(posts()).toHaveLength(12 * 2 + 12 * 5);
-    const { stdout } = await tooltrial(["bench", "--sets", "original,new", "--dry-run", "--json", "--no-cache"], {
+    const { stdout } = await inProcess(["bench", "--sets", "original,new", "--dry-run", "--json", "--no-cache"], {
       cwd,
     });
     expect(JSON.parse(stdout).models).toMatchObject([{ requests: 24, mostRequests: 24 * 5 }]);
@@ -265,9 +265,9 @@ describe("a judge that pays for each rank", () => {
     );
     for (const record of [readFileSync(file), older]) {
       writeFileSync(file, record);
-      const refused = await tooltrial(["report", "out", "--metric", "recall@3"], { cwd });
+      const refused = await inProcess(["report", "out", "--metric", "recall@3"], { cwd });
       expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("was asked for only 1 rank") });
-      expect(JSON.parse((await tooltrial(["report", "out", "--k", "1,3", "--json"], { cwd })).stdout).metrics).toEqual([
+      expect(JSON.parse((await inProcess(["report", "out", "--k", "1,3", "--json"], { cwd })).stdout).metrics).toEqual([
         "recall@1",
         "probability",
       ]);

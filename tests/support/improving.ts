@@ -31,10 +31,14 @@ export const guarding =
     });
 
 /** Runs a command again and again, and answers what it waits for, until it ends. `pages` are all that it handed out. */
-export async function followThrough(args, { cwd, env = {} }, { rewrite = {}, faultsIn, choose } = {}) {
+export async function followThrough(
+  args,
+  { cwd, env = {}, start = tooltrial },
+  { rewrite = {}, faultsIn, choose } = {},
+) {
   const pages = [];
   for (let run = 0; run < 9; run++) {
-    const { stdout, stderr, code } = await tooltrial([...args, "--json"], { cwd, env });
+    const { stdout, stderr, code } = await start([...args, "--json"], { cwd, env });
     expect(stdout, stderr).not.toBe("");
     const result = JSON.parse(stdout);
     if (!result.sheets) return { ...result, code, pages };
@@ -49,16 +53,17 @@ export async function followThrough(args, { cwd, env = {} }, { rewrite = {}, fau
   throw new Error("The command never stopped waiting.");
 }
 
-export function improving(files) {
+/** A project, whose commands go to `start`: `tooltrial` or `inProcess`. */
+export function improving(files, start = tooltrial) {
   const cwd = folder(files);
   const env = { TOOLTRIAL_CACHE: join(cwd, "cache"), OPENAI_API_KEY: "", ANTHROPIC_API_KEY: "made-up" };
-  const run = (...args) => tooltrial(args, { cwd, env });
+  const run = (...args) => start(args, { cwd, env });
   return {
     cwd,
     env,
     run,
     read: (file) => readFileSync(join(cwd, file), "utf8"),
-    follow: (line, agent) => followThrough(line.split(" "), { cwd, env }, agent),
+    follow: (line, agent) => followThrough(line.split(" "), { cwd, env, start }, agent),
     async json(...args) {
       const { stdout, stderr, code } = await run(...args, "--json");
       expect(code, stderr).toBe(0);

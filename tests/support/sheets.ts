@@ -3,7 +3,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect } from "vitest";
-import { tooltrial } from "./program.js";
 
 /** What a reader sees on a sheet. */
 export function parseSheet(text) {
@@ -52,24 +51,29 @@ export const project = (keys = "", files = {}) => ({
   ...files,
 });
 
-export async function bench(cwd, ...flags) {
-  const result = await tooltrial(["bench", "--json", ...flags], { cwd });
-  const json = result.stdout ? JSON.parse(result.stdout) : {};
-  const sheets = (json.sheets ?? []).map(({ file, answer }) => {
-    const text = readFileSync(resolve(cwd, file), "utf8");
-    return { text, ...parseSheet(text), answer: resolve(cwd, answer) };
-  });
-  return { ...result, json, sheets };
-}
-
 export function answer(sheets, options = {}) {
   for (const sheet of sheets) writeFileSync(sheet.answer, replyTo(sheet.text, options));
 }
 
-/** Runs `bench`, answers its sheets, and runs it again. */
-export async function benchAnswered(cwd, flags = [], options = {}) {
-  const first = await bench(cwd, ...flags);
-  expect(first.sheets.length, first.stderr).toBeGreaterThan(0);
-  answer(first.sheets, options);
-  return { ...(await bench(cwd, ...flags)), asked: first.sheets };
+/** Ways to run `bench` through `start`: `tooltrial` or `inProcess`. */
+export function benching(start) {
+  async function bench(cwd, ...flags) {
+    const result = await start(["bench", "--json", ...flags], { cwd });
+    const json = result.stdout ? JSON.parse(result.stdout) : {};
+    const sheets = (json.sheets ?? []).map(({ file, answer }) => {
+      const text = readFileSync(resolve(cwd, file), "utf8");
+      return { text, ...parseSheet(text), answer: resolve(cwd, answer) };
+    });
+    return { ...result, json, sheets };
+  }
+
+  /** Runs `bench`, answers its sheets, and runs it again. */
+  async function benchAnswered(cwd, flags = [], options = {}) {
+    const first = await bench(cwd, ...flags);
+    expect(first.sheets.length, first.stderr).toBeGreaterThan(0);
+    answer(first.sheets, options);
+    return { ...(await bench(cwd, ...flags)), asked: first.sheets };
+  }
+
+  return { bench, benchAnswered };
 }

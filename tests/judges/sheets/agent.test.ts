@@ -3,19 +3,13 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { git } from "../../support/action.js";
 import { contents, folder } from "../../support/folder.js";
+import { inProcess } from "../../support/in-process.js";
 import { tooltrial } from "../../support/program.js";
-import {
-  answer,
-  bench,
-  benchAnswered,
-  byWords,
-  CASES,
-  DEPRECATED,
-  project,
-  replyTo,
-  toolsWith,
-} from "../../support/sheets.js";
+import { answer, benching, byWords, CASES, DEPRECATED, project, replyTo, toolsWith } from "../../support/sheets.js";
 import { sendJson, standIn } from "../../support/stand-in.js";
+
+const { bench, benchAnswered } = benching(inProcess);
+const real = benching(tooltrial);
 
 const BOTH = "sets: [original, harmed]\n";
 const recalls = ({ json }) => json.arms.map(({ metrics }) => metrics["recall@1"].value);
@@ -33,7 +27,7 @@ describe("sheets", () => {
   it("wait for an agent, hold no label or set, and are ignored by git", async () => {
     const cwd = folder(project(BOTH));
     commitAll(cwd);
-    const { code, json, stdout, sheets } = await bench(cwd);
+    const { code, json, stdout, sheets } = await real.bench(cwd);
     expect(code).toBe(2);
     expect(json).toEqual({ schema: "tooltrial/waiting/v1", brief: expect.any(String), sheets: expect.any(Array) });
     expect(json.sheets[0]).toEqual({ kind: "choose", file: expect.any(String), answer: expect.any(String) });
@@ -118,7 +112,7 @@ describe("answers", () => {
   it("give a verdict and findings with a reason and the sentence, and are replayed from a bare copy", async () => {
     const cwd = folder(project(BOTH));
     const gate = ["--fail-on", "worse,broken", "--out", "out"];
-    const first = await benchAnswered(cwd, gate);
+    const first = await real.benchAnswered(cwd, gate);
     expect([first.code, recalls(first)]).toEqual([1, [1, expect.closeTo(2 / 3)]]);
     expect(first.json.models).toMatchObject([{ name: "agent", answeredBy: ["reader-1"] }]);
     expect(first.json.broken).toHaveLength(8);
@@ -151,7 +145,7 @@ describe("answers", () => {
     ]);
     const copy = folder(project(BOTH, Object.fromEntries(files)));
     const before = stored(copy);
-    expect((await bench(copy, ...gate)).json.comparisons).toEqual(first.json.comparisons);
+    expect((await real.bench(copy, ...gate)).json.comparisons).toEqual(first.json.comparisons);
     expect(stored(copy)).toEqual(before);
   });
 
@@ -398,7 +392,7 @@ describe("--base", () => {
     commitAll(top);
     change(cwd);
     rmSync(join(cwd, "answers"), { recursive: true });
-    const { code, json, asked } = await benchAnswered(cwd, ["--base", "main", "--fail-on", "worse"]);
+    const { code, json, asked } = await real.benchAnswered(cwd, ["--base", "main", "--fail-on", "worse"]);
     expect(asked.map(({ text }) => text.includes(DEPRECATED))).toEqual(new Array(8).fill(true));
     expect([code, json.baseline, recalls({ json })]).toEqual([1, "base", [1, expect.closeTo(2 / 3)]]);
     expect(git(top, "diff", "--cached", "--name-only")).toBe("");
@@ -498,7 +492,7 @@ describe("agent:<writer>", () => {
       stderr: expect.stringContaining("--max-requests 5"),
     });
     expect(posts()).toHaveLength(5);
-    const whole = await bench(cwd, ...flags, "--fail-on", "worse");
+    const whole = await real.bench(cwd, ...flags, "--fail-on", "worse");
     expect([whole.code, posts().length, whole.json.models[0].answeredBy]).toEqual([1, 16, ["big-1"]]);
     expect(whole.json.cost.usage).toMatchObject([{ requests: 11 }]);
     expect(posts().some(({ body }) => body.tools?.length)).toBe(false);
