@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, it } from "vitest";
 import { folder } from "../support/folder.js";
+import { inProcess } from "../support/in-process.js";
 import { REPO, tooltrial } from "../support/program.js";
 import { SHOP } from "../support/shop.js";
 
@@ -36,7 +37,7 @@ const commands = overview.slice(overview.indexOf("\nCommands")).match(/(?<=^ {2}
 
 it.each(commands)("%s drops no value of a repeated flag", async (command) => {
   const start = ["serve", "lint", "init"].includes(command) ? [command, ...PROVIDERS] : [command];
-  const entries = (await tooltrial([...start, "--help"])).stdout.split(/^ {2}(?:-\w, | {4})?-(?=-|\w )-?/m).slice(1);
+  const entries = (await inProcess([...start, "--help"])).stdout.split(/^ {2}(?:-\w, | {4})?-(?=-|\w )-?/m).slice(1);
   const flags = entries
     .map((entry) => ({ name: /^[\w-]+/.exec(entry)[0], type: /\[(array|boolean)\]/.exec(entry)?.[1] }))
     .filter(({ name }) => !["help", "version"].includes(name));

@@ -4,6 +4,7 @@ import { diffSurfaces } from "../../src/review/diff/diff.js";
 import { formatDiffMarkdown } from "../../src/review/diff/markdown.js";
 import { formatDiffText } from "../../src/review/diff/text.js";
 import { folder } from "../support/folder.js";
+import { inProcess } from "../support/in-process.js";
 import { tooltrial } from "../support/program.js";
 
 const tool = (fields = {}) => ({
@@ -134,7 +135,7 @@ describe("tooltrial diff", () => {
       warnings: [{ message: "Few cases." }],
     }),
   });
-  const diff = (line) => tooltrial(["diff", ...line.split(" ")], { cwd });
+  const diff = (line, start = tooltrial) => start(["diff", ...line.split(" ")], { cwd });
 
   test.each([
     ["old.json empty.json", 0],
@@ -154,7 +155,7 @@ describe("tooltrial diff", () => {
     ["old.json deep.json", "nested more than 200 levels"],
     ["old.json deeper.json", "deeper than the limit of 500 levels"],
   ])("%s is refused", async (line, message) => {
-    expect(await diff(line)).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
+    expect(await diff(line, inProcess)).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
   });
 
   test("shows the measured effect", async () => {

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { lintSuite } from "../../src/review/lint/suite.js";
 import { lintSurface } from "../../src/review/lint/surface.js";
 import { folder } from "../support/folder.js";
+import { inProcess } from "../support/in-process.js";
 import { tooltrial } from "../support/program.js";
 
 const tool = (name, description, inputSchema = {}) => ({
@@ -302,7 +303,7 @@ describe("tooltrial lint", () => {
     "tools.json": saved([...NOTES, tool("mute", "")]),
     "bad.json": saved([tool("list", "One.", { type: "array" })]),
   });
-  const run = (line) => tooltrial(["lint", ...line.split(" ")], { cwd });
+  const run = (line, start = tooltrial) => start(["lint", ...line.split(" ")], { cwd });
 
   test("prints tokens per tool, then each finding with its place, rule and fix", async () => {
     const { code, stdout } = await run("--surface tools.json");
@@ -329,7 +330,7 @@ describe("tooltrial lint", () => {
     ["--surface tools.json --host curser", 2, 'Did you mean "cursor"?'],
     ["suite.yaml --surface tools.json", 2, "not both"],
   ])("%s exits with %i", async (line, code, message) => {
-    expect(await run(line)).toMatchObject({ code, stderr: expect.stringContaining(message) });
+    expect(await run(line, inProcess)).toMatchObject({ code, stderr: expect.stringContaining(message) });
   });
 
   test("finds nothing in our own tools", async () => {

@@ -216,7 +216,7 @@ describe("bench", () => {
   it("says of a flawless search only that it finds the tools", async () => {
     expect((await bench({})).stdout).toContain("comes first in every scored case. That holds only for this judge");
     const bare = folder({ "t.csv": "model,set,case,order,rank,chosen\nm,a,c1,0,1,x\nm,a,c2,0,2,x\n" });
-    expect((await tooltrial(["report", "t.csv"], { cwd: bare })).stdout).toContain(
+    expect((await inProcess(["report", "t.csv"], { cwd: bare })).stdout).toContain(
       "No finding explains the cases that go wrong",
     );
   });

@@ -9,9 +9,9 @@ let isBusy = false;
 /**
  * As `tooltrial`, but in this process, which saves loading the program for each step of a long scenario.
  *
- * Modules stay loaded between calls. What they keep cannot change a result, but for three things, whose tests need
- * `tooltrial`: secrets that were seen stay masked, a plugin is imported once, and a local model's runtime is set up once.
- * So do tests of signals and of the exit, and a few for each command, to show that its files serve another process.
+ * Modules stay loaded between calls, so a secret stays masked once seen, a plugin is imported once, a folder is swept of
+ * scratch files once, and a local model's runtime is set up once. Test those with `tooltrial`, as also signals and the
+ * exit. Each command keeps a scenario on `tooltrial` too, to show that another process can read what it stores.
  */
 export async function inProcess(args, { cwd = REPO, env = {} } = {}) {
   // `serve` takes over the streams and the handlers of its process.

@@ -10,18 +10,24 @@ import { readTranscripts } from "../../src/usage/transcripts.js";
 import { saying, standInEndpoint } from "../support/endpoint.js";
 import { folder } from "../support/folder.js";
 import { blockIn, improving } from "../support/improving.js";
+import { inProcess } from "../support/in-process.js";
+import { tooltrial } from "../support/program.js";
 import { toolsWith } from "../support/sheets.js";
 import { claudeLine, claudeTurn, failing, jsonl } from "../support/transcripts.js";
 
 const [TRACK, REFUND] = ["mcp__mine__track", "mcp__mine__refund"];
 
-function shop(records, files = {}) {
-  const project = improving({
-    "tools.json": toolsWith(),
-    "suite.yaml": "name: shop\nsurface: tools.json\ncases: cases.csv\n",
-    "logs/a.jsonl": jsonl(records.flat()),
-    ...files,
-  });
+/** A test of masking passes `tooltrial`, since a process remembers the secrets that it has seen. */
+function shop(records, files = {}, start = inProcess) {
+  const project = improving(
+    {
+      "tools.json": toolsWith(),
+      "suite.yaml": "name: shop\nsurface: tools.json\ncases: cases.csv\n",
+      "logs/a.jsonl": jsonl(records.flat()),
+      ...files,
+    },
+    start,
+  );
   return { ...project, from: (...flags) => project.json("cases", "--from", "logs", ...flags) };
 }
 
@@ -154,10 +160,14 @@ it("reads any record without failing", () => {
 
 it("masks secrets in the file and in the brief, and says so before it writes", async () => {
   const token = `ghp_${"a1B2".repeat(9)}`;
-  const { run, read, cwd } = shop([
-    claudeTurn(`Find my parcel, with ${token} and then hunter2hunter2`, [TRACK, { password: "hunter2hunter2" }]),
-    claudeTurn("Pay me back", [REFUND, { api_key: "sesame-opens-9" }, failing("Invalid arguments: sesame-opens-9")]),
-  ]);
+  const { run, read, cwd } = shop(
+    [
+      claudeTurn(`Find my parcel, with ${token} and then hunter2hunter2`, [TRACK, { password: "hunter2hunter2" }]),
+      claudeTurn("Pay me back", [REFUND, { api_key: "sesame-opens-9" }, failing("Invalid arguments: sesame-opens-9")]),
+    ],
+    {},
+    tooltrial,
+  );
   const { stdout, stderr } = await run("cases", "--from", "logs", "--json");
   expect(stderr).toMatch(/About to write 1 request .* to cases\.csv, which may be committed/);
   const written = [stdout, read("cases.csv"), read(JSON.parse(stdout).brief)].join();
@@ -288,12 +298,16 @@ const troubleOf = async ({ from, read }) =>
 
 it("masks a secret that the turn before, or any earlier one, gave to another server", async () => {
   const login = (password) => ["mcp__auth__login", { password }];
-  const { from } = shop([
-    claudeTurn("Log in", login("Tr0ub4dor-horse9")),
-    claudeTurn("Log in with sesame", login("sesame"), "Used Tr0ub4dor-horse9 too. Open orders: 7"),
-    claudeTurn("undo it, pw=a", [REFUND, { id: 7 }]),
-    claudeTurn("With pin=1 find my parcel, thanks", [TRACK]),
-  ]);
+  const { from } = shop(
+    [
+      claudeTurn("Log in", login("Tr0ub4dor-horse9")),
+      claudeTurn("Log in with sesame", login("sesame"), "Used Tr0ub4dor-horse9 too. Open orders: 7"),
+      claudeTurn("undo it, pw=a", [REFUND, { id: 7 }]),
+      claudeTurn("With pin=1 find my parcel, thanks", [TRACK]),
+    ],
+    {},
+    tooltrial,
+  );
   const { added } = await from();
   expect(added[0].messages.map(({ content }) => content)).toEqual([
     "Log in with [masked]",
