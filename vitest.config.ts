@@ -46,7 +46,7 @@ const SLOW = [
   "tests/usage/transcripts.test.ts",
 ];
 
-const SHARING = { maxWorkers: 2 };
+const SHARING = { maxWorkers: 2, setupFiles: ["tests/support/no-extra-certificates.ts"] };
 const ALONE = { maxWorkers: 1, sequence: { groupOrder: 1 } };
 
 export default defineConfig({
