@@ -1,11 +1,12 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** These drive a program that npm does not supply, or need Linux. `.ci/install-test-tools` installs for them. */
 const PROGRAMS = "tests/**/*.programs.test.ts";
 
 /** These run a real model, whose threads want the cores to themselves. */
 const WITH_MODELS = [
-  "tests/bench/command.test.ts",
+  "tests/bench/real-model.test.ts",
   "tests/judges/keyless.test.ts",
   "tests/judges/local/{judge,stopping}.test.ts",
   "tests/models/local/chat.test.ts",
@@ -13,15 +14,11 @@ const WITH_MODELS = [
   "tests/models/store/convert.test.ts",
   "tests/providers/finding-models/search.test.ts",
 ];
-const PROGRAMS_WITH_MODELS = [
-  "tests/models/endpoint/llama-server.programs.test.ts",
-  "tests/providers/local-ai/program.programs.test.ts",
-  "tests/review/action-cache.programs.test.ts",
-];
+const PROGRAMS_WITH_MODELS = ["tests/providers/local-ai/program.programs.test.ts"];
 
 /** Left out of `test:quick`, to keep it under a minute. Most start the built program dozens of times. */
 const SLOW = [
-  "tests/bench/{conduct,control,evaluate,misleading,pasted-prompts,runner}.test.ts",
+  "tests/bench/{command,conduct,control,evaluate,misleading,pasted-prompts,runner}.test.ts",
   "tests/audit/audit.test.ts",
   "tests/cli/flags.test.ts",
   "tests/files/{encodings,escapes,recode,scratch}.test.ts",
@@ -46,6 +43,16 @@ const SLOW = [
   "tests/usage/transcripts.test.ts",
 ];
 
+/** With no earlier timings, Vitest starts the largest files first. These are small but slow, and would end the run alone. */
+const START_EARLY = /\/(action-cache|host-search|hosts|llama-server|remote)\.programs\.test\.ts$/;
+
+class SlowFilesFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const isEarly = ({ moduleId }: TestSpecification) => Number(START_EARLY.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => isEarly(b) - isEarly(a));
+  }
+}
+
 const SHARING = { maxWorkers: 2, setupFiles: ["tests/support/no-extra-certificates.ts"] };
 const ALONE = { maxWorkers: 1, sequence: { groupOrder: 1 } };
 
@@ -53,6 +60,7 @@ export default defineConfig({
   test: {
     testTimeout: 120_000,
     hookTimeout: 300_000,
+    sequence: { sequencer: SlowFilesFirst },
     setupFiles: ["tests/support/seed.ts"],
     // Node itself loads the built program for `inProcess`, as it does for a user.
     server: { deps: { external: [/\/dist\/cli\/main\.js$/] } },

@@ -15,6 +15,8 @@ let entries: object[];
 beforeEach(async () => {
   hub = await standInHub({ "model.gguf": weights });
   entries = [];
+  // Another file runs beside this one.
+  vi.stubEnv("TOOLTRIAL_THREADS", "1");
 });
 afterEach(() => vi.unstubAllEnvs());
 
