@@ -53,7 +53,7 @@ class SlowFilesFirst extends BaseSequencer {
   }
 }
 
-const SHARING = { maxWorkers: 2, setupFiles: ["tests/support/no-extra-certificates.ts"] };
+const SHARING = { maxWorkers: 2 };
 const ALONE = { maxWorkers: 1, sequence: { groupOrder: 1 } };
 
 export default defineConfig({
