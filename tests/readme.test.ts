@@ -4,6 +4,7 @@ import { basename, delimiter, dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { contents, folder } from "./support/folder.js";
 import { followThrough } from "./support/improving.js";
+import { inProcess } from "./support/in-process.js";
 import { BIN, REPO } from "./support/program.js";
 
 const SAMPLES = "benchmarks/samples/memory";
@@ -102,13 +103,16 @@ it("the skill's steps go from a server to committed answers and a gate that pass
     cases,
     `cp "${join(REPO, SAMPLES, "cases-answer.csv")}" .`,
     cases,
-    // The answers that a model gave to these very sheets.
+    // With the shipped suite's name, its answers fit these very sheets.
+    "grep '^name: memory-server ' suite.yaml && sed -i.old 's/^name: memory-server/name: memory/' suite.yaml",
     `cp -r "${join(REPO, SAMPLES, "answers")}" .`,
     ask,
     "git init -q .. && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm suite",
     `${gate} 2>&1`,
   ];
-  expect(run(script.join("\n"), "empty")).toMatch(/Follow cases-brief\.md.*Added 88.*Nothing found.*the gate passed/s);
+  expect(run(script.join("\n"), "empty")).toMatch(
+    /Follow cases-brief\.md.*Added 88.*name: memory-server.*Nothing found.*the gate passed/s,
+  );
   expect(existsSync(join(top, "empty/evals/suite.yaml"))).toBe(true);
 });
 
@@ -128,7 +132,7 @@ it("the quickstart goes from a server to a set that an agent has judged, and tha
 
   const tuned = await followThrough(
     ["tune", "--model", "bm25"],
-    { cwd: join(top, "empty") },
+    { cwd: join(top, "empty"), start: inProcess },
     { rewrite: Object.fromEntries(rewrites) },
   );
   expect(tuned.summary.cases).toBe(47);

@@ -17,6 +17,8 @@ export type Listing = { pages: JsonObject[]; isStateless: boolean };
 /** It validates its own arguments, and has no ceiling unless one is asked for. */
 export interface WrappedProvider extends ToolProvider {
   readonly wrapped: true;
+  /** What the server calls itself, if it was started with no host. */
+  readonly ownName?: string;
   /** True while the tools cannot be listed until a host connects. Filters are then judged on that host's list. */
   readonly awaitsHost?: boolean;
   /** Where a host's other requests and notifications go. Only what `forHost` gives has one. */

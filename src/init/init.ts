@@ -3,8 +3,9 @@ import { basename, join, resolve } from "node:path";
 import { UserError } from "../base/errors.js";
 import type { CatalogOptions } from "../catalog/catalog.js";
 import type { ToolDefinition } from "../catalog/tool.js";
+import { isWrapped } from "../catalog/wrapped.js";
 import { notWritten, writeAtomic } from "../files/atomic.js";
-import { relativePosix } from "../files/confine.js";
+import { isInside, relativePosix } from "../files/confine.js";
 import { unlessRefused } from "../files/scratch.js";
 import { openSources, type SurfaceChoice } from "../sources/open.js";
 import { checkSetName, toolFileStem, toolFiles } from "../surface/file-names.js";
@@ -38,11 +39,14 @@ export interface Starter {
   serve?: string[];
 }
 
-async function snapshotOf(choice: SurfaceChoice, options: CatalogOptions): Promise<Snapshot> {
+async function listServer(
+  choice: SurfaceChoice,
+  options: CatalogOptions,
+): Promise<{ snapshot: Snapshot; ownName?: string }> {
   const catalog = await openSources(choice, options);
   try {
     const snapshot = takeSnapshot(createSurface(catalog, { tools: choice.tools }));
-    if (snapshot.tools.length > 0) return snapshot;
+    if (snapshot.tools.length > 0) return { snapshot, ownName: catalog.providers.find(isWrapped)?.ownName };
     throw new UserError("The server lists no tools, so there is nothing to reword. Check its settings.");
   } finally {
     await catalog.close();
@@ -71,9 +75,11 @@ export async function writeStarter(
   const set = checkSetName(choice.descriptionSet ?? FIRST_SET);
   const setsFolder = resolve(cwd, choice.descriptions ?? join(folder, "descriptions"));
   const setFolder = join(setsFolder, set);
-  const name = (choice.serverName ?? basename(folder)).replace(/[^A-Za-z0-9_]+/g, "-").replace(/^-|-$/g, "") || "tools";
 
-  const snapshot = await snapshotOf(choice, options);
+  const { snapshot, ownName } = await listServer(choice, options);
+  // Hosts' searches read this name, and one such as "evals" would say nothing of the server.
+  const known = choice.serverName || ownName || basename(isInside(cwd, folder) ? cwd : folder);
+  const name = known.replace(/[^A-Za-z0-9_]+/g, "-").replace(/^-|-$/g, "") || "tools";
   assertSameServer(join(folder, FILES.snapshot), snapshot);
   const source = await describeSource(choice, cwd);
   const withheldSource = mayHoldSecret(source);

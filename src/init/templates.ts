@@ -58,7 +58,7 @@ export function suiteFile(parts: SuiteParts): string {
   ];
   const rivals = entries.length ? `rivals:\n${entries.map((each) => `  - ${each}\n`).join("")}` : "";
   return `# yaml-language-server: $schema=${schemaLocation(parts)}
-${yaml({ name })}
+${yaml({ name })} # What hosts call the server. Their searches read it.
 
 ${source}
 

@@ -1,6 +1,6 @@
 import { messageOf, Refusal } from "../../base/errors.js";
 import { rememberSecretSettings } from "../../base/secrets.js";
-import { isObject, type JsonObject } from "../../base/values.js";
+import { isObject, type JsonObject, objectAt } from "../../base/values.js";
 import { CallTimeout } from "../../catalog/ceiling.js";
 import type { CallContext, ComponentHealth, Logger, Progress } from "../../catalog/provider.js";
 import { type HostLink, type Relay, type RequestOptions, RpcError, SessionExpired } from "../../catalog/relay.js";
@@ -149,8 +149,10 @@ export async function upstreamProvider(options: UpstreamOptions): Promise<Wrappe
   signal?.addEventListener("abort", giveUp);
   const starting = awaitsHost ? Promise.resolve(undefined) : hostless.supervisor.connect();
   const started = await starting.finally(() => signal?.removeEventListener("abort", giveUp));
+  const { name: ownName } = objectAt(started?.greeting, "serverInfo");
   return {
     ...hostless.provider,
+    ownName: typeof ownName === "string" ? ownName : undefined,
     awaitsHost,
     instructions: started && instructionsIn(started),
     listTools: () => (awaitsHost ? [] : hostless.provider.listTools()),
