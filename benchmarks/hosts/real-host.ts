@@ -20,6 +20,8 @@ const BRIDGE = fileURLToPath(new URL("../../tests/support/loopback-only.mjs", im
 
 /** What points Codex at our API. */
 export const CODEX_STAND_IN: string[] = [
+  // Or else it waits for seconds at each exit, to send figures over a network that it does not have.
+  ...["-c", "analytics.enabled=false"],
   ...["-c", "model_provider=standin", "-c"],
   `model_providers.standin={name="standin",base_url="${URL_INSIDE}/v1",env_key="OPENAI_API_KEY"}`,
 ];

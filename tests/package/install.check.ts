@@ -2,7 +2,8 @@
 
 import { exec } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -39,12 +40,15 @@ async function expectToServe(bin, cwd) {
   }
 }
 
-async function expectToBench(bin, cwd, flags) {
-  const summary = JSON.parse(await sh(cwd, `"${bin}" bench starter --json --no-cache ${flags}`));
+async function expectToBench(bin, cwd, flags, env = {}) {
+  const summary = JSON.parse(await sh(cwd, `"${bin}" bench starter --json --no-cache ${flags}`, env));
   expect(summary.arms).toMatchObject([{ errors: 0 }, { errors: 0 }]);
   expect(summary.comparisons[0].verdict).toBeDefined();
   return summary;
 }
+
+/** Node 24 with npm 12, which `.ci/install-test-tools` installs. */
+const NEWEST = { PATH: join(homedir(), ".cache/tooltrial-tests/node/bin") + delimiter + process.env.PATH };
 
 const source = folder();
 let tarball = "";
@@ -59,7 +63,7 @@ beforeAll(async () => {
   git(source, "add", "-A");
   git(source, "commit", "-qm", "release");
   // The slowest install, so it runs beside the other checks. Its own check hears of a failure.
-  installingFromGit = sh(fromGit, `npm install "git+${pathToFileURL(source)}"`);
+  installingFromGit = sh(fromGit, `npm install --allow-git=root "git+${pathToFileURL(source)}"`, NEWEST);
   installingFromGit.catch(() => {});
   mkdirSync(join(source, "dist"));
   writeFileSync(join(source, "dist", "stale.js"), "");
@@ -73,6 +77,9 @@ beforeAll(async () => {
 test("a bare clone packs a fresh build with an executable, and no source or tests", async () => {
   const files = (await sh(source, `tar -tzf "${tarball}"`)).split("\n").map((line) => line.replace("package/", ""));
   expect(files).toEqual(expect.arrayContaining(["LICENSE", "dist/index.d.ts", "schemas/suite.schema.json"]));
+  expect(files).toEqual(
+    expect.arrayContaining([".claude-plugin/marketplace.json", "plugin/.claude-plugin/plugin.json"]),
+  );
   expect(files.filter((file) => /^(src|tests)\/|stale\.js/.test(file))).toEqual([]);
   expect(statSync(join(source, "dist", "cli", "bin.js")).mode & 0o111).toBe(0o111);
 });
@@ -120,17 +127,21 @@ describe("the tarball, without the model runtime", () => {
   });
 });
 
-test("the tarball installs globally, without the model runtime", async () => {
+test("the tarball installs globally without the model runtime, and replays the shipped answers", async () => {
   const prefix = folder();
   await sh(prefix, `npm install -g --prefix "${prefix}" --legacy-peer-deps "${tarball}"`);
   expect([join(prefix, "lib"), join(prefix, "lib", "node_modules", "tooltrial")].some(hasRuntime)).toBe(false);
-  await expectToServe(join(prefix, "bin", "tooltrial"), project());
+  const bin = join(prefix, "bin", "tooltrial");
+  await expectToServe(bin, project());
+  expect(await sh(project(), `"${bin}" bench memory`)).toMatch(/^What changed: 4 requests broken/);
 });
 
-test("a git URL installs with the runtime, serves, and runs the starter benchmark on a real model", async () => {
+test("under npm 12, a git URL needs its flag, installs with the runtime, serves, and runs a real model", async () => {
+  expect(await sh(fromGit, "npm --version", NEWEST), "Run .ci/install-test-tools").toMatch(/^12\./);
+  await expect(sh(project(), `npm install "git+${pathToFileURL(source)}"`, NEWEST)).rejects.toThrow("EALLOWGIT");
   await installingFromGit;
   await expectToServe(binIn(fromGit), fromGit);
-  const summary = await expectToBench(binIn(fromGit), fromGit, "");
+  const summary = await expectToBench(binIn(fromGit), fromGit, "", NEWEST);
   expect(summary.cost.tokensEvaluated).toBeGreaterThan(1000);
   // 4,000 for each of the three pairs of tool orders.
   expect(summary.cost.tokensEvaluated).toBeLessThanOrEqual(3 * 4000);

@@ -39,7 +39,7 @@ test("with answers, the comment leads with the requests that changed tool, and n
   ]);
   const [{ body }] = api.comments;
   expect(body).toMatch(
-    /## Tool surface\n\n### 8 requests changed tool\n\n.*\n.*\n\| lost \| money number 0 \| refund \| track \| refund is deprecated\. \|/,
+    /## Tool surface\n\n### 8 requests changed tool\n\n.*\n.*\n\| broken \| money number 0 \| refund \| track \| refund is deprecated\. \|/,
   );
   expect(body).not.toContain("of the baseline, which");
   expect(git(pull.workspace, "status", "--porcelain")).toBe("");

@@ -37,8 +37,6 @@ export async function codexTranscripts(root, turns, flags = []) {
   const argsFor = (prompt, goesOn) => [
     ...["exec", "--skip-git-repo-check", "-s", "read-only", "-m", "gpt-5.5", ...CODEX_STAND_IN, ...flags],
     ...["-c", `mcp_servers={"my-shop"={command="${process.execPath}",args=["${SERVER}"],required=true}}`],
-    // Or else it waits for seconds at each exit, to send figures over a network that it does not have.
-    ...["-c", "analytics.enabled=false"],
     ...(goesOn ? ["resume", "--last"] : []),
     prompt,
   ];

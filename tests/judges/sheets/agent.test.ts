@@ -120,7 +120,7 @@ describe("answers", () => {
     expect(first.json.moved[0]).toMatchObject({
       was: "refund",
       now: "track",
-      outcome: "lost",
+      outcome: "broken",
       why: "refund is deprecated.",
     });
     expect(first.json.findings).toMatchObject([
