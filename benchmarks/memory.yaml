@@ -10,4 +10,3 @@ reader: claude
 rivals:
   - { host: claude-code }
 cases: cases/memory.csv
-answers: samples/memory/answers

@@ -70,7 +70,7 @@ export function withBase<Result>(
   return atCommit(
     suite,
     revision,
-    [suite.answers, suite.descriptions, ...snapshots],
+    [suite.shippedAnswers ?? suite.answers, suite.descriptions, ...snapshots],
     ([baseAnswers, descriptions = "", ...found]) => {
       const at = found.findIndex((file) => existsSync(file));
       const shown = relativePosix(".", snapshots.at(at) as string);

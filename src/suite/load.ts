@@ -20,12 +20,13 @@ import { type CheckedSuite, casesAreNoSuite, checkSuiteKeys } from "./schema.js"
 import { nameList, readRivals, readSource } from "./source-keys.js";
 import type { Suite, SuiteOverrides, SuiteSet } from "./suite.js";
 
+const SHIPPED = join(PACKAGE_ROOT, "benchmarks");
+
 /** A file, or the bare name of a shipped suite. */
 function locateSuite(given: string): string {
   if (existsSync(given) || /[./\\]/.test(given)) return given;
-  const folder = join(PACKAGE_ROOT, "benchmarks");
-  const shipped = readdirSync(folder).flatMap((file) => (file.endsWith(".yaml") ? basename(file, ".yaml") : []));
-  if (shipped.includes(given)) return join(folder, `${given}.yaml`);
+  const shipped = readdirSync(SHIPPED).flatMap((file) => (file.endsWith(".yaml") ? basename(file, ".yaml") : []));
+  if (shipped.includes(given)) return join(SHIPPED, `${given}.yaml`);
   throw new UserError(`"${given}" is neither a file nor a shipped suite. ${suggestName(given, shipped)}`);
 }
 
@@ -80,6 +81,21 @@ function readItemRules({ keys, placeOf }: CheckedSuite): ItemRule[] {
   });
 }
 
+function answerFolders(
+  file: string,
+  stem: string,
+  named = "answers",
+): Pick<Suite, "id" | "answers" | "sheets" | "shippedAnswers"> {
+  const answers = besideSuite(file, named);
+  if (dirname(resolve(file)) !== SHIPPED) {
+    const id = relativePosix(dirname(resolve(answers)), besideSuite(file, stem));
+    return { id, answers, sheets: besideSuite(file, join("tooltrial-sheets", stem)) };
+  }
+  // New answers belong neither in the package, nor among those of the user's own suites.
+  const own = `shipped-${stem}`;
+  return { id: stem, answers: `${own}-answers`, sheets: join("tooltrial-sheets", own), shippedAnswers: answers };
+}
+
 /** Reads a suite and its cases. `given` is a file, or the name of a shipped suite such as `starter`. */
 export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite {
   const file = locateSuite(given);
@@ -97,20 +113,15 @@ export function loadSuite(given: string, overrides: SuiteOverrides = {}): Suite 
   const givenHost = overrides.baseUrl && URL.canParse(overrides.baseUrl) ? new URL(overrides.baseUrl).host : [];
   const [judges, orders] = [readModels(checked, baseDir, overrides), overrides.orders ?? keys.orders];
   const hasPairs = [...judges.models, judges.confirmer].some((each) => each && familyOf(each.reference)?.pairsOrders);
-  // A shipped suite lies in the package, which is no place for a user's answers.
-  const [stem, home] = [basename(file, extname(file)), file === given ? file : basename(file)];
-  const answers = besideSuite(home, (file === given && keys.answers) || "answers");
+  const stem = basename(file, extname(file));
   return {
     name: keys.name ?? stem,
-    id: relativePosix(dirname(resolve(answers)), besideSuite(home, stem)),
     file,
     source: readSource(checked, baseDir),
     tools: nameList(keys.tools),
     untested: nameList(keys.untested),
     descriptions: besideSuite(file, keys.descriptions ?? "descriptions"),
-    answers,
-    shippedAnswers: file === given ? undefined : besideSuite(file, keys.answers ?? "answers"),
-    sheets: besideSuite(home, join("tooltrial-sheets", stem)),
+    ...answerFolders(file, stem, keys.answers),
     reader: keys.reader,
     sets: readSets(checked, overrides.sets),
     ...judges,
