@@ -74,8 +74,7 @@ const KNOWN_FORM = new RegExp(
   "gd",
 );
 
-/** What calls and settings have shown to be secret, oldest first. A server may repeat it under no name at all. */
-/** Kept apart, so that no call can push one out. */
+/** A server may repeat a secret under no name at all. Those of settings are kept apart, so that no call pushes one out. */
 const settingValues = new Set<string>();
 /** The latest come last, each with the number of calls that hold it. */
 const argumentValues = new Map<string, number>();

@@ -1,13 +1,14 @@
 // The requests that a set broke or mended, for a terminal and for Markdown, and the words that the HTML shares with them.
 
 import { groupBy, tally } from "../base/tally.js";
+import { WITHHELD } from "../bench/results.js";
 import { isReal } from "../judges/judge.js";
 import { choiceInWords } from "../score/advice.js";
 import { toolsConcerned } from "../score/changes.js";
 import { type MovedCase, OUTCOMES, type Rewording, type Summary } from "../score/summary.js";
 import { escapeMarkdown, markdownCode, oneLine, shorten } from "../text/escape.js";
 import { counted, listed, whole } from "../text/format.js";
-import { markdownTable, terminalTable } from "../text/tables.js";
+import { folded, markdownTable, terminalTable } from "../text/tables.js";
 import type { Rows } from "./rows.js";
 import { wordsAsMarkdown } from "./word-diff.js";
 
@@ -15,6 +16,7 @@ export const CHANGES_TITLE = "What changed";
 const MARKDOWN_REQUESTS = 50;
 const MARKDOWN_TEXTS = 12;
 const TERMINAL_REQUESTS = 8;
+const MOST_SETS = 5;
 
 /** Requests of one arm that concern the same reworded texts. */
 export interface ChangeGroup {
@@ -51,15 +53,29 @@ function outcomesOf(moved: readonly MovedCase[]): string {
   return listed(parts);
 }
 
-export function groupTitle({ set, model, moved, texts }: ChangeGroup): string {
-  const where = shorten(`in "${set}", with ${model}`, 200);
-  return `${outcomesOf(moved)} ${where}${texts.length ? "" : ", though the text of their tools is the same"}`;
+export function groupTitle({ set, model, moved }: ChangeGroup): string {
+  return `${outcomesOf(moved)} ${shorten(`in "${set}", with ${model}`, 200)}`;
 }
 
-export function changesLead({ moved = [], baseline, withheld, split }: Summary): string {
-  const request = withheld || split ? "training request" : "request";
-  if (moved.length === 0) return `No ${request} clearly changed its tool from "${baseline}".`;
-  return `Each ${request} that clearly changed its tool from "${baseline}". A broken one was always right, and is now always wrong.`;
+/** What the list cannot hold, and so must not seem to deny. */
+function unlisted({ withheld, split, broken, leftOut, baseline }: Summary): string[] {
+  const hidden = broken.filter((each) => each.case === WITHHELD).length;
+  return [
+    (withheld || split) && "Only training requests are listed.",
+    hidden && `${counted(hidden, "test request")} broke too.`,
+    ...leftOut
+      .filter(({ set }) => set !== baseline)
+      .slice(0, MOST_SETS)
+      .map(({ set, cases }) => `"${shorten(set, 80)}" lacks the tools for ${counted(cases.length, "request")}.`),
+  ].filter((sentence) => typeof sentence === "string");
+}
+
+export function changesLead(summary: Summary): string {
+  const { moved = [], baseline } = summary;
+  const lead = moved.length
+    ? `Each request that clearly changed its tool from "${baseline}". A broken one was always right, and is now always wrong.`
+    : `No request clearly changed its tool from "${baseline}".`;
+  return [lead, ...unlisted(summary)].join(" ");
 }
 
 export function labelOf({ tool = "the instructions", part }: Rewording): string {
@@ -67,9 +83,11 @@ export function labelOf({ tool = "the instructions", part }: Rewording): string 
 }
 
 /** What a request went to before and after, and why. */
-export function describeMove({ was, now, why = "", query }: MovedCase): { was: string; now: string; reason: string } {
-  const shown = (tool: string): string => shorten(query !== undefined && !tool ? "not found" : choiceInWords(tool), 64);
-  const reason = query === undefined ? why : `It searched for "${query}".`;
+export function describeMove({ was, now, why = "", search }: MovedCase): { was: string; now: string; reason: string } {
+  const shown = (tool: string): string => shorten(search && !tool ? "not found" : choiceInWords(tool), 64);
+  const reason = search
+    ? `It searched for "${search.query}", and got ${listed(search.returned, 3) || "nothing"}.`
+    : why;
   return { was: shown(was), now: shown(now), reason: shorten(oneLine(reason), 300) };
 }
 
@@ -91,14 +109,17 @@ export function changesAsMarkdown(summary: Summary): string[] {
   if (!summary.moved) return [];
   const unshown = new Set(summary.reworded);
   const rest = summary.moved.length - MARKDOWN_REQUESTS;
-  const groups = changeGroups({ ...summary, moved: summary.moved.slice(0, MARKDOWN_REQUESTS) }).flatMap((group) => {
+  const first = new Set(summary.moved.slice(0, MARKDOWN_REQUESTS));
+  const groups = changeGroups(summary).flatMap((group) => {
+    const shown = group.moved.filter((each) => first.has(each));
+    if (shown.length === 0) return [];
     const fresh = group.texts.filter((text) => unshown.delete(text));
     const quotes = fresh
       .slice(0, MARKDOWN_TEXTS)
       .map((text) => `> ${markdownCode(labelOf(text))}: ${wordsAsMarkdown(text.before, text.after)}\n`);
     if (fresh.length > quotes.length)
       quotes.push(`> ${counted(fresh.length - quotes.length, "more text")} in report.html.\n`);
-    const table = movedRows(group.moved);
+    const table = movedRows(shown);
     return [`### ${escapeMarkdown(groupTitle(group))}\n`, markdownTable(table.rows, table), quotes.join(">\n")];
   });
   const lead = changesLead(summary) + (rest > 0 ? ` summary.json has ${whole(rest)} more.` : "");
@@ -119,6 +140,9 @@ export function changesAsText(summary: Summary, width = 120): string {
   const room = Math.max(20, width - used - 3);
   const rows = shown.map(({ prompt, case: id }, at) => [...(cells[at] ?? []), shorten(oneLine(prompt || id), room)]);
   const table = terminalTable([[...header, "request"], ...rows], { left: header.length + 1 });
-  const rest = moved.length > shown.length ? "report.html has them all.\n" : "";
-  return `${CHANGES_TITLE}: ${outcomesOf(moved)}\n${table}${rest}`;
+  const notes = [
+    ...(moved.length > shown.length ? ["The report has more, and summary.json all."] : []),
+    ...unlisted(summary),
+  ];
+  return `${CHANGES_TITLE}: ${outcomesOf(moved)}\n${table}${notes.length ? folded(notes.join(" "), width) : ""}`;
 }

@@ -2,7 +2,7 @@
 
 import { tally } from "../base/tally.js";
 import { compareText, objectAt } from "../base/values.js";
-import { CONTROL_SET, type RunModel, type RunSet } from "../bench/results.js";
+import { CONTROL_SET, type RunModel, type RunSet, type Trial } from "../bench/results.js";
 import { descriptionsIn } from "../catalog/readable.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { isReal } from "../judges/judge.js";
@@ -34,7 +34,7 @@ export function reasonFor({ trials, chosen }: Pick<CaseChoice, "trials" | "chose
   return tally(given).ranked()[0]?.[0];
 }
 
-type Move = Pick<MovedCase, "was" | "now" | "second" | "why" | "query">;
+type Move = Pick<MovedCase, "was" | "now" | "second" | "why" | "search">;
 
 /** The tool that most often came second, or first where the usual choice did not. */
 function runnerUp({ trials, chosen }: CaseChoice): string | undefined {
@@ -44,24 +44,30 @@ function runnerUp({ trials, chosen }: CaseChoice): string | undefined {
   return tally(others).ranked()[0]?.[0];
 }
 
-/** How a request went from one choice to the other, if it clearly did. */
-function moveBetween(was: CaseChoice, now: CaseChoice, { search }: RunModel): Move | undefined {
-  const depth = search?.returns;
-  const isClear = Math.abs(winShare(was, depth) - winShare(now, depth)) >= CLEAR_SHIFT;
-  if (depth) {
-    const found = ({ right, case: { expected = [] } }: CaseChoice): string => (right && expected[0]) || "";
-    const { query = "" } = now.trials.find(({ rank = Infinity }) => rank <= depth === now.right) ?? {};
-    return isClear ? { was: found(was), now: found(now), query: shorten(query, MAX_PROMPT) } : undefined;
-  }
+function hasClearlyMoved(was: CaseChoice, now: CaseChoice, { search }: RunModel): boolean {
   const shareOf = ({ trials }: CaseChoice, tool: string): number =>
     trials.filter((trial) => choiceIn(trial) === tool).length / trials.length;
   const shift = (from: CaseChoice, to: CaseChoice): number => shareOf(from, from.chosen) - shareOf(to, from.chosen);
-  if (!isClear && Math.max(shift(was, now), shift(now, was)) < CLEAR_SHIFT) return undefined;
-  return { was: was.chosen, now: now.chosen, second: runnerUp(now), why: reasonFor(now) };
+  const wins = Math.abs(winShare(was, search?.returns) - winShare(now, search?.returns));
+  return (search ? wins : Math.max(wins, shift(was, now), shift(now, was))) >= CLEAR_SHIFT;
 }
 
-export function toolsConcerned({ was, now, expected }: MovedCase): string[] {
-  return [...new Set([was, now, ...expected])].filter(Boolean).sort(compareText);
+function moveBetween(was: CaseChoice, now: CaseChoice, { search }: RunModel): Move {
+  if (!search) return { was: was.chosen, now: now.chosen, second: runnerUp(now), why: reasonFor(now) };
+  const typical = ({ trials, right }: CaseChoice): Partial<Trial> =>
+    trials.find(({ rank = Infinity }) => rank <= search.returns === right) ?? {};
+  const found = (choice: CaseChoice): string => {
+    const [{ loaded = [] }, { expected = [] }] = [typical(choice), choice.case];
+    return (choice.right && (loaded.find((tool) => expected.includes(tool)) ?? expected[0])) || "";
+  };
+  const { query = "", loaded = [] } = typical(now);
+  return { was: found(was), now: found(now), search: { query: shorten(query, MAX_PROMPT), returned: loaded } };
+}
+
+/** A search can lose a tool through an edit to those that now outrank it. */
+export function toolsConcerned({ was, now, expected, search }: MovedCase): string[] {
+  const rivals = search && !now ? search.returned : [];
+  return [...new Set([was, now, ...expected, ...rivals])].filter(Boolean).sort(compareText);
 }
 
 /** By the name of its part, all that a set can change of a tool. The description's name is empty. */
@@ -85,8 +91,13 @@ function rewordings(baseline: RunSet, set: RunSet, tool: string | undefined): Re
     return found && textsOf(tool, found);
   });
   return [...new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])])].flatMap((part) => {
-    const [before, after] = [old?.get(part) ?? "", now?.get(part) ?? ""];
-    return before === after ? [] : { set: set.name, tool, part, before, after };
+    const [before, after] = [old?.get(part), now?.get(part)];
+    // A parameter with no text may come or go too.
+    const shown = (own?: string, other?: string): string =>
+      own === "" && other === undefined ? "(no text)" : (own ?? "");
+    return before === after
+      ? []
+      : { set: set.name, tool, part, before: shown(before, after), after: shown(after, before) };
   });
 }
 
@@ -106,12 +117,13 @@ export function findMoved(
     return sets.flatMap(({ name: set }) =>
       choicesUnder(set).flatMap((now): MovedCase[] => {
         const was = before.get(now.case);
-        const move = was && moveBetween(was, now, model);
-        if (!move) return [];
         const { id, prompt, expected = [] } = now.case;
         const request = { model: model.name, set, case: id, prompt: shorten(prompt, MAX_PROMPT), expected };
-        const loss = brokenKeys.has(keyOf(request)) ? "broken" : "lost";
-        return [{ ...request, ...move, outcome: was.right === now.right ? "moved" : now.right ? "mended" : loss }];
+        // By another deciding metric, a case may break while its first choice stays.
+        const isBroken = brokenKeys.has(keyOf(request));
+        if (!was || !(isBroken || hasClearlyMoved(was, now, model))) return [];
+        const outcome = was.right === now.right ? "moved" : now.right ? "mended" : "lost";
+        return [{ ...request, ...moveBetween(was, now, model), outcome: isBroken ? "broken" : outcome }];
       }),
     );
   });

@@ -97,7 +97,7 @@ function summaryOf(scoring: Scoring, findingsFrom: Scoring): Summary {
     arms,
     comparisons,
     ...breaks,
-    ...(complete && findMoved(findingsFrom, breaks.broken)),
+    ...(complete && findMoved(findingsFrom, (findingsFrom === scoring ? breaks : findBroken(findingsFrom)).broken)),
     ranks: complete && grid.cases.length === findingsFrom.grid.cases.length ? rankFewCases(findingsFrom) : undefined,
     untried: isBare(record) ? undefined : untriedIn(record),
     judgeChecks: judged.flatMap(([model, own]) => checkJudge(own, model) ?? []),

@@ -112,7 +112,7 @@ export interface BrokenCase {
 export const OUTCOMES = ["broken", "lost", "moved", "mended"] as const;
 
 /**
- * A request that goes to another tool under the set, in three quarters of the orders or more. For a host's search,
+ * A request that goes to another tool under the set, in three quarters of the orders or more, or that is broken. For a host's search,
  * `was` and `now` are the right tool where it was found, and empty where it was not.
  */
 export interface MovedCase extends BrokenCase {
@@ -120,10 +120,11 @@ export interface MovedCase extends BrokenCase {
   expected: string[];
   /** `broken` where the gate of that name would fail on it, and `moved` where it is no more right or wrong than before. */
   outcome: "broken" | "lost" | "moved" | "mended";
-  /** Under the set: the runner-up, a reader's reason, and what a host searched for. */
+  /** Under the set: the runner-up and a reader's reason. */
   second?: string;
   why?: string;
-  query?: string;
+  /** For a host's search under the set: a query, and the tools that it returned. */
+  search?: { query: string; returned: string[] };
 }
 
 /** A text that a set words otherwise than the baseline does. Either side may be empty. */

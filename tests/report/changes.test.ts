@@ -81,14 +81,47 @@ describe("what changed", () => {
     expect(summarize(run).moved.filter(({ outcome }) => outcome === "broken")).toMatchObject([{ case: "c0", now: "" }]);
   });
 
-  it("gives the query that no longer finds a tool", () => {
+  it("gives the query that no longer finds a tool, and the edit to the one that outranks it", () => {
+    const query = "pay back";
     const run = madeUpRun(
-      { a: () => ({ rank: 3, query: "pay back" }), b: (index) => ({ rank: index ? 5 : 6, query: "pay back" }) },
-      { model: { kind: "host", search: { host: "claude-code", returns: 5 } } },
+      {
+        a: () => ({ rank: 2, query, loaded: ["beta", "twin"] }),
+        b: (index) => (index ? { rank: 2, query, loaded: ["beta", "twin"] } : { rank: 6, query, loaded: ["beta"] }),
+      },
+      {
+        model: { kind: "host", search: { host: "claude-code", returns: 5 } },
+        caseOf: () => ({ expected: ["alpha", "twin"] }),
+      },
     );
-    for (const set of run.record.sets) set.tools = { alpha: tool("alpha", set.name) };
+    for (const set of run.record.sets) set.tools = { twin: tool("twin", "Refunds."), beta: tool("beta", set.name) };
     expect(renderMarkdown(summarize(run))).toContain(
-      '| broken | prompt 0 | alpha | not found | It searched for "pay back". |',
+      '| broken | prompt 0 | twin | not found | It searched for "pay back", and got beta. |\n\n> `beta`: <del>a</del> <ins>b</ins>',
+    );
+  });
+
+  it("holds a case that another deciding metric breaks, and a parameter that goes without a word", () => {
+    const run = madeUpRun(
+      { a: () => ({ rank: 2, chosen: "beta" }), b: (index) => ({ rank: index ? 2 : 4, chosen: "beta" }) },
+      { record: { metric: "recall@3" } },
+    );
+    const [a, b] = run.record.sets;
+    [a.tools, b.tools] = [{ alpha: tool("alpha", "Reads.", { id: {} }) }, { alpha: tool("alpha", "Reads.") }];
+    expect(summarize(run)).toMatchObject({
+      moved: [{ case: "c0", outcome: "broken" }],
+      reworded: [{ part: "parameter id", before: "(no text)", after: "" }],
+    });
+  });
+
+  it("counts the requests that the Markdown has no room for", () => {
+    const page = renderMarkdown(summarize(madeUpRun({ a: () => ({}), b: () => right(false) }, { cases: 70 })));
+    expect(page).toMatch(/summary\.json has 20 more.*### 70 requests broken/s);
+    expect(page.match(/^\| broken/gm)).toHaveLength(50);
+  });
+
+  it("calls a training request broken while the test split is scored, and says which split it lists", () => {
+    const run = changedRun({ caseOf: (index) => ({ split: index < 5 ? "train" : "test" }) });
+    expect(renderText(summarize(run, { split: "test" }))).toMatch(
+      /^What changed: 1 request broken.*Only training requests/s,
     );
   });
 
@@ -97,6 +130,6 @@ describe("what changed", () => {
     const withheld = summarize(run);
     expect(withheld.moved).toHaveLength(3);
     for (const page of [renderMarkdown(withheld), renderText(withheld), renderHtml(run, withheld)])
-      expect(page).not.toContain("prompt 0");
+      expect([page.includes("prompt 0"), page.includes("1 test request broke too.")]).toEqual([false, true]);
   });
 });
