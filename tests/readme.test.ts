@@ -8,6 +8,7 @@ import { inProcess } from "./support/in-process.js";
 import { BIN, REPO } from "./support/program.js";
 
 const SAMPLES = "benchmarks/samples/memory";
+const ANSWERS = join(REPO, "benchmarks/answers");
 
 const read = (file: string): string => readFileSync(join(REPO, file), "utf8");
 
@@ -69,13 +70,13 @@ describe("the README", () => {
 
   it("quotes what its story prints, from the shipped answers alone", () => {
     const { top, run } = machine();
-    const before = contents(join(REPO, SAMPLES));
+    const before = contents(ANSWERS);
     const output = run(`COLUMNS=110 ${story} || echo "exit $?"`, "empty");
     const quoted = /```text\n(.*?)```/s.exec(read("README.md"))[1].split("…\n");
     for (const part of [...quoted, "exit 1"]) expect(output).toContain(part);
     expect(read(`${SAMPLES}/frugal/read_graph.md`)).toContain(/^\+(.*)/m.exec(read("README.md"))[1]);
     expect(readdirSync(join(top, "empty"))).toEqual(["reports"]);
-    expect(contents(join(REPO, SAMPLES))).toEqual(before);
+    expect(contents(ANSWERS)).toEqual(before);
   });
 
   // tests/plugin.programs.test.ts has the real Claude Code run these.
@@ -85,13 +86,19 @@ describe("the README", () => {
   });
 });
 
-it("a shipped suite's new sheets and answers go to the current folder, and only for what it lacks", () => {
+it("a shipped suite asks only for what it lacks, and keeps clear of the package and of the user's answers", () => {
   const { top, run } = machine();
-  const bench = "tooltrial bench memory --sets original --orders 9";
-  const output = run(`${bench} --json | tee waiting.json | node ../reader.cjs\n${bench}`, "empty");
+  const before = contents(ANSWERS);
+  const bench = `tooltrial bench "${join(REPO, "benchmarks/memory.yaml")}" --sets original --orders 9`;
+  const script = [
+    "mkdir answers && echo mine > answers/mine.jsonl",
+    `${bench} --json | tee waiting.json | node ../reader.cjs`,
+    bench,
+  ];
+  expect(run(script.join("\n"), "empty")).toContain("9 tool orders");
   expect(JSON.parse(readFileSync(join(top, "empty/waiting.json"), "utf8")).sheets).toHaveLength(1);
-  expect(output).toContain("9 tool orders");
-  expect(readdirSync(join(top, "empty/answers"))).toEqual(["original.claude.jsonl"]);
+  expect(readdirSync(join(top, "empty/shipped-memory-answers"))).toEqual(["original.claude.jsonl"]);
+  expect([contents(join(top, "empty/answers")), contents(ANSWERS)]).toEqual([{ "mine.jsonl": "mine\n" }, before]);
 });
 
 it("the skill's steps go from a server to committed answers and a gate that passes", () => {
@@ -105,7 +112,7 @@ it("the skill's steps go from a server to committed answers and a gate that pass
     cases,
     // With the shipped suite's name, its answers fit these very sheets.
     "grep '^name: memory-server ' suite.yaml && sed -i.old 's/^name: memory-server/name: memory/' suite.yaml",
-    `cp -r "${join(REPO, SAMPLES, "answers")}" .`,
+    `cp -r "${ANSWERS}" .`,
     ask,
     "git init -q .. && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm suite",
     `${gate} 2>&1`,

@@ -59,7 +59,7 @@ export function progressLine(stream: NodeJS.WriteStream, job: string): ProgressL
     },
     trials({ model, done, total, secondsLeft, control, unit = "trials" }) {
       const left = secondsLeft ? `, about ${duration(secondsLeft)} left` : "";
-      show(control ? `${model}, with descriptions swapped` : model, `${done} of ${total} ${unit}${left}`);
+      show(control ? `${model}, with descriptions swapped` : model, `${done} of ${total} ${unit} so far${left}`);
     },
     reading: (file, rows) => show(file, `${rows} rows read`),
     step: (topic, detail) => show(topic, detail),

@@ -26,12 +26,16 @@ export const HARD_KINDS = {
     "which the assistant could also try with its own shell, file or web tools, but which one of these tools serves better",
   forHost: "which use the words of these tools, but which are a job for the assistant's own shell, file or web tools",
   arguments:
-    "which settle an optional parameter without naming it, as by a unit to convert, a negation, or users' words for an allowed value",
+    "which settle an optional parameter without naming it, as by a unit to convert, a negation, or users' words for an allowed value, and to another value than its default",
 };
 
 function typeOf(schema: JsonSchema | undefined): string {
   if (Array.isArray(schema?.enum)) return shorten(schema.enum.map((value) => toJson(value)).join(" | "), 200);
   return [schema?.type ?? []].flat().join(" | ");
+}
+
+function typeAndDefault(schema: JsonSchema | undefined): string {
+  return typeOf(schema) + (schema?.default === undefined ? "" : ` = ${shorten(toJson(schema.default), 60)}`);
 }
 
 /** As in `find(query, limit?)`, with what `describe` says of each parameter. */
@@ -44,9 +48,9 @@ export function signatureOf({ name, inputSchema }: ToolDefinition, describe?: (s
   return `${name}(${parameters.join(", ")})`;
 }
 
-/** With the types and allowed values of its parameters, which a case's `arguments` need. */
+/** With the types, allowed values and defaults of its parameters, which a case's `arguments` need. */
 export function toolRow(tool: ToolDefinition): string {
-  return `- ${markdownCode(signatureOf(tool, typeOf))}${tool.annotations?.readOnlyHint ? ", read-only" : ""}`;
+  return `- ${markdownCode(signatureOf(tool, typeAndDefault))}${tool.annotations?.readOnlyHint ? ", read-only" : ""}`;
 }
 
 export function tasksPerTool({ length }: readonly ToolDefinition[]): number {
@@ -101,7 +105,7 @@ Write ${markdownCode(CASES_ANSWER)}, beside this file, with ${perTool} different
 | \`group\` | A name for the task. Rows that ask the same thing in other words share it, and count as one sample |
 | \`prompt\` | The request, in double quotes, with any double quote inside it doubled |
 | \`expected\` | The tool's name; names joined by \`\\|\` when each is right; or \`none\` when none of these should be called |
-| \`arguments\` | Mostly empty. Else a JSON object, quoted like the prompt, of only those numbers, truths and allowed values that the request leaves in no doubt |
+| \`arguments\` | Mostly empty. Else a JSON object, quoted like the prompt, of only those numbers, truths and allowed values that the request leaves in no doubt. Never a default, since a call may leave that out |
 
 ${DRAFTING_RULES.map((rule) => `- ${rule}`).join("\n")}
 - Make about one row in ten \`none\`: small talk, or a request near to these tools that none of them can meet.

@@ -19,6 +19,7 @@ import { describeSource, mayHoldSecret, serveArguments, suiteKeys } from "./sour
 import { setHeaderFile, suiteFile, toolFile } from "./templates.js";
 
 const FILES = { snapshot: "surface.json", suite: "suite.yaml", cases: "cases.csv", brief: `${CASES_BRIEF}.md` };
+const SCRATCH = "/reports/\n/*-brief*.md\n/*-answer*.*\n";
 
 /** The files that a user starts from, as `writeStarter` left them. Every path is absolute. */
 export interface Starter {
@@ -115,6 +116,8 @@ export async function writeStarter(
         rivals: rivals.map(({ surface, prefix }) => ({ surface, prefix })),
       }),
     ],
+    // Only in a folder of its own, where these names can mean nothing else.
+    ...(existsSync(folder) ? [] : [[join(folder, ".gitignore"), SCRATCH] as const]),
     [join(folder, FILES.cases), "id,group,prompt,expected\n"],
     [join(folder, FILES.brief), casesBrief(snapshot.tools, { closed })],
     [join(setFolder, "_set.md"), setHeaderFile(snapshot.instructions ?? undefined)],

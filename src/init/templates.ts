@@ -1,7 +1,6 @@
 // The text of the suite and of the blank set that `init` writes.
 
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import type { JsonObject } from "../base/values.js";
 import type { ToolDefinition } from "../catalog/tool.js";
 import { isInside, relativePosix } from "../files/confine.js";
@@ -40,10 +39,10 @@ function yaml(keys: JsonObject): string {
   return document.toString({ lineWidth: 0, flowCollectionPadding: false }).trimEnd();
 }
 
-/** Relative when the package is installed in the project, so that the line holds in every clone. */
-function schemaLocation({ folder, cwd }: SuiteParts): string {
+/** Only a package that is installed in the project has a path that holds in every clone. */
+function schemaLine({ folder, cwd }: SuiteParts): string {
   const schema = join(PACKAGE_ROOT, "schemas", "suite.schema.json");
-  return isInside(cwd, schema) ? relativePosix(folder, schema) : pathToFileURL(schema).href;
+  return isInside(cwd, schema) ? `# yaml-language-server: $schema=${relativePosix(folder, schema)}\n` : "";
 }
 
 export function suiteFile(parts: SuiteParts): string {
@@ -57,8 +56,7 @@ export function suiteFile(parts: SuiteParts): string {
     ...parts.rivals.map((each) => toJson(each)),
   ];
   const rivals = entries.length ? `rivals:\n${entries.map((each) => `  - ${each}\n`).join("")}` : "";
-  return `# yaml-language-server: $schema=${schemaLocation(parts)}
-${yaml({ name })} # What hosts call the server. Their searches read it.
+  return `${schemaLine(parts)}${yaml({ name })} # What hosts call the server. Their searches read it.
 
 ${source}
 

@@ -88,7 +88,10 @@ export function isUnedited(summary: Summary, set: string): boolean {
 function unseen({ set, model, wording }: Comparison, summary: Summary): string | false {
   if (wording?.identical && !isUnedited(summary, set)) return `${model} is shown the same under both.`;
   const folder = summary.arms.find((arm) => arm.set === set)?.folder;
-  if (wording?.identical) return `The two are worded alike, so this tests nothing. Edit ${folder ?? `"${set}"`} first.`;
+  if (wording?.identical)
+    return folder
+      ? `The two are worded alike, so this tests nothing. Edit ${folder} first.`
+      : "The wording has not changed.";
   if (!wording?.unseen.length) return false;
   return wording.seen
     ? `This covers only the part of the change that ${model} saw.`
@@ -170,14 +173,11 @@ function byNameSentence(model: string, arms: Arm[]): string[] {
     arm.model === model && arm.searches?.byName ? { ...arm.searches, set: arm.set } : [],
   );
   const told = own.map(({ set, byName, foundByName, foundByWords }) => {
-    const rest = foundByWords === undefined ? "" : `, and ${percent(foundByWords, 0)} of the rest`;
-    return `${percent(byName, 0)} under "${set}", where it finds the tool for ${percent(foundByName, 0)} of those${rest}`;
+    const rest = foundByWords === undefined ? "" : `, and by ${percent(foundByWords, 0)} of the rest`;
+    return `Under "${set}", ${percent(byName, 0)} of the queries do, and the tool is found by ${percent(foundByName, 0)} of those${rest}.`;
   });
-  return told.length
-    ? [
-        `With ${model}, no description can move the queries that ask by name: ${told.slice(0, MOST_AGREED_SETS).join("; ")}.`,
-      ]
-    : [];
+  const lead = `With ${model}, a query may ask for a tool by name, and then no description matters.`;
+  return told.length ? [[lead, ...told.slice(0, MOST_AGREED_SETS)].join(" ")] : [];
 }
 
 export function sheetsSentence({
@@ -319,7 +319,8 @@ export function methodNotes(summary: Summary): string[] {
     shortlist &&
       `Shortlist of ${shortlist.size}: each case was offered only its tool's group of look-alikes, the same in every ` +
         `arm (${counted(shortlist.groups.length, "group")}). Recall on the whole surface may be lower.`,
-    rivals.length > 0 && `Rival tools competed: ${listed(rivals)}.`,
+    rivals.length > 0 &&
+      `Rival tools competed: ${listed(rivals)}. "To rivals" is the share of trials that chose one, rightly or not.`,
     ...summary.leftOut.map(
       ({ set, cases }) =>
         `Left out of comparisons with "${set}", which does not offer their tools: ${counted(cases.length, "case")} (${listed([...new Set(cases)])}).`,

@@ -52,10 +52,9 @@ function nextStep(summary: Summary): [why: string, command: string] | undefined 
 
   const agents = models.filter(({ kind }) => kind === "agent");
   const unedited = decidingComparisons(summary).find(({ set }) => isUnedited(summary, set));
-  if (unedited) {
-    const folder = arms.find(({ set }) => set === unedited.set)?.folder;
-    return [`edit ${folder ?? `"${unedited.set}"`}, and then compare again`, command("bench")];
-  }
+  const folder = arms.find(({ set }) => set === unedited?.set)?.folder;
+  if (unedited)
+    return [folder ? `edit ${folder}, and then compare again` : "after a change, compare again", command("bench")];
   const isChoice = summary.metric === "recall@1" && !summary.metrics.some((name) => name.startsWith("ndcg"));
   if (agents.length === 0 && isChoice)
     return ["see what your own agent does", command("bench", { model: AGENT, orders: undefined })];

@@ -9,6 +9,7 @@ import { toolFile } from "../../src/init/templates.js";
 import { toolFileStem, toolFiles, wordingFor } from "../../src/surface/file-names.js";
 import { loadSet } from "../../src/surface/load-set.js";
 import { applySet } from "../../src/surface/reword.js";
+import { git } from "../support/action.js";
 import { folder } from "../support/folder.js";
 import { REPO, tooltrial } from "../support/program.js";
 
@@ -78,9 +79,23 @@ describe("from a live server", async () => {
     ]);
   });
 
-  test("points editors at the suite's schema", () => {
-    const [, url] = /^# yaml-language-server: \$schema=(.*)\n/.exec(read(trial, "suite.yaml"));
-    expect(existsSync(new URL(url))).toBe(true);
+  test("names the suite as the server names itself, and writes no path of this machine into it", () => {
+    expect(read(trial, "suite.yaml")).toMatch(/^name: s /);
+    expect(read(trial, "suite.yaml")).not.toContain(REPO);
+  });
+
+  test("has git ignore the scratch files of a folder that it makes, and of no other", async () => {
+    git(cwd, "init", "-q");
+    const scratch = ["reports/a/report.md", "cases-brief.md", "cases-answer-taken.csv", "tuned-answer.json"];
+    const asked = [...scratch, "cases.csv", "answers/original.a.jsonl", "descriptions/candidate/short-answer.md"];
+    expect(
+      git(trial, "check-ignore", ...asked)
+        .trim()
+        .split("\n"),
+    ).toEqual(scratch);
+    const root = project();
+    await tooltrial(["init", ...COMMAND], { cwd: root });
+    expect(existsSync(join(root, ".gitignore"))).toBe(false);
   });
 
   test("starts a suite on the user's agent, beside the host's own tools, and prints short commands", () => {

@@ -134,7 +134,7 @@ describe("queries", () => {
     expect([code, ...scores({ json })]).toEqual([0, ["recall@5", expect.closeTo(1 / 3)], ["recall@8", 1 / 4]]);
     expect(json.arms[0].searches).toEqual({ byName: 1 / 4, foundByName: 1, foundByWords: 1 / 3 });
     expect((await inProcess(["bench"], { cwd })).stdout).toContain(
-      'no description can move the queries that ask by name: 25% under "original"',
+      'no description matters. Under "original", 25% of the queries do, and the tool is found by 100% of those, and by 33% of the rest.',
     );
   });
 

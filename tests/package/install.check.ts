@@ -1,7 +1,7 @@
 // The package as users get it: packed or fetched from a copy of the working tree, and installed outside the checkout.
 
 import { exec } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -106,6 +106,15 @@ describe("the tarball, without the model runtime", () => {
     await expectToServe(binIn(home), home);
     await expectToBench(binIn(home), home, "--model bm25");
     expect(await sh(home, `"${binIn(home)}" lint starter`)).toContain("0 errors");
+  });
+
+  test("points editors at the suite's schema, by a path that holds in every clone", async () => {
+    await sh(home, `"${binIn(home)}" init --out evals --root .`);
+    const [, path] = /^# yaml-language-server: \$schema=(.*)\n/.exec(
+      readFileSync(join(home, "evals/suite.yaml"), "utf8"),
+    );
+    expect(path).toBe("../node_modules/tooltrial/schemas/suite.schema.json");
+    expect(existsSync(join(home, "evals", path))).toBe(true);
   });
 
   test("has types that compile in a strict project", async () => {

@@ -34,8 +34,8 @@ export class AnswersMissing extends UserError {
 export function sheetsBrief(sheets: Waiting["sheets"], reader: string | undefined): string {
   const path = (file: string): string => markdownCode(resolve(file));
   const name = reader
-    ? `The other answers are by ${markdownCode(reader)}. If that is the readers' model, have them write just that name. If not, the other sheets will be asked again.`
-    : "Tell them its name, so that they all write it alike.";
+    ? `The other answers are by ${markdownCode(reader)}. If that is the readers' model, MODEL is just that name. If not, MODEL is their model's name, and the other sheets will be asked again.`
+    : "MODEL is its name, spelt the same for every reader. If you do not know it, leave out that sentence.";
   return `# Answer ${counted(sheets.length, "sheet")}
 
 Each sheet asks, for each of many requests, which tool you would call or what you would search for. The answers measure how well
@@ -47,6 +47,7 @@ the tools are worded, so they count only if each sheet has a reader that knows n
 3. Tell each reader only this:
 
    > Read all of SHEET, and no other file. Answer it from your own judgement, with no script, and write the answer to ANSWER.
+   > Give your model's name as MODEL.
 
 4. Do not check or change an answer. When all are written, run the command that wrote this brief again. It takes them in,
    and asks again for whatever is missing.

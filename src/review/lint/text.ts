@@ -23,13 +23,15 @@ function formatCosts({ tools: costs, surfaces }: LintReport): string {
       sum(costs.filter((cost) => cost.set === set && chosen.has(cost.tool)).map(({ tokens }) => tokens));
     return [label, ...sets.map((set) => whole(totalOf(set)))];
   };
-  const rest = names.slice(COSTLIEST);
+  // One more tool takes no more room than a row that says so.
+  const shown = names.length > COSTLIEST + 1 ? COSTLIEST : names.length;
+  const rest = names.slice(shown);
   const instructions = surfaces.map(
     ({ set, tokens }) => tokens - sum(costs.map((cost) => (cost.set === set ? cost.tokens : 0))),
   );
   return terminalTable([
     [`tokens (${TOKENIZER})`, ...sets],
-    ...names.slice(0, COSTLIEST).map((name) => row(name, [name])),
+    ...names.slice(0, shown).map((name) => row(name, [name])),
     ...(rest.length ? [row(`${whole(rest.length)} more (see --format json)`, rest)] : []),
     ...(instructions.some(Boolean) ? [["the server's instructions", ...instructions.map(whole)]] : []),
     ["whole surface", ...surfaces.map(({ tokens }) => whole(tokens))],
