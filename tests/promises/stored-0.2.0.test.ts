@@ -11,6 +11,7 @@ import { folder } from "../support/folder.js";
 import { standInHub } from "../support/hub.js";
 import { followThrough } from "../support/improving.js";
 import { BIN, REPO, tooltrial } from "../support/program.js";
+import { fieldsOf } from "./fields.js";
 
 const SAMPLES = join(REPO, "tests", "promises", "fixtures", "0.2.0");
 const read = (...path) => readFileSync(join(...path), "utf8");
@@ -28,13 +29,6 @@ async function printed(cwd, args) {
   const { code, stdout, stderr } = await tooltrial(args, { cwd });
   expect(code, stderr + stdout).toBe(0);
   return JSON.parse(stdout);
-}
-
-/** Each field's path and type. Values may move between releases, as when a statistic is improved. */
-function fieldsOf(value, path = "") {
-  if (value === null) return [];
-  if (typeof value !== "object") return [`${path}: ${typeof value}`];
-  return Object.entries(value).flatMap(([key, each]) => fieldsOf(each, `${path}/${Array.isArray(value) ? "*" : key}`));
 }
 
 /** The changelog tells what to read in its place. */

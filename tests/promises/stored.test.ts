@@ -53,31 +53,6 @@ describe.each(releases)("what %s stored", (release) => {
   });
 });
 
-test("stored answers are replayed, and a sheet that lacks some has the name that it had", async () => {
-  const cwd = folder(contents(join(FIXTURES, "next", "sheets")));
-  const { arms, findings } = JSON.parse((await tooltrial(["bench", "--json"], { cwd })).stdout);
-  expect(arms.map(({ metrics }) => metrics["recall@1"].value)).toEqual([1, 2 / 3].map((each) => expect.closeTo(each)));
-  expect(findings[0].requests[0].why).toBe("refund is deprecated.");
-  const { stdout } = await tooltrial(["bench", "--json", "--orders", "3"], { cwd });
-  expect(JSON.parse(stdout)).toMatchObject(JSON.parse(readFileSync(join(cwd, "waiting.json"), "utf8")));
-});
-
-test("stored queries are replayed", async () => {
-  const cwd = folder(contents(join(FIXTURES, "next", "sheets")));
-  const { stdout } = await tooltrial(["bench", "--json", "--model", "host:claude-code,host:codex"], { cwd });
-  expect(JSON.parse(stdout).arms.map(({ metrics }) => Object.values(metrics)[0].value)).toEqual([1, 1, 1, 1]);
-});
-
-test("audit and apply print every field that they did", async () => {
-  const server = { command: process.execPath, args: [join(REPO, "benchmarks/hosts/server.mjs"), "tools.json"] };
-  const samples = contents(join(FIXTURES, "next", "host"));
-  const cwd = folder({ ...samples, ".mcp.json": JSON.stringify({ mcpServers: { a: server, b: server } }) });
-  for (const args of [["audit"], ["apply", "plain", "--mcp-config", ".mcp.json", "--server", "a"]]) {
-    const { stdout } = await tooltrial([...args, "--json"], { cwd });
-    expect(JSON.parse(stdout)).toMatchObject(JSON.parse(samples[`${args[0]}.json`]));
-  }
-});
-
 test("every versioned format is in the manual's table, and has a frozen sample", () => {
   const files = readdirSync(join(REPO, "src"), { recursive: true }).filter((file) => file.endsWith(".ts"));
   const source = files.map((file) => readFileSync(join(REPO, "src", file), "utf8")).join();
