@@ -6,7 +6,7 @@ const REDRAW_MS = 100;
 /** A log, unlike a terminal, keeps every line. */
 const LOG_LINE_MS = 10_000;
 /** Work that ends sooner than this needs no progress in a log. */
-const FIRST_LOG_LINE_MS = 1000;
+const FIRST_LOG_LINE_MS = 5000;
 
 export interface ProgressLine {
   download(progress: DownloadProgress): void;

@@ -188,7 +188,7 @@ export function renderTuning(tuning: Tuning, layout: TextOptions): string {
   const cases = counted(training.cases, "training case");
   const unchanged = misses
     ? `No change is better than "${baseline}". No set was written, and the test split was not scored.`
-    : `There is nothing to mend: none of the ${cases} is missed. No set was written.`;
+    : `There is nothing to mend: none of the ${cases} is missed in half of its trials. No set was written.`;
   const fitted = `On the ${cases}, ${metric} with ${model} went from ${percent(training.before)} to ${percent(training.after)}, which flatters the result.`;
   const blocks = outcomeBlocks(tuning, advice, layout);
   return joined([

@@ -191,8 +191,8 @@ function advise(cause: Cause, rivals: string[]): [message: string, fix: string] 
       return [`The search misses ${tool} for ${share("its")}.`, where];
     case "torn":
       return [
-        `${tool} and ${other} overlap: readers were torn between them for ${requests}.`,
-        `Say in the description of ${tool} when ${other} serves better, or make them one tool.${where}`,
+        `${tool} and ${other} overlap: readers were torn between them for ${requests}${misses.every(({ right }) => right) ? ", though most chose rightly" : ""}.`,
+        `Say in the description of ${tool} when ${other} serves better${rivals.includes(other) ? "" : ", or make them one tool"}.${where}`,
       ];
     case "doubtful-label": {
       const { id, place } = (misses[0] as Miss).case;

@@ -47,7 +47,7 @@ function sensitivity(summary: Summary, gates: Gates): string[] {
       gates.failOnWorse &&
         (smallestLoss === undefined
           ? "it is better than a baseline that had little to lose"
-          : `the run could have seen a loss of ${boundInPoints(smallestLoss)} points of ${metric}`),
+          : `the run could have seen a loss of ${boundInPoints(smallestLoss)} points of ${metric}, and did not`),
       gates.maxLoss !== undefined &&
         `the run could have seen any loss of over ${points(gates.maxLoss)} points, and shows at most ${boundInPoints(maxLoss)}`,
       gates.failOnBroken &&
