@@ -41,15 +41,17 @@ function runnerUp({ trials, chosen }: CaseChoice): string | undefined {
   const others = trials.flatMap((trial) =>
     choiceIn(trial) === chosen ? (trial.second ?? trial.ranked?.[1] ?? []) : choiceIn(trial) || [],
   );
-  return tally(others).ranked()[0]?.[0];
+  return chosen ? tally(others).ranked()[0]?.[0] : undefined;
 }
 
-function hasClearlyMoved(was: CaseChoice, now: CaseChoice, { search }: RunModel): boolean {
+/** Nothing where the request did not clearly move. */
+function outcomeOf(was: CaseChoice, now: CaseChoice, { search }: RunModel): MovedCase["outcome"] | undefined {
+  const gain = winShare(now, search?.returns) - winShare(was, search?.returns);
+  if (Math.abs(gain) >= CLEAR_SHIFT) return gain > 0 ? "mended" : "lost";
   const shareOf = ({ trials }: CaseChoice, tool: string): number =>
     trials.filter((trial) => choiceIn(trial) === tool).length / trials.length;
   const shift = (from: CaseChoice, to: CaseChoice): number => shareOf(from, from.chosen) - shareOf(to, from.chosen);
-  const wins = Math.abs(winShare(was, search?.returns) - winShare(now, search?.returns));
-  return (search ? wins : Math.max(wins, shift(was, now), shift(now, was))) >= CLEAR_SHIFT;
+  return !search && Math.max(shift(was, now), shift(now, was)) >= CLEAR_SHIFT ? "moved" : undefined;
 }
 
 function moveBetween(was: CaseChoice, now: CaseChoice, { search }: RunModel): Move {
@@ -120,10 +122,8 @@ export function findMoved(
         const { id, prompt, expected = [] } = now.case;
         const request = { model: model.name, set, case: id, prompt: shorten(prompt, MAX_PROMPT), expected };
         // By another deciding metric, a case may break while its first choice stays.
-        const isBroken = brokenKeys.has(keyOf(request));
-        if (!was || !(isBroken || hasClearlyMoved(was, now, model))) return [];
-        const outcome = was.right === now.right ? "moved" : now.right ? "mended" : "lost";
-        return [{ ...request, ...moveBetween(was, now, model), outcome: isBroken ? "broken" : outcome }];
+        const outcome = was && (brokenKeys.has(keyOf(request)) ? "broken" : outcomeOf(was, now, model));
+        return outcome ? [{ ...request, ...moveBetween(was, now, model), outcome }] : [];
       }),
     );
   });

@@ -118,7 +118,7 @@ export const OUTCOMES = ["broken", "lost", "moved", "mended"] as const;
 export interface MovedCase extends BrokenCase {
   prompt: string;
   expected: string[];
-  /** `broken` where the gate of that name would fail on it, and `moved` where it is no more right or wrong than before. */
+  /** `broken` where the gate of that name would fail on it, and `moved` where it is not clearly more right or wrong. */
   outcome: "broken" | "lost" | "moved" | "mended";
   /** Under the set: the runner-up and a reader's reason. */
   second?: string;

@@ -112,6 +112,14 @@ describe("what changed", () => {
     });
   });
 
+  it("does not call a request mended that is now a coin flip", () => {
+    const run = madeUpRun(
+      { a: () => right(false), b: (_, order) => right(order % 2, "gamma") },
+      { cases: 1, orders: 4 },
+    );
+    expect(summarize(run).moved).toMatchObject([{ outcome: "moved", was: "beta", now: "", second: undefined }]);
+  });
+
   it("counts the requests that the Markdown has no room for", () => {
     const page = renderMarkdown(summarize(madeUpRun({ a: () => ({}), b: () => right(false) }, { cases: 70 })));
     expect(page).toMatch(/summary\.json has 20 more.*### 70 requests broken/s);
