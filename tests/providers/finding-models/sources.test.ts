@@ -1,10 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { beforeAll, describe, expect, test } from "vitest";
 import { sha256 } from "../../../src/files/json.js";
 import { libraryOf, modelFile, standIn } from "../../support/finding-models.js";
 import { folder } from "../../support/folder.js";
+import { standIn as anyServer } from "../../support/stand-in.js";
 
 async function buildIndex(files) {
   const path = join(folder(), "index.duckdb");
@@ -99,6 +102,14 @@ describe("the published index, on a stand-in", () => {
     const second = await libraryOf({}, env);
     expect((await second.count()).finding_models).toBe(1);
     expect(second.warnings).toEqual([expect.stringContaining("may be out of date")]);
+  });
+
+  test("a manifest that never comes is given up for the copy, even if garbage is collected meanwhile", async () => {
+    const { env } = await publisher();
+    await sizeOf({}, env);
+    setFlagsFromString("--expose-gc");
+    const { url } = await anyServer(() => runInNewContext("gc")());
+    expect(await sizeOf({}, { ...env, FINDINGMODEL_MANIFEST_URL: url })).toBe(1);
   });
 
   test("a download with the wrong hash is never served", async () => {
