@@ -130,12 +130,12 @@ export function changesAsMarkdown(summary: Summary): string[] {
 export function changesAsText(summary: Summary, width = 120): string {
   const { moved = [] } = summary;
   const shown = moved.slice(0, TERMINAL_REQUESTS);
+  const arm = summary.models.length > 1 ? (["set", "model"] as const) : (["set"] as const);
   const cells = shown.map((each) => {
     const { was, now } = describeMove(each);
-    const judge = summary.models.length > 1 ? [shorten(each.model, 24)] : [];
-    return [each.outcome, shorten(each.set, 24), ...judge, was, now];
+    return [each.outcome, ...arm.map((key) => shorten(each[key], 24)), was, now];
   });
-  const header = ["", "set", ...(summary.models.length > 1 ? ["model"] : []), "was", "now"];
+  const header = ["", ...arm, "was", "now"];
   const used = terminalTable([header, ...cells], { left: 0 }).indexOf("\n");
   const room = Math.max(20, width - used - 3);
   const rows = shown.map(({ prompt, case: id }, at) => [...(cells[at] ?? []), shorten(oneLine(prompt || id), room)]);

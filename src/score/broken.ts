@@ -12,6 +12,8 @@ import type { BrokenCase, Summary } from "./summary.js";
 
 type Grounds = Pick<Scoring, "run" | "grid" | "deciding" | "baseline" | "withheld">;
 
+export const askingKey = (each: Asking): string => JSON.stringify([each.model, each.set, each.case]);
+
 function suspects({ grid, deciding: usualMetric, baseline }: Grounds, model: RunModel, set: string): BrokenCase[] {
   const deciding = decidingFor(model, usualMetric);
   const before = grid.scores(grid.cells(model.name, baseline), winOf(deciding));
@@ -37,14 +39,13 @@ function suspects({ grid, deciding: usualMetric, baseline }: Grounds, model: Run
 export function findBroken(grounds: Grounds): Pick<Summary, "broken" | "unconfirmed"> {
   const { run, baseline, withheld } = grounds;
   const { models, sets, confirmations = [], temperature } = run.record;
-  const keyOf = (each: Asking): string => JSON.stringify([each.model, each.set, each.case]);
-  const fresh = groupBy(confirmations.filter(isScored), keyOf);
+  const fresh = groupBy(confirmations.filter(isScored), askingKey);
 
   const found: ReturnType<typeof findBroken> = { broken: [], unconfirmed: [] };
   for (const model of missingShards(run.record).length ? [] : models) {
     const { score } = winOf(decidingFor(model, grounds.deciding));
     const scoresOf = (asking: Asking): number[] =>
-      (fresh.get(keyOf(asking)) ?? []).flatMap((each: Trial) => score(each) ?? []);
+      (fresh.get(askingKey(asking)) ?? []).flatMap((each: Trial) => score(each) ?? []);
     const tried = sets.filter(({ name }) => name !== baseline && name !== CONTROL_SET);
     for (const each of tried.flatMap(({ name }) => suspects(grounds, model, name))) {
       const [before, after] = [scoresOf({ ...each, set: baseline }), scoresOf(each)];

@@ -11,6 +11,7 @@ import { SEARCH_HINT } from "../surface/host-limits.js";
 import { shorten } from "../text/escape.js";
 import { sentencesOf } from "../text/sentences.js";
 import type { Scoring } from "./arms.js";
+import { askingKey } from "./broken.js";
 import { type CaseChoice, caseChoices, choiceIn, toolIn, winShare } from "./choices.js";
 import {
   type BrokenCase,
@@ -110,8 +111,7 @@ export function findMoved(
 ): Pick<Summary, "moved" | "reworded"> {
   const sets = record.sets.filter(({ name }) => name !== baseline && name !== CONTROL_SET);
   if (sets.length === 0 || !grid.cases.some(({ expected }) => expected)) return {};
-  const keyOf = (each: Omit<BrokenCase, "was" | "now">): string => JSON.stringify([each.model, each.set, each.case]);
-  const brokenKeys = new Set(broken.map(keyOf));
+  const brokenKeys = new Set(broken.map(askingKey));
   const real = record.models.filter(({ kind }) => isReal(kind));
   const moved = (real.length ? real : record.models).flatMap((model) => {
     const choicesUnder = (set: string): CaseChoice[] => caseChoices(grid, model.name, set, model.search?.returns);
@@ -122,7 +122,7 @@ export function findMoved(
         const { id, prompt, expected = [] } = now.case;
         const request = { model: model.name, set, case: id, prompt: shorten(prompt, MAX_PROMPT), expected };
         // By another deciding metric, a case may break while its first choice stays.
-        const outcome = was && (brokenKeys.has(keyOf(request)) ? "broken" : outcomeOf(was, now, model));
+        const outcome = was && (brokenKeys.has(askingKey(request)) ? "broken" : outcomeOf(was, now, model));
         return outcome ? [{ ...request, ...moveBetween(was, now, model), outcome }] : [];
       }),
     );

@@ -24,6 +24,11 @@ function drawSpan({ kind, text }: WordSpan): Content {
   return [{ same: shown, removed: html`<del>${shown}</del>`, added: html`<ins>${shown}</ins>` }[kind], " "];
 }
 
+function drawEdit({ before, after }: Rewording): Content {
+  const spans = diffWords(before, after);
+  return spans.length ? spans.map(drawSpan) : WHITE_SPACE_ONLY;
+}
+
 function drawMove(each: MovedCase): Markup {
   const { outcome, prompt, case: id, expected, second } = each;
   const { was, now, reason } = describeMove(each);
@@ -39,12 +44,13 @@ function drawMove(each: MovedCase): Markup {
 /** Each broken or mended request, under the wording that may have moved it. */
 export function changedRequests({ summary }: Page): Content {
   if (!summary.moved) return undefined;
-  const unseen = new Set(summary.reworded);
-  // A text that concerns several groups is open only in the first.
+  const drawn = new Map<Rewording, Content>();
+  // A text that concerns several groups is compared once, and is open only in the first.
   const drawText = (text: Rewording): Markup => {
-    const spans = diffWords(text.before, text.after);
-    return html`<details class="edit"${unseen.delete(text) && html` open`}><summary>${labelOf(text)}</summary>
-      <p>${spans.length ? spans.map(drawSpan) : WHITE_SPACE_ONLY}</p></details>`;
+    const isFirst = !drawn.has(text);
+    if (isFirst) drawn.set(text, drawEdit(text));
+    return html`<details class="edit"${isFirst && html` open`}><summary>${labelOf(text)}</summary>
+      <p>${drawn.get(text)}</p></details>`;
   };
   const drawGroup = (group: ChangeGroup): Markup => {
     const lists = [
