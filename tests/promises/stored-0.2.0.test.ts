@@ -11,7 +11,7 @@ import { folder } from "../support/folder.js";
 import { standInHub } from "../support/hub.js";
 import { followThrough } from "../support/improving.js";
 import { BIN, REPO, tooltrial } from "../support/program.js";
-import { fieldsOf } from "./fields.js";
+import { expectEveryField } from "./fields.js";
 
 const SAMPLES = join(REPO, "tests", "promises", "fixtures", "0.2.0");
 const read = (...path) => readFileSync(join(...path), "utf8");
@@ -29,15 +29,6 @@ async function printed(cwd, args) {
   const { code, stdout, stderr } = await tooltrial(args, { cwd });
   expect(code, stderr + stdout).toBe(0);
   return JSON.parse(stdout);
-}
-
-/** The changelog tells what to read in its place. */
-const WITHDRAWN = /\/tokenChange: |^\/attempts\/\*\/(round|gain|seconds): |^\/cuts\/\*\/(copies|instruction): /;
-
-function expectEveryField(now, sample) {
-  const fields = new Set(fieldsOf(now));
-  expect(fieldsOf(sample).filter((field) => !fields.has(field) && !WITHDRAWN.test(field))).toEqual([]);
-  expect(now.schema).toBe(sample.schema);
 }
 
 describe.each(["run", "agent/run", "evidence/run", "improve/tune", "improve/trim"])("the run in %s", (path) => {

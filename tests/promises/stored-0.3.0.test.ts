@@ -9,15 +9,10 @@ import { contents, folder } from "../support/folder.js";
 import { followThrough } from "../support/improving.js";
 import { inProcess } from "../support/in-process.js";
 import { REPO, tooltrial } from "../support/program.js";
-import { fieldsOf } from "./fields.js";
+import { expectEveryField } from "./fields.js";
 
 const SAMPLES = join(REPO, "tests", "promises", "fixtures", "0.3.0");
 const stored = (...path) => JSON.parse(readFileSync(join(SAMPLES, ...path), "utf8"));
-
-function expectEveryField(now, sample) {
-  const fields = new Set(fieldsOf(now));
-  expect(fieldsOf(sample).filter((field) => !fields.has(field))).toEqual([]);
-}
 
 test("stored answers are replayed, and a sheet that lacks some has the name that it had", async () => {
   const cwd = folder(contents(join(SAMPLES, "sheets")));
